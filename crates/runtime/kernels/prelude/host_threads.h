@@ -1,0 +1,140 @@
+// GPU threads on the host. They run one after another in a loop, until one has to wait for others: that one
+// keeps the fiber, and the scheduler (src/backend/host/block.rs) carries on with the rest on another.
+constexpr int WAVE_LANES = DEUTERON_WAVE_LANES;
+
+static thread_local uint3 threadIdx, blockIdx, blockDim, gridDim;
+
+namespace deuteron {
+
+// `Exchange`, `Block` and `Scope` mirror the scheduler's types.
+struct alignas(64) Exchange {
+  u8 slots[64][64];
+  u64 votes;
+};
+enum Scope : u32 { WAVE, BLOCK };
+struct Block {
+  // Lanes read one collective's values while earlier lanes already write the next one's.
+  Exchange exchanges[2];
+  void (*suspend)(void* fiber, Scope scope, u32 rank);
+  void* const* arguments;
+  void* dynamic_shared;
+  uint3 index, threads, blocks;
+  u32 phase;
+  u32 is_first;
+};
+
+static thread_local Block* block;
+static thread_local void* fiber;
+static thread_local u32 rank;
+static thread_local bool has_waited;
+
+inline void wait_for(Scope scope) {
+  uint3 own_index = threadIdx;
+  u32 own_rank = rank;
+  void* own_fiber = fiber;
+  block->suspend(own_fiber, scope, own_rank);
+  threadIdx = own_index;
+  rank = own_rank;
+  fiber = own_fiber;
+  has_waited = true;
+}
+
+inline int wave_lane() { return rank % WAVE_LANES; }
+inline void wave_sync() { wait_for(WAVE); }
+
+inline u64 wave_ballot(bool vote) {
+  Exchange& exchange = block->exchanges[block->phase];
+  exchange.votes |= u64(vote) << wave_lane();
+  wave_sync();
+  return exchange.votes;
+}
+
+// Shows `value` to the wave, and returns what every lane showed.
+template <class T>
+inline const Exchange& publish(const T& value) {
+  Exchange& exchange = block->exchanges[block->phase];
+  memcpy(exchange.slots[wave_lane()], &value, sizeof value);
+  wave_sync();
+  return exchange;
+}
+template <class T>
+inline T wave_shuffle(T value, int lane) {
+  memcpy(&value, publish(value).slots[lane], sizeof value);
+  return value;
+}
+template <class T>
+inline T wave_shuffle_xor(T value, int mask) { return wave_shuffle(value, wave_lane() ^ mask); }
+
+// Fills this library's thread-local storage, which holds every `__shared__` variable, with NaN.
+__attribute__((noinline)) static void poison_shared() {
+#ifdef DEUTERON_POISON_SHARED
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, size_t, void* own_variable) {
+        char* start = static_cast<char*>(library->dlpi_tls_data);
+        for (int i = 0; start && i < library->dlpi_phnum; i++) {
+          size_t bytes = library->dlpi_phdr[i].p_memsz;
+          if (library->dlpi_phdr[i].p_type != PT_TLS || own_variable < start || own_variable >= start + bytes) continue;
+          memset(start, 0xFF, bytes);
+          return 1;
+        }
+        return 0;
+      },
+      &block);
+#endif
+}
+
+// Runs the threads of ranks `first` to `end`. In a kernel that never waits, nothing sets `has_waited`, so the
+// compiler sees a counted loop that it can vectorise.
+template <auto kernel, class... Parameters>
+inline void run_rows(u32 first, u32 end, Parameters... arguments) {
+  const u32 width = blockDim.x;
+  has_waited = false;
+  for (u32 row = first / width; row * width < end; row++) {
+    const u32 base = row * width;
+    threadIdx.y = row % blockDim.y;
+    threadIdx.z = row / blockDim.y;
+    const int stop = min(width, end - base);
+    for (int x = max(first, base) - base; x < stop; x++) {
+      threadIdx.x = x;
+      rank = base + x;
+      kernel(arguments...);
+      if (has_waited) return;
+    }
+  }
+}
+
+template <class T>
+inline T read_argument(const void* at) {
+  struct alignas(T) { u8 bytes[sizeof(T)]; } copy;
+  memcpy(&copy, at, sizeof copy);
+  return *reinterpret_cast<T*>(&copy);
+}
+
+template <auto kernel, class Signature = decltype(kernel)>
+struct Entry;
+template <auto kernel, class... Parameters>
+struct Entry<kernel, void (*)(Parameters...)> {
+  // Reads the arguments one at a time, because the order in which a call evaluates its own is unspecified.
+  template <class Next, class... Rest, class... Read>
+  static void read_and_run(u32 first, u32 end, Read... read) {
+    if constexpr (sizeof...(Rest) == 0) run_rows<kernel, Parameters...>(first, end, read...);
+    else read_and_run<Rest...>(first, end, read..., read_argument<Next>(block->arguments[sizeof...(Read)]));
+  }
+  static void run(Block* own_block, void* own_fiber, u32 first, u32 end) {
+    if (own_block->is_first) poison_shared();
+    own_block->is_first = false;
+    block = own_block;
+    fiber = own_fiber;
+    blockIdx = own_block->index;
+    blockDim = own_block->threads;
+    gridDim = own_block->blocks;
+    read_and_run<Parameters..., void>(first, end);
+  }
+};
+
+}  // namespace deuteron
+
+inline void __syncthreads() { deuteron::wait_for(deuteron::BLOCK); }
+
+template <class T>
+inline T* dynamic_shared() { return static_cast<T*>(deuteron::block->dynamic_shared); }

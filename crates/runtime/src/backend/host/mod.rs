@@ -1,0 +1,168 @@
+//! The host as a device. Each operation runs to its end before the call returns, so streams need no state.
+
+mod block;
+mod launch;
+
+use std::alloc::{self, Layout};
+use std::ffi::c_void;
+use std::io::Write;
+
+use libloading::Library;
+use parking_lot::Mutex;
+use sysinfo::{CpuRefreshKind, System};
+
+use super::{Address, Backend, Direction, Function, Handle, MemoryKind};
+use crate::{DeviceInfo, DeviceName, Error, Grid, Result, Target};
+
+const ALIGNMENT: usize = 256;
+/// An H100's, so that whatever runs there also runs here.
+const SHARED_MEMORY_PER_BLOCK: usize = 227 << 10;
+/// Below this, asking the system what is free would cost more than the allocation.
+const LARGE_ALLOCATION: usize = 16 << 20;
+
+/// The total and the available bytes, within the limit of a container if there is one.
+fn memory() -> (u64, u64) {
+    let mut system = System::new();
+    system.refresh_memory();
+    let (total, available) = (system.total_memory(), system.available_memory());
+    match system.cgroup_limits() {
+        Some(limits) if limits.total_memory < total => {
+            (limits.total_memory, available.min(limits.total_memory.saturating_sub(limits.rss)))
+        }
+        _ => (total, available),
+    }
+}
+
+pub(super) fn describe(name: DeviceName) -> DeviceInfo {
+    let mut system = System::new();
+    system.refresh_cpu_list(CpuRefreshKind::nothing());
+    DeviceInfo {
+        name,
+        model: system.cpus().first().map_or(std::env::consts::ARCH, |cpu| cpu.brand().trim()).to_owned(),
+        target: match name {
+            DeviceName::Emulated => Target::Emulated,
+            DeviceName::Emulated64 => Target::Emulated64,
+            _ => Target::Cpu,
+        },
+        total_memory: memory().0,
+        multiprocessors: rayon::current_num_threads(),
+        threads_per_multiprocessor: block::MAX_THREADS,
+        shared_memory_per_block: SHARED_MEMORY_PER_BLOCK,
+    }
+}
+
+pub(super) struct Host {
+    name: DeviceName,
+    wave_lanes: usize,
+    /// Held during each operation, so that Rust threads that share a buffer never race on it.
+    busy: Mutex<()>,
+}
+
+impl Host {
+    pub fn new(info: &DeviceInfo) -> Self {
+        Self { name: info.name, wave_lanes: info.target.wave_lanes(), busy: Mutex::new(()) }
+    }
+
+    fn loader_error(&self, call: &'static str, error: &libloading::Error) -> Error {
+        let message = std::error::Error::source(error).unwrap_or(error).to_string();
+        Error::Driver { device: self.name, call, code: -1, message }
+    }
+}
+
+impl Backend for Host {
+    fn free_memory(&self) -> Result<u64> {
+        Ok(memory().1)
+    }
+
+    fn allocate(&self, bytes: usize, _: MemoryKind) -> Result<Option<Address>> {
+        // The system grants more than it has, and kills the process that then touches it.
+        let fits = bytes > 0 && (bytes < LARGE_ALLOCATION || bytes as u64 <= memory().1);
+        let Some(layout) = Layout::from_size_align(bytes, ALIGNMENT).ok().filter(|_| fits) else {
+            return Ok(None);
+        };
+        // SAFETY: the layout is not empty, and only a block that was granted is filled.
+        unsafe {
+            let start = alloc::alloc(layout);
+            if start.is_null() {
+                return Ok(None);
+            }
+            start.write_bytes(if self.name == DeviceName::Cpu { 0 } else { 0xFF }, bytes);
+            Ok(Some(start as Address))
+        }
+    }
+
+    unsafe fn free(&self, address: Address, bytes: usize, _: MemoryKind) {
+        // SAFETY: `allocate` made it with this layout.
+        unsafe { alloc::dealloc(address as *mut u8, Layout::from_size_align_unchecked(bytes, ALIGNMENT)) };
+    }
+
+    fn create_stream(&self) -> Result<Handle> {
+        Ok(0)
+    }
+
+    unsafe fn destroy_stream(&self, _: Handle) {}
+
+    unsafe fn synchronize(&self, _: Handle) -> Result<()> {
+        Ok(())
+    }
+
+    unsafe fn zero(&self, _: Handle, to: Address, bytes: usize) -> Result<()> {
+        let _busy = self.busy.lock();
+        // SAFETY: the trait's contract.
+        unsafe { (to as *mut u8).write_bytes(0, bytes) };
+        Ok(())
+    }
+
+    unsafe fn copy(&self, _: Handle, _: Direction, from: Address, to: Address, bytes: usize) -> Result<()> {
+        let _busy = self.busy.lock();
+        // SAFETY: the trait's contract.
+        unsafe { (to as *mut u8).copy_from_nonoverlapping(from as *const u8, bytes) };
+        Ok(())
+    }
+
+    unsafe fn load(&self, image: &[u8]) -> Result<Handle> {
+        // A file of its own gives each module its own variables.
+        let file = tempfile::Builder::new().prefix("deuteron-").rand_bytes(16).tempfile();
+        let mut file = file.map_err(Error::io(std::env::temp_dir()))?;
+        file.write_all(image).map_err(Error::io(file.path()))?;
+        // SAFETY: the trait's contract.
+        let library =
+            unsafe { Library::new(file.path()) }.map_err(|error| self.loader_error("dlopen", &error))?;
+        Ok(Box::into_raw(Box::new(library)) as Handle)
+    }
+
+    unsafe fn unload(&self, module: Handle) {
+        // SAFETY: `load` boxed it.
+        drop(unsafe { Box::from_raw(module as *mut Library) });
+    }
+
+    unsafe fn function(&self, module: Handle, symbol: &str) -> Result<Function> {
+        // SAFETY: the trait's contract.
+        let handle = unsafe { self.variable(module, symbol)? } as Handle;
+        Ok(Function { handle, max_threads: block::MAX_THREADS, max_shared_bytes: SHARED_MEMORY_PER_BLOCK })
+    }
+
+    unsafe fn variable(&self, module: Handle, symbol: &str) -> Result<Address> {
+        // SAFETY: `load` boxed the library, and any symbol can be taken as an address.
+        let found = unsafe { (*(module as *const Library)).get::<*mut c_void>(symbol.as_bytes()) };
+        Ok(*found.map_err(|error| self.loader_error("dlsym", &error))? as Address)
+    }
+
+    unsafe fn launch(
+        &self,
+        _: Handle,
+        function: Handle,
+        grid: &Grid,
+        arguments: &[*const c_void],
+    ) -> Result<()> {
+        let _busy = self.busy.lock();
+        // SAFETY: the trait's contract; every function is a generated entry point.
+        unsafe {
+            let entry = std::mem::transmute::<Handle, block::Entry>(function);
+            launch::run(
+                self.name,
+                block::Job { entry, grid: *grid, arguments: arguments.as_ptr(), lanes: self.wave_lanes },
+            )
+        }
+    }
+}

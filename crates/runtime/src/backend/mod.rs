@@ -1,0 +1,118 @@
+//! The thin layer over each kind of device. It checks nothing: the safe types above it do.
+#![allow(unsafe_code)]
+
+mod cuda;
+mod host;
+
+use std::ffi::c_void;
+
+use crate::compiler::cxx;
+use crate::{DeviceInfo, DeviceName, Error, Grid, Result};
+
+/// A location in device or host memory.
+pub(crate) type Address = u64;
+/// A back end's stream, event, module or function. The stream 0 is the default stream, which always exists.
+pub(crate) type Handle = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum MemoryKind {
+    Device,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Direction {
+    Upload,
+    Download,
+    Within,
+}
+
+#[derive(Debug)]
+pub(crate) struct Function {
+    pub handle: Handle,
+    pub max_threads: usize,
+    /// The most dynamic shared memory that a launch may ask for.
+    pub max_shared_bytes: usize,
+}
+
+/// Every unsafe method requires handles that this back end made and that are still alive, and memory that
+/// is valid for `bytes` bytes, at least one, until the queued work has finished.
+pub(crate) trait Backend: Send + Sync {
+    /// The highest major version of the compiler whose code the driver loads, if there is a limit.
+    fn newest_compiler(&self) -> Option<u32> {
+        None
+    }
+
+    fn free_memory(&self) -> Result<u64>;
+    /// Memory aligned to 256 bytes, or `None` if there is too little.
+    fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Address>>;
+    /// Waits for all work on the device, then frees what `allocate` returned for these arguments.
+    unsafe fn free(&self, address: Address, bytes: usize, kind: MemoryKind);
+
+    fn create_stream(&self) -> Result<Handle>;
+    /// Work that is already queued still runs.
+    unsafe fn destroy_stream(&self, stream: Handle);
+    unsafe fn synchronize(&self, stream: Handle) -> Result<()>;
+    unsafe fn zero(&self, stream: Handle, to: Address, bytes: usize) -> Result<()>;
+    /// The two ranges must not overlap.
+    unsafe fn copy(
+        &self,
+        stream: Handle,
+        direction: Direction,
+        from: Address,
+        to: Address,
+        bytes: usize,
+    ) -> Result<()>;
+
+    /// The image must come from this device's compiler.
+    unsafe fn load(&self, image: &[u8]) -> Result<Handle>;
+    /// Waits for all work on the device first.
+    unsafe fn unload(&self, module: Handle);
+    unsafe fn function(&self, module: Handle, symbol: &str) -> Result<Function>;
+    unsafe fn variable(&self, module: Handle, symbol: &str) -> Result<Address>;
+    /// The grid must have passed its check, and `arguments` must point to one value for each parameter.
+    unsafe fn launch(
+        &self,
+        stream: Handle,
+        function: Handle,
+        grid: &Grid,
+        arguments: &[*const c_void],
+    ) -> Result<()>;
+}
+
+pub(crate) fn open(name: DeviceName) -> Result<(DeviceInfo, Box<dyn Backend>)> {
+    match name {
+        DeviceName::Cuda(ordinal) => {
+            let info = cuda::describe(ordinal)?;
+            let backend = cuda::Cuda::open(ordinal, &info)?;
+            Ok((info, Box::new(backend)))
+        }
+        DeviceName::Hip(_) => {
+            Err(Error::Unavailable { device: name, reason: "this build has no HIP back end".into() })
+        }
+        _ => {
+            let info = host::describe(name);
+            let backend = host::Host::new(&info);
+            Ok((info, Box::new(backend)))
+        }
+    }
+}
+
+pub(crate) fn survey() -> Vec<Result<DeviceInfo>> {
+    let mut found = every_ordinal(cuda::describe);
+    found.push(Ok(host::describe(DeviceName::Cpu)));
+    found.push(match cxx::locate() {
+        Ok(_) => Ok(host::describe(DeviceName::Emulated)),
+        Err(reason) => Err(Error::Unavailable { device: DeviceName::Emulated, reason }),
+    });
+    found
+}
+
+/// The devices of one back end, or else the reason that there is no first one.
+fn every_ordinal(describe: fn(u32) -> Result<DeviceInfo>) -> Vec<Result<DeviceInfo>> {
+    match describe(0) {
+        Ok(first) => {
+            std::iter::once(Ok(first)).chain((1..).map(describe).take_while(Result::is_ok)).collect()
+        }
+        Err(error) => vec![Err(error)],
+    }
+}

@@ -1,0 +1,156 @@
+//! Everything that can go wrong, with its evidence.
+
+use std::path::PathBuf;
+
+use crate::{DeviceName, Target};
+
+/// The result of every fallible call in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure of the runtime. Each message says what happened and, where there is one, the remedy.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The text names no device.
+    #[error("unknown device `{0}`: expected cpu, cuda[:N], hip[:N], emulated or emulated:64")]
+    UnknownDevice(String),
+    /// The text names no compilation target.
+    #[error("unknown target `{0}`: expected a name such as sm_90, gfx90a, cpu or emulated")]
+    UnknownTarget(String),
+    /// The device, or its driver, is absent.
+    #[error("{device} is unavailable: {reason}")]
+    Unavailable {
+        /// The device asked for.
+        device: DeviceName,
+        /// What is missing, and what to install.
+        reason: String,
+    },
+    /// No usable compiler was found.
+    #[error("cannot compile for {target}: {reason}")]
+    NoCompiler {
+        /// What was to be compiled for.
+        target: Target,
+        /// What is missing, and what to install.
+        reason: String,
+    },
+    /// An allocation does not fit.
+    #[error("{device} is out of memory: {requested} bytes requested, {free} free")]
+    OutOfMemory {
+        /// The device whose memory ran out.
+        device: DeviceName,
+        /// Bytes asked for, saturated at `u64::MAX`.
+        requested: u64,
+        /// Bytes free at the time.
+        free: u64,
+    },
+    /// The compiler rejected the source.
+    #[error("{file} does not compile for {target}:\n{log}")]
+    Compile {
+        /// The program's file name.
+        file: String,
+        /// What it was compiled for.
+        target: Target,
+        /// The compiler's messages, with the user's own file names and lines.
+        log: String,
+    },
+    /// A name or declaration cannot be put into a program.
+    #[error("cannot declare `{name}`: {reason}")]
+    Declaration {
+        /// The name as given.
+        name: String,
+        /// The rule that it breaks.
+        reason: String,
+    },
+    /// A kernel or array was asked for by a name that was never declared.
+    #[error("there is no `{name}` among [{}]", known.join(", "))]
+    UnknownName {
+        /// The name asked for.
+        name: String,
+        /// The names that exist.
+        known: Vec<String>,
+    },
+    /// A launch was refused: its arguments or its grid do not suit the kernel or the device.
+    #[error("cannot launch `{kernel}`: {reason}")]
+    Launch {
+        /// The kernel's name.
+        kernel: String,
+        /// What does not fit.
+        reason: String,
+    },
+    /// On the host, some lanes of a group waited in a collective and others at `__syncthreads`.
+    /// A GPU would hang or compute nonsense.
+    #[error("in block {block:?}, the group of thread {thread} is split between a collective and a barrier")]
+    Divergence {
+        /// The block's index.
+        block: [u32; 3],
+        /// The rank in its block of the group's first thread.
+        thread: u32,
+    },
+    /// A range reaches outside its buffer.
+    #[error("the range {start}..{end} is not within a buffer of {len} elements")]
+    Range {
+        /// The first element asked for.
+        start: usize,
+        /// One past the last.
+        end: usize,
+        /// The buffer's length.
+        len: usize,
+    },
+    /// The two sides of a copy differ in length.
+    #[error("cannot copy {from} elements into {to}")]
+    Length {
+        /// The source's length.
+        from: usize,
+        /// The destination's length.
+        to: usize,
+    },
+    /// The two sides of a copy overlap.
+    #[error("the source and the destination of a copy overlap")]
+    Overlap,
+    /// Memory was viewed as a type or shape that it does not have.
+    #[error("cannot view {actual} as {requested}")]
+    Type {
+        /// What the memory holds.
+        actual: String,
+        /// What was asked for.
+        requested: String,
+    },
+    /// Objects from two separately opened devices met in one call.
+    #[error("an object of {owner} was used on {user}, which was opened separately")]
+    WrongDevice {
+        /// The device that the object belongs to.
+        owner: DeviceName,
+        /// The device that it was given to.
+        user: DeviceName,
+    },
+    /// The driver reported a failure, perhaps of a kernel launched earlier.
+    #[error("{call} failed on {device}: {message} (code {code})")]
+    Driver {
+        /// The device in use.
+        device: DeviceName,
+        /// The driver's function.
+        call: &'static str,
+        /// The driver's error code.
+        code: i32,
+        /// The driver's description.
+        message: String,
+    },
+    /// A file could not be read or written.
+    #[error("{}: {source}", path.display())]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// The system's error.
+        source: std::io::Error,
+    },
+}
+
+impl Error {
+    pub(crate) fn io(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+        |source| Self::Io { path: path.into(), source }
+    }
+
+    pub(crate) fn declaration(name: &str, reason: impl Into<String>) -> Self {
+        Self::Declaration { name: name.to_owned(), reason: reason.into() }
+    }
+}

@@ -1,0 +1,80 @@
+//! Compiles one kernel source at run time, once the problem is known, for NVIDIA GPUs, AMD GPUs and CPUs.
+//!
+//! A [`Program`] is kernel source with its includes and constants. A [`Device`] compiles it, or takes it
+//! from the [`Cache`], and loads it as a [`Module`] of [`Kernel`]s. A [`Stream`] copies to and from
+//! [`Buffer`]s, or [`View`]s of their ranges, and launches kernels over a [`Grid`].
+//!
+//! ```
+//! use deuteron_runtime::{Device, Grid, Program};
+//!
+//! let source = r#"
+//!     #include "square.h"
+//!     template <int REPEATS>
+//!     __global__ void __launch_bounds__(THREADS) add_squares(const double* x, double* y, u64 n) {
+//!       u64 i = blockIdx.x * u64(THREADS) + threadIdx.x;
+//!       if (i < n) y[i] += REPEATS * square(x[i]);
+//!     }"#;
+//! let program = Program::new("squares.cu", source)
+//!     .include("square.h", "__device__ inline double square(double x) { return x * x; }")
+//!     .constant("THREADS", 128)
+//!     .kernel("add_squares<2>");
+//!
+//! let device = Device::open("emulated".parse()?)?;
+//! let kernel = device.load(&program)?.kernel("add_squares<2>")?;
+//! let stream = device.stream()?;
+//!
+//! let both = stream.zeros::<f64>(6)?;
+//! let (x, y) = (both.slice(..3)?, both.slice(3..)?);
+//! stream.upload(&[1.0, 2.0, 3.0], x)?;
+//! stream.launch(&kernel, Grid::covering(3, 128), &[&x, &y, &3u64])?;
+//! assert_eq!(stream.to_vec(y)?, [2.0, 8.0, 18.0]);
+//! # Ok::<(), deuteron_runtime::Error>(())
+//! ```
+//!
+//! [`devices`] lists what is present. [`Program::compile`] compiles for a [`Target`] such as `sm_90` without
+//! its hardware, and gives a [`Report`] of registers and spills.
+//!
+//! # Kernels
+//!
+//! Kernels are C++17 in CUDA's spelling, without standard headers. A prelude adds the types `i8` to `u64`,
+//! `dynamic_shared<T>()`, and collectives over aligned groups of 32 lanes that behave alike on every device:
+//! `lane32`, `ballot32`, `shuffle32`, `shuffle_xor32`, `sync32` and the matrix product `mma_16x8x8`.
+//!
+//! # Trust
+//!
+//! Launching is a safe call, but kernel source is trusted, as a C library is. The runtime checks the number
+//! and types of the arguments, and keeps memory alive while it is in use. It cannot check what a kernel does
+//! with a pointer, and on the host a kernel runs inside your process. Never compile source that you would not
+//! run as a program.
+
+mod argument;
+mod backend;
+mod buffer;
+mod cache;
+mod compiler;
+mod device;
+mod error;
+mod grid;
+mod includes;
+mod memory;
+mod module;
+mod name;
+mod program;
+mod report;
+mod signature;
+mod source;
+mod stream;
+mod types;
+
+pub use argument::Argument;
+pub use buffer::{Buffer, View};
+pub use cache::Cache;
+pub use device::{Device, DeviceInfo, devices};
+pub use error::{Error, Result};
+pub use grid::Grid;
+pub use module::{Kernel, Module};
+pub use name::{DeviceName, Target};
+pub use program::Program;
+pub use report::{KernelReport, Report};
+pub use stream::Stream;
+pub use types::KernelType;

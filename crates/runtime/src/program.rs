@@ -1,0 +1,86 @@
+//! Kernel source, and everything that specialises it.
+
+use std::collections::BTreeMap;
+
+use crate::cache::Cache;
+use crate::compiler::{Binary, Compiler};
+use crate::types::{Element, scalar_literal};
+use crate::{KernelType, Report, Result, Target, source};
+
+/// Kernel source with its includes, its constants and the kernels wanted from it. It belongs to no device.
+///
+/// The builder's methods cannot fail; a bad name is reported when the program is compiled.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Program {
+    pub(crate) file: String,
+    pub(crate) text: String,
+    pub(crate) includes: BTreeMap<String, String>,
+    pub(crate) literals: Vec<(String, String)>,
+    pub(crate) kernels: Vec<String>,
+    cache: Cache,
+}
+
+impl Program {
+    /// A program from source text. Compiler messages call it `file`.
+    pub fn new(file: impl Into<String>, text: impl Into<String>) -> Self {
+        Self {
+            file: file.into(),
+            text: text.into(),
+            includes: BTreeMap::new(),
+            literals: Vec::new(),
+            kernels: Vec::new(),
+            cache: Cache::default(),
+        }
+    }
+
+    /// Supplies the text for `#include "name"`.
+    pub fn include(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        self.includes.insert(name.into(), text.into());
+        self
+    }
+
+    /// Declares `constexpr T name = value;` ahead of the source, with exactly the bits of `value`.
+    pub fn constant<T: KernelType>(mut self, name: impl Into<String>, value: T) -> Self {
+        let (name, literal) = (name.into(), scalar_literal(Element::of::<T>(), bytemuck::bytes_of(&value)));
+        let declaration = format!("constexpr {} {name} = {literal};\n", T::kernel_name());
+        self.literals.push((name, declaration));
+        self
+    }
+
+    /// Asks for a `__global__` function, or for an instance of a template such as `combine<float, 8>`.
+    pub fn kernel(mut self, name: impl Into<String>) -> Self {
+        let name = name.into();
+        if !self.kernels.contains(&name) {
+            self.kernels.push(name);
+        }
+        self
+    }
+
+    /// Keeps the compiled program in this cache instead of the default one.
+    pub fn cache(self, cache: Cache) -> Self {
+        Self { cache, ..self }
+    }
+
+    /// Compiles for a target whose hardware need not be present, and reports what each kernel uses.
+    pub fn compile(&self, target: Target) -> Result<Report> {
+        Ok(self.build(&Compiler::find(target, None)?)?.1)
+    }
+
+    pub(crate) fn build(&self, compiler: &Compiler) -> Result<(Binary, Report)> {
+        let unit = source::translation_unit(self, compiler.target())?;
+        let key = Cache::key(&[&compiler.fingerprint(), &unit]);
+        let stored = self.cache.read(&key).and_then(|bytes| Binary::from_bytes(&bytes));
+        let was_cached = stored.is_some();
+        let binary = match stored {
+            Some(binary) => binary,
+            None => {
+                let binary = compiler.compile(&self.file, &unit, &self.kernels)?;
+                self.cache.write(&key, &binary.to_bytes());
+                binary
+            }
+        };
+        let report = Report::new(compiler.target(), &self.kernels, &binary, was_cached);
+        Ok((binary, report))
+    }
+}

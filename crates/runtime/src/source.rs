@@ -1,0 +1,79 @@
+//! Assembles the one translation unit that a compiler sees: prelude, declarations, source, entry points.
+
+use crate::{Error, Program, Result, Target, includes};
+
+macro_rules! prelude {
+    ($($file:literal),+) => {
+        concat!($("#line 1 \"prelude/", $file, "\"\n", include_str!(concat!("../kernels/prelude/", $file))),+)
+    };
+}
+
+pub(crate) fn signature_symbol(kernel: usize) -> String {
+    format!("deuteron_signature_{kernel}")
+}
+
+pub(crate) fn host_entry_symbol(kernel: usize) -> String {
+    format!("deuteron_entry_{kernel}")
+}
+
+pub(crate) fn translation_unit(program: &Program, target: Target) -> Result<String> {
+    let mut unit = format!("#define DEUTERON_WAVE_LANES {}\n", target.wave_lanes());
+    unit += prelude!("integers.h");
+    unit += match target {
+        Target::Sm(_) => prelude!("cuda.h", "gpu.h"),
+        Target::Gfx(_) => prelude!("hip.h", "gpu.h", "alignas.h"),
+        _ => prelude!("host_builtins.h", "host_threads.h", "alignas.h"),
+    };
+    unit += prelude!("collectives.h", "signature.h");
+    unit += "#line 1 \"declarations\"\n";
+    for (name, declaration) in &program.literals {
+        check_identifier(name)?;
+        unit += declaration;
+    }
+    unit += &includes::expand(&program.file, &program.text, &program.includes)?;
+    unit += "#line 1 \"requested kernels\"\n";
+    for (index, kernel) in program.kernels.iter().enumerate() {
+        check_kernel_name(kernel)?;
+        unit += &format!(
+            "extern \"C\" {{ DEUTERON_EXPORT __device__ deuteron::Signature<decltype(&{kernel})> {}{{}}; }}\n",
+            signature_symbol(index)
+        );
+        if !matches!(target, Target::Sm(_) | Target::Gfx(_)) {
+            unit += &format!(
+                "extern \"C\" DEUTERON_EXPORT DEUTERON_ENTRY void {}(deuteron::Block* deuteron_block, \
+                 void* deuteron_fiber, u32 deuteron_first, u32 deuteron_end) {{ deuteron::Entry< &{kernel} >::run(\
+                 deuteron_block, deuteron_fiber, deuteron_first, deuteron_end); }}\n",
+                host_entry_symbol(index)
+            );
+        }
+    }
+    Ok(unit)
+}
+
+fn starts_like_identifier(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+}
+
+pub(crate) fn check_identifier(name: &str) -> Result<()> {
+    if !starts_like_identifier(name) || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+        Err(Error::declaration(
+            name,
+            "a name is made of ASCII letters, digits and `_`, and starts with no digit",
+        ))
+    } else if name.to_ascii_lowercase().starts_with("deuteron") {
+        Err(Error::declaration(name, "names that start with `deuteron` belong to the runtime"))
+    } else {
+        Ok(())
+    }
+}
+
+/// Without brackets, quotes or semicolons, a name cannot leave the expression that it is put in.
+fn check_kernel_name(name: &str) -> Result<()> {
+    if starts_like_identifier(name)
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_:<>, -".contains(c))
+    {
+        Ok(())
+    } else {
+        Err(Error::declaration(name, "a kernel is named like `scale` or `space::combine<float, 8>`"))
+    }
+}

@@ -1,0 +1,40 @@
+//! The runtime's tests, in one binary. Those that need a GPU or a GPU compiler are ignored unless asked for.
+
+/// Runs each `fn(&Device)` on every back end, as tests named `function::on_device`.
+macro_rules! on_every_device {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            fn run(name: &str) {
+                super::$test(&crate::open(name)).unwrap();
+            }
+            #[test]
+            fn on_cpu() {
+                run("cpu");
+            }
+            #[test]
+            fn on_emulated() {
+                run("emulated");
+            }
+            #[test]
+            fn on_emulated_64() {
+                run("emulated:64");
+            }
+            #[test]
+            #[ignore = "needs a CUDA GPU"]
+            fn on_cuda() {
+                run("cuda");
+            }
+            #[test]
+            #[ignore = "needs an AMD GPU"]
+            fn on_hip() {
+                run("hip");
+            }
+        }
+    )+};
+}
+
+mod collectives;
+
+fn open(name: &str) -> deuteron_runtime::Device {
+    deuteron_runtime::Device::open(name.parse().unwrap()).unwrap()
+}
