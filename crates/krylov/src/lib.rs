@@ -1,1 +1,46 @@
-//! Iterative eigensolver.
+//! The lowest eigenpairs of a real symmetric operator, with vectors that stay on their device.
+//!
+//! - [`Vectors`] is a numbered set of long vectors and the few things a solver does with them.
+//!   [`HostVectors`] keeps them in main memory and [`DeviceVectors`] on a GPU.
+//! - [`Operator`] is the matrix: all that a user must supply is its product with a vector.
+//! - [`Davidson`] is the solver. It sees only those two traits, and small matrices on the host.
+//!
+//! ```
+//! use deuteron_krylov::{Davidson, Error, HostVectors, Operator};
+//!
+//! /// The second difference on a line, whose eigenvalues are 2 − 2 cos(kπ/(n + 1)).
+//! struct Chain;
+//!
+//! impl Operator<HostVectors> for Chain {
+//!     fn apply(&self, vectors: &mut HostVectors, source: usize, target: usize) -> Result<(), Error> {
+//!         let (x, y) = vectors.source_and_target(source, target)?;
+//!         for i in 0..x.len() {
+//!             y[i] = 2.0 * x[i] - x.get(i.wrapping_sub(1)).unwrap_or(&0.0) - x.get(i + 1).unwrap_or(&0.0);
+//!         }
+//!         Ok(())
+//!     }
+//! }
+//!
+//! let solver = Davidson::new(3).tolerance(1e-8);
+//! let mut vectors = HostVectors::new(199, solver.preferred_vectors(199))?;
+//! let pairs = solver.solve(&Chain, &mut vectors, &mut |_| {})?;
+//! assert!((pairs.values[0] - (2.0 - 2.0 * (std::f64::consts::PI / 200.0).cos())).abs() < 1e-12);
+//! # Ok::<(), Error>(())
+//! ```
+
+mod davidson;
+mod dense;
+mod device;
+mod error;
+mod host;
+mod orthonormal;
+mod subspace;
+mod symmetry;
+mod vectors;
+
+pub use davidson::{Davidson, Eigenpairs, Iteration, tune};
+pub use device::DeviceVectors;
+pub use error::Error;
+pub use host::HostVectors;
+pub use symmetry::Symmetry;
+pub use vectors::{Operator, Vectors};

@@ -1,0 +1,47 @@
+//! The options that every command shares.
+
+use crate::{bench, shell};
+use clap::{Parser, Subcommand};
+use deuteron_runtime::DeviceName;
+use std::str::FromStr;
+
+/// Nuclear and fusion computing for GPUs and CPUs
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 success, 2 bad input or too large, 3 not converged, 1 anything else.")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON document on standard output, and nothing else there
+    #[arg(long, global = true, help_heading = "Everywhere")]
+    pub json: bool,
+    /// auto, cpu, cuda[:N], hip[:N], or emulated to run the GPU kernels on the host
+    #[arg(long, global = true, default_value = "auto", help_heading = "Everywhere")]
+    pub device: DeviceChoice,
+    /// CPU threads [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096), help_heading = "Everywhere")]
+    pub threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// The nuclear shell model
+    #[command(subcommand)]
+    Shell(shell::Command),
+    /// List the devices, and why a back end is unavailable
+    Devices,
+    /// Measure this machine
+    #[command(subcommand)]
+    Bench(bench::Command),
+}
+
+/// A named device, or none for the fastest.
+#[derive(Clone, Copy)]
+pub struct DeviceChoice(pub Option<DeviceName>);
+
+impl FromStr for DeviceChoice {
+    type Err = deuteron_runtime::Error;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Ok(Self(if text.eq_ignore_ascii_case("auto") { None } else { Some(text.parse()?) }))
+    }
+}

@@ -1,0 +1,57 @@
+//! `deuteron bench shell`.
+
+use super::bandwidth;
+use crate::failure::Failure;
+use crate::output::{Output, bytes, grouped};
+use crate::shell::{ProblemOptions, describe};
+use clap::Args;
+use deuteron_runtime::DeviceName;
+use deuteron_shell::{Backend, Nucleus, time_product};
+use serde_json::json;
+
+#[derive(Args)]
+pub struct Options {
+    /// [default: Fe52 on a GPU, Cr48 on the CPU, Mg24 in emulation]
+    nucleus: Option<Nucleus>,
+    #[command(flatten)]
+    problem: ProblemOptions,
+    /// How many products to time, after one that warms up
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
+    repeats: u16,
+}
+
+pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+    let backend = device.map_or_else(|| Ok(Backend::best()), Backend::open)?;
+    let name = backend.device_name();
+    let usual = match name {
+        DeviceName::Cpu => "Cr48",
+        gpu if gpu.is_gpu() => "Fe52",
+        _ => "Mg24",
+    };
+    let problem = options.problem.build(options.nucleus.map_or_else(|| usual.parse(), Ok)?)?;
+    let (mut document, heading) = describe(&problem);
+    output.heading(heading)?;
+
+    let timing = time_product(&problem, &backend, options.repeats.into())?;
+    let bandwidth = match &backend {
+        Backend::Gpu(device) if name.is_gpu() => bandwidth::of_gpu(device)?,
+        _ => bandwidth::of_host()?,
+    };
+    let seconds = timing.median.as_secs_f64();
+    document["device"] = json!(name.to_string());
+    document["threads"] = json!(rayon::current_num_threads());
+    document["timed_dimension"] = json!(timing.dimension);
+    document["seconds_per_product"] = json!(seconds);
+    document["mean_energy"] = json!(timing.mean_energy);
+    document["other_bytes"] = json!(timing.other_bytes);
+    document["memory_bandwidth_gb_s"] = json!(bandwidth / 1e9);
+    let text = format!(
+        "Device       {name}, which copies memory at {:.0} GB/s\nTables       {}\nH·v          {:.3} ms for {} states: as long as {:.0} copies of the vector",
+        bandwidth / 1e9,
+        bytes(timing.other_bytes),
+        1e3 * seconds,
+        grouped(timing.dimension as u128),
+        seconds * bandwidth / (16.0 * timing.dimension as f64)
+    );
+    Ok(output.result(&document, text)?)
+}

@@ -1,0 +1,38 @@
+//! The `deuteron` command. Only this crate prints or exits.
+
+mod arguments;
+mod bench;
+mod devices;
+mod failure;
+mod output;
+mod progress;
+mod shell;
+
+use arguments::{Arguments, Command};
+use clap::Parser;
+use failure::Failure;
+use output::Output;
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    match run(&arguments) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            output::note(format_args!("error: {failure}"));
+            ExitCode::from(failure.status())
+        }
+    }
+}
+
+fn run(arguments: &Arguments) -> Result<(), Failure> {
+    if let Some(threads) = arguments.threads {
+        rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
+    }
+    let (output, device) = (Output { json: arguments.json }, arguments.device.0);
+    match &arguments.command {
+        Command::Shell(command) => shell::run(command, device, output),
+        Command::Bench(command) => bench::run(command, device, output),
+        Command::Devices => devices::run(output),
+    }
+}

@@ -1,0 +1,37 @@
+//! `deuteron shell`.
+
+mod problem;
+mod solve;
+
+pub use problem::{ProblemOptions, describe};
+
+use crate::failure::Failure;
+use crate::output::Output;
+use clap::Subcommand;
+use deuteron_runtime::DeviceName;
+use deuteron_shell::Nucleus;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Find the lowest levels of a nucleus
+    #[command(after_help = "Examples:\n  deuteron shell solve Mg24\n  deuteron shell solve Ni56 -i gxpf1a.snt --states 1 --tolerance 1e-3")]
+    Solve(solve::Options),
+    /// Count the basis states without building them
+    #[command(after_help = "Example:\n  deuteron shell count Ni56 -i gxpf1a.snt --occupy 1,5=10:16")]
+    Count {
+        /// Like Si28, 28Si or si-28
+        nucleus: Nucleus,
+        #[command(flatten)]
+        problem: ProblemOptions,
+    },
+}
+
+pub fn run(command: &Command, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+    match command {
+        Command::Solve(options) => solve::run(options, device, output),
+        Command::Count { nucleus, problem } => {
+            let (document, text) = describe(&problem.build(*nucleus)?);
+            Ok(output.result(&document, text)?)
+        }
+    }
+}

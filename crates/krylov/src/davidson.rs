@@ -1,0 +1,243 @@
+//! Block Davidson iteration with thick, locally optimal restarts.
+//!
+//! Each step adds the preconditioned residual of every unconverged Ritz pair to the search space.
+//! Starting from as many random vectors as there are wanted pairs finds every member of a degenerate
+//! level. With one pair and no preconditioner, the space is that of Lanczos.
+
+use crate::{Error, Operator, Vectors, subspace::Subspace};
+
+/// Spaces up to this size are diagonalised whole.
+const DENSE_DIMENSION: usize = 64;
+/// Steps without a lower eigenvalue or residual before the iteration counts as stalled.
+const PATIENCE: usize = 50;
+
+/// The settings of the eigensolver.
+#[derive(Clone, Debug)]
+pub struct Davidson {
+    count: usize,
+    pub(crate) tolerance: f64,
+    pub(crate) max_iterations: usize,
+    guesses: usize,
+    seed: u64,
+}
+
+/// The lowest eigenvalues. Their eigenvectors are the first vectors of the set, in the same order.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Eigenpairs {
+    /// The eigenvalues, ascending.
+    pub values: Vec<f64>,
+    /// ‖Av − λv‖ for each unit eigenvector v.
+    pub residuals: Vec<f64>,
+    /// ⟨v|S|v⟩ for the [`Symmetry`](crate::Symmetry) S, if one was given.
+    pub symmetry_values: Vec<f64>,
+    /// Whether every residual is within the tolerance.
+    pub converged: bool,
+    /// Steps taken.
+    pub iterations: usize,
+    /// Products of A with one vector.
+    pub products: usize,
+}
+
+/// The state after a step.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Iteration<'a> {
+    /// Steps taken.
+    pub number: usize,
+    /// The current estimates of the eigenvalues.
+    pub values: &'a [f64],
+    /// The last residual norm measured for each; infinite where none has been.
+    pub residuals: &'a [f64],
+}
+
+impl Davidson {
+    /// Looks for the lowest `count` eigenpairs, or all if there are fewer.
+    pub fn new(count: usize) -> Self {
+        Self { count, tolerance: 1e-6, max_iterations: 5000, guesses: 0, seed: 0 }
+    }
+
+    /// The bound on each ‖Av − λv‖. Default 1e-6.
+    pub fn tolerance(mut self, tolerance: f64) -> Self {
+        self.tolerance = tolerance;
+        self
+    }
+
+    /// Gives up after this many steps. Default 5000.
+    pub fn max_iterations(mut self, max_iterations: usize) -> Self {
+        self.max_iterations = max_iterations;
+        self
+    }
+
+    /// Starts from the first `guesses` vectors of the set, which need not be orthonormal.
+    pub fn guesses(mut self, guesses: usize) -> Self {
+        self.guesses = guesses;
+        self
+    }
+
+    /// Selects the random start vectors. Default 0.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// The size of the set of vectors that converges fastest. Any size from the minimum up works.
+    pub fn preferred_vectors(&self, dimension: usize) -> usize {
+        let size = self.count.saturating_mul(tune("KM", 4)).saturating_add(tune("KA", 2));
+        2usize.saturating_mul(if dimension <= DENSE_DIMENSION { dimension } else { size.min(dimension) })
+    }
+
+    /// The smallest set of vectors that works: a basis of two more than the wanted pairs, and its image.
+    pub fn minimum_vectors(&self, dimension: usize) -> usize {
+        self.count.saturating_add(2).min(dimension).saturating_mul(2)
+    }
+
+    /// Runs the iteration, calling `report` after each step.
+    pub fn solve<V: Vectors>(
+        &self,
+        operator: &impl Operator<V>,
+        vectors: &mut V,
+        report: &mut dyn FnMut(Iteration<'_>),
+    ) -> Result<Eigenpairs, Error> {
+        let dimension = vectors.dimension();
+        let (needed, available) = (self.minimum_vectors(dimension), vectors.count());
+        if available < needed {
+            return Err(Error::TooFewVectors { needed, available });
+        }
+        let count = self.count.min(dimension);
+        let capacity = dimension.min(available / 2);
+        let whole = capacity == dimension;
+        let mut space = Subspace::new(capacity);
+        self.start(&mut space, operator, vectors, if whole { dimension } else { count })?;
+        let iterations = if whole { 0 } else { self.iterate(&mut space, operator, vectors, report)? };
+
+        let (values, products) = (space.values[..count].to_vec(), space.products);
+        let residuals = space.finish(vectors, count)?;
+        let converged = residuals.iter().all(|&residual| residual <= self.tolerance);
+        Ok(Eigenpairs { values, residuals, symmetry_values: vec![], converged, iterations, products })
+    }
+
+    /// Fills the space with the guesses and then random vectors, up to `size`.
+    fn start<V: Vectors>(
+        &self,
+        space: &mut Subspace,
+        operator: &impl Operator<V>,
+        vectors: &mut V,
+        size: usize,
+    ) -> Result<(), Error> {
+        space.expand(operator, vectors, &(0..self.guesses.min(space.room())).collect::<Vec<_>>())?;
+        let mut seed = self.seed << 32;
+        // Tilted vectors can be dependent to rounding, so plain ones replace any that were lost.
+        let mut tilt = size < vectors.dimension();
+        while space.size() < size {
+            for vector in space.size()..size {
+                seed = seed.wrapping_add(1);
+                vectors.randomize(vector, seed)?;
+                if tilt {
+                    operator.improve_guess(vectors, vector)?;
+                }
+            }
+            space.expand(operator, vectors, &(0..size - space.size()).collect::<Vec<_>>())?;
+            tilt = false;
+        }
+        Ok(())
+    }
+
+    fn iterate<V: Vectors>(
+        &self,
+        space: &mut Subspace,
+        operator: &impl Operator<V>,
+        vectors: &mut V,
+        report: &mut dyn FnMut(Iteration<'_>),
+    ) -> Result<usize, Error> {
+        let count = self.count;
+        let spare = space.size() + space.room() - count;
+        let mut residuals = vec![f64::INFINITY; count];
+        let mut moving = vec![];
+        let mut watch = StallWatch::default();
+        for number in 0..self.max_iterations {
+            // Worst first, so that a block smaller than `count` visits every pair in turn.
+            let mut queue: Vec<usize> = (0..count).collect();
+            queue.sort_by(|&a, &b| residuals[b].total_cmp(&residuals[a]));
+            let open = residuals.iter().filter(|&&residual| residual > self.tolerance).count();
+            let block = open.min(spare / 2).max(1);
+            if space.room() < block {
+                moving.truncate(spare - block);
+                let extra = (spare - block - moving.len()) * tune("KE", 40) / 100;
+                space.restart(vectors, (count + extra).min(space.size()), &moving)?;
+            }
+
+            let chosen = self.next_block(space, vectors, &queue, block, &mut residuals)?;
+            report(Iteration { number, values: &space.values[..count], residuals: &residuals });
+            if chosen.is_empty() || watch.stalled(&space.values[..count], &residuals) {
+                return Ok(number);
+            }
+            for &(place, pair) in &chosen {
+                operator.precondition(vectors, space.size() + place, space.values[pair])?;
+            }
+            let before = space.values[..count].to_vec();
+            let places: Vec<usize>;
+            (places, moving) = chosen.into_iter().unzip();
+            if space.expand(operator, vectors, &places)? == 0 {
+                return Ok(number);
+            }
+            // A converged value that moves has been displaced by a state that was missing.
+            for ((residual, old), new) in residuals.iter_mut().zip(before).zip(&space.values) {
+                if *residual <= self.tolerance && old - new > self.tolerance {
+                    *residual = old - new;
+                }
+            }
+        }
+        Ok(self.max_iterations)
+    }
+
+    /// Measures residuals along the queue until a block holds an unconverged pair. Returns those
+    /// pairs with the places of their residuals after the basis; none means that all have converged.
+    fn next_block(
+        &self,
+        space: &Subspace,
+        vectors: &mut impl Vectors,
+        queue: &[usize],
+        block: usize,
+        residuals: &mut [f64],
+    ) -> Result<Vec<(usize, usize)>, Error> {
+        let (first, rest) = queue.split_at(block.min(queue.len()));
+        for pairs in [first].into_iter().chain(rest.chunks(space.room())) {
+            for (&pair, norm) in pairs.iter().zip(space.residuals(vectors, pairs)?) {
+                residuals[pair] = norm;
+            }
+            let open: Vec<_> = pairs.iter().copied().enumerate().filter(|&(_, pair)| residuals[pair] > self.tolerance).collect();
+            if !open.is_empty() {
+                return Ok(open);
+            }
+        }
+        Ok(vec![])
+    }
+}
+
+/// Notices when only rounding is left, as with a tolerance that the arithmetic cannot reach.
+#[derive(Default)]
+struct StallWatch {
+    /// The lowest sums of the values and of the residuals so far.
+    best: Option<(f64, f64)>,
+    idle_steps: usize,
+}
+
+impl StallWatch {
+    fn stalled(&mut self, values: &[f64], residuals: &[f64]) -> bool {
+        let (value, residual) = (values.iter().sum::<f64>(), residuals.iter().sum::<f64>());
+        let rounding = 1e-13 * values.iter().map(|value| value.abs()).sum::<f64>();
+        let (best_value, best_residual) = self.best.unwrap_or((f64::INFINITY, f64::INFINITY));
+        if value < best_value - rounding || residual < 0.9 * best_residual {
+            *self = Self { best: Some((value.min(best_value), residual.min(best_residual))), idle_steps: 0 };
+        } else {
+            self.idle_steps += 1;
+        }
+        self.idle_steps > PATIENCE + values.len()
+    }
+}
+
+#[doc(hidden)]
+pub fn tune(name: &str, default: usize) -> usize {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}

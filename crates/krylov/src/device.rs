@@ -1,0 +1,219 @@
+//! Vectors in a GPU's memory. Only small matrices cross to the host.
+
+use crate::vectors::{check_combination, check_length, check_ranges, only};
+use crate::{Error, Vectors};
+use bytemuck::Pod;
+use deuteron_runtime::{Buffer, Device, Grid, Kernel, Program, Stream, View};
+use std::ops::Range;
+
+const THREADS: usize = 128;
+/// (left, right) vectors per block of `inner_products`.
+const PRODUCT_TILES: [[usize; 2]; 3] = [[1, 1], [4, 1], [8, 4]];
+/// (targets, rows) per thread of `combine`.
+const COMBINE_TILES: [[usize; 2]; 3] = [[1, 4], [4, 4], [16, 2]];
+/// Numbers staged at a time when there are too many targets to combine in place.
+const STAGED: usize = 1 << 23;
+/// Vectors start on a boundary of this many numbers.
+const ALIGNMENT: usize = 32;
+
+/// A set of vectors on a device, with the stream that orders all work on them.
+#[derive(Debug)]
+pub struct DeviceVectors {
+    stream: Stream,
+    values: Buffer<f64>,
+    dimension: usize,
+    stride: usize,
+    count: usize,
+    randomize: Kernel,
+    spread: Kernel,
+    products: Vec<Kernel>,
+    combinations: Vec<Kernel>,
+    sources: Buffer<u64>,
+    weights: Buffer<f64>,
+    scratch: Buffer<f64>,
+}
+
+fn instance(name: &str, [first, second]: [usize; 2]) -> String {
+    format!("{name}<{first}, {second}>")
+}
+
+/// Makes a buffer at least this long. Its contents are lost.
+fn reserve<T: Pod>(buffer: &mut Buffer<T>, length: usize) -> Result<(), Error> {
+    if buffer.len() < length {
+        *buffer = buffer.device().allocate(length.next_power_of_two())?;
+    }
+    Ok(())
+}
+
+impl DeviceVectors {
+    /// Allocates `count` vectors of zeros.
+    pub fn new(device: &Device, dimension: usize, count: usize) -> Result<Self, Error> {
+        let too_large = || Error::OutOfMemory { count, dimension };
+        let stride = dimension.checked_next_multiple_of(ALIGNMENT).ok_or_else(too_large)?;
+        let (module, stream) = (device.load(&Self::program())?, device.stream()?);
+        let kernels = |name, tiles: [[usize; 2]; 3]| tiles.into_iter().map(|tile| module.kernel(&instance(name, tile))).collect::<Result<_, _>>();
+        Ok(Self {
+            values: stream.zeros(stride.checked_mul(count).ok_or_else(too_large)?)?,
+            dimension,
+            stride,
+            count,
+            randomize: module.kernel("randomize")?,
+            spread: module.kernel("spread")?,
+            products: kernels("inner_products", PRODUCT_TILES)?,
+            combinations: kernels("combine", COMBINE_TILES)?,
+            sources: device.allocate(0)?,
+            weights: device.allocate(0)?,
+            scratch: device.allocate(0)?,
+            stream,
+        })
+    }
+
+    /// A bound on the device memory that a set needs beyond its numbers, in bytes.
+    pub fn overhead(dimension: usize, count: usize) -> u128 {
+        let (dimension, count) = (dimension as u128, count as u128);
+        8 * ((dimension * count).min(STAGED as u128) * 2 + count * (2 * count + ALIGNMENT as u128) + (1 << 17))
+    }
+
+    fn program() -> Program {
+        let instances = [("inner_products", PRODUCT_TILES), ("combine", COMBINE_TILES)];
+        let instances = instances.into_iter().flat_map(|(name, tiles)| tiles.map(|tile| instance(name, tile)));
+        let program = Program::new("vectors.cu", include_str!("../kernels/vectors.cu")).constant("THREADS", THREADS as i32);
+        instances.fold(program.kernel("randomize").kernel("spread"), Program::kernel)
+    }
+
+    /// The stream on which an operator must launch its kernels.
+    pub fn stream(&self) -> &Stream {
+        &self.stream
+    }
+
+    /// One vector, as a kernel argument.
+    pub fn view(&self, vector: usize) -> Result<View<'_, f64>, Error> {
+        check_ranges(self.count, [&only(vector)])?;
+        Ok(self.values.slice(vector * self.stride..vector * self.stride + self.dimension)?)
+    }
+
+    /// Two different vectors, for a product.
+    pub fn source_and_target(&self, source: usize, target: usize) -> Result<(View<'_, f64>, View<'_, f64>), Error> {
+        if source == target { Err(Error::SameVector(source)) } else { Ok((self.view(source)?, self.view(target)?)) }
+    }
+}
+
+impl Vectors for DeviceVectors {
+    fn dimension(&self) -> usize {
+        self.dimension
+    }
+
+    fn count(&self) -> usize {
+        self.count
+    }
+
+    fn randomize(&mut self, vector: usize, seed: u64) -> Result<(), Error> {
+        let grid = Grid::covering(self.dimension, THREADS);
+        Ok(self.stream.launch(&self.randomize, grid, &[&self.view(vector)?, &(self.dimension as u64), &seed])?)
+    }
+
+    fn inner_products(&mut self, left: Range<usize>, right: Range<usize>) -> Result<Vec<f64>, Error> {
+        check_ranges(self.count, [&left, &right])?;
+        let size = left.len() * right.len();
+        if size == 0 {
+            return Ok(vec![]);
+        }
+        let shape = if right.len() > 1 { 2 } else { usize::from(left.len() > 1) };
+        let tiles = left.len().div_ceil(PRODUCT_TILES[shape][0]) * right.len().div_ceil(PRODUCT_TILES[shape][1]);
+        let enough_blocks = 16 * self.stream.device().info().multiprocessors;
+        let bands = (enough_blocks / tiles).min(self.dimension / (16 * THREADS)).max(1);
+        reserve(&mut self.scratch, bands * size)?;
+        let partial = self.scratch.slice(..bands * size)?;
+        self.stream.launch(
+            &self.products[shape],
+            Grid::new_3d([tiles, bands, 1], [THREADS, 1, 1]),
+            &[
+                &self.values.slice(left.start * self.stride..)?,
+                &(left.len() as u32),
+                &self.values.slice(right.start * self.stride..)?,
+                &(right.len() as u32),
+                &(self.stride as u64),
+                &(self.dimension as u64),
+                &partial,
+            ],
+        )?;
+        let partial = self.stream.to_vec(partial)?;
+        Ok((0..size).map(|entry| partial[entry..].iter().step_by(size).sum()).collect())
+    }
+
+    fn combine(&mut self, sources: &[Range<usize>], weights: &[f64], targets: Range<usize>) -> Result<(), Error> {
+        let count = check_combination(self.count, sources, weights, &targets)?;
+        if targets.is_empty() || self.dimension == 0 {
+            return Ok(());
+        }
+        let shape = COMBINE_TILES.iter().position(|tile| tile[0] >= targets.len()).unwrap_or(COMBINE_TILES.len() - 1);
+        let [outputs, rows] = COMBINE_TILES[shape];
+        let tiles = targets.len().div_ceil(outputs);
+        let offsets: Vec<u64> = sources.iter().cloned().flatten().map(|source| (source * self.stride) as u64).collect();
+        let tiled: Vec<f64> = (0..tiles * count * outputs)
+            .map(|place| {
+                let (source, target) = (place / outputs % count, place / (outputs * count) * outputs + place % outputs);
+                weights.get(target * count + source).copied().unwrap_or(0.0)
+            })
+            .collect();
+        let band = if tiles == 1 { self.dimension } else { self.dimension.min((STAGED / targets.len()).max(1)) };
+        reserve(&mut self.sources, offsets.len())?;
+        reserve(&mut self.weights, tiled.len())?;
+        reserve(&mut self.scratch, if tiles == 1 { 0 } else { band * targets.len() })?;
+        self.stream.upload(&offsets, self.sources.slice(..offsets.len())?)?;
+        self.stream.upload(&tiled, self.weights.slice(..tiled.len())?)?;
+
+        for first in (0..self.dimension).step_by(band) {
+            let length = band.min(self.dimension - first);
+            let in_place = self.values.slice(targets.start * self.stride + first..)?;
+            let (sums, stride) = if tiles == 1 { (in_place, self.stride) } else { (self.scratch.view(), length) };
+            self.stream.launch(
+                &self.combinations[shape],
+                Grid::new(tiles * length.div_ceil(rows * THREADS), THREADS),
+                &[
+                    &self.values.slice(first..)?,
+                    &self.sources,
+                    &(count as u32),
+                    &self.weights,
+                    &sums,
+                    &(targets.len() as u32),
+                    &(stride as u64),
+                    &(length as u64),
+                ],
+            )?;
+            if tiles > 1 {
+                let [count, stride, length] = [targets.len(), self.stride, length].map(|size| size as u64);
+                let grid = Grid::covering((count * length) as usize, THREADS);
+                self.stream.launch(&self.spread, grid, &[&sums, &in_place, &count, &stride, &length])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, vector: usize) -> Result<Vec<f64>, Error> {
+        Ok(self.stream.to_vec(self.view(vector)?)?)
+    }
+
+    fn write(&mut self, vector: usize, values: &[f64]) -> Result<(), Error> {
+        check_length(self.dimension, values.len())?;
+        Ok(self.stream.upload(values, self.view(vector)?)?)
+    }
+
+    fn wait(&mut self) -> Result<(), Error> {
+        Ok(self.stream.synchronize()?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs NVRTC and hipRTC"]
+    fn kernels_cross_compile() {
+        for target in ["sm_75", "sm_80", "sm_90", "gfx1100", "gfx90a"] {
+            let report = DeviceVectors::program().compile(target.parse().unwrap()).unwrap();
+            assert!(report.kernels.iter().all(|kernel| kernel.spill_bytes == 0), "{report:?}");
+        }
+    }
+}

@@ -1,0 +1,38 @@
+/// Why a solver or a set of vectors failed. Not converging is a result, not an error.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Main memory could not hold the vectors.
+    #[error("could not allocate {count} vectors of {dimension} numbers")]
+    OutOfMemory {
+        /// Vectors asked for.
+        count: usize,
+        /// The length of each.
+        dimension: usize,
+    },
+    /// The set of vectors is too small for what was asked of it.
+    #[error("{needed} vectors are needed, but the set holds {available}")]
+    TooFewVectors {
+        /// The least that would do.
+        needed: usize,
+        /// What the set holds.
+        available: usize,
+    },
+    /// A product was asked to overwrite its own input.
+    #[error("vector {0} is both the source and the target of a product")]
+    SameVector(usize),
+    /// A slice does not have the length that goes with the other arguments.
+    #[error("expected {expected} numbers, but got {found}")]
+    Length {
+        /// The length that fits.
+        expected: usize,
+        /// The length given.
+        found: usize,
+    },
+    /// The operator produced an infinity or a NaN.
+    #[error("the operator produced a number that is not finite")]
+    NotFinite,
+    /// The device failed.
+    #[error(transparent)]
+    Device(#[from] deuteron_runtime::Error),
+}

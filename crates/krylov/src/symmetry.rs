@@ -1,0 +1,176 @@
+//! Makes eigenvectors of A eigenvectors of a second operator S that commutes with it.
+//!
+//! Only degenerate or nearly degenerate states come out mixed. Where a whole level was found, a
+//! rotation within it separates them. Where the wanted count cuts through a level, its vectors are
+//! projected onto one eigenvalue of S, which keeps them in the level.
+
+use crate::{Davidson, Eigenpairs, Error, Iteration, Operator, Vectors, dense, orthonormal, vectors::only};
+use faer::Mat;
+
+/// Each round after the first converges ten times further before it separates the states.
+const MOST_ROUNDS: usize = 4;
+/// Lanczos ends after as many steps as S has distinct eigenvalues, or a few times that with rounding.
+const MOST_PROJECTION_STEPS: usize = 300;
+
+/// An operator that commutes with the one being solved, and whose few eigenvalues are known.
+#[derive(Debug)]
+pub struct Symmetry<'a, S> {
+    operator: &'a S,
+    label: fn(f64) -> u32,
+    tolerance: f64,
+}
+
+impl<'a, S> Symmetry<'a, S> {
+    /// `label` numbers the eigenvalue of S nearest to its argument.
+    /// A vector v counts as an eigenvector of S when ‖Sv − ⟨S⟩v‖ is within `tolerance`.
+    pub fn new(operator: &'a S, label: fn(f64) -> u32, tolerance: f64) -> Self {
+        Self { operator, label, tolerance }
+    }
+}
+
+impl Davidson {
+    /// Like [`solve`](Self::solve), but every eigenvector is also one of the symmetry.
+    pub fn solve_with_symmetry<V: Vectors>(
+        &self,
+        operator: &impl Operator<V>,
+        symmetry: &Symmetry<'_, impl Operator<V>>,
+        vectors: &mut V,
+        report: &mut dyn FnMut(Iteration<'_>),
+    ) -> Result<Eigenpairs, Error> {
+        let mut pairs = self.solve(operator, vectors, report)?;
+        let count = pairs.values.len();
+        let mut finer = self.clone().guesses(count);
+        for round in 1.. {
+            let (means, spreads) = measure(symmetry.operator, vectors, count)?;
+            pairs.symmetry_values = means;
+            if !pairs.converged || spreads.iter().all(|&spread| spread <= symmetry.tolerance) {
+                break;
+            }
+            separate(symmetry, vectors, &pairs.values)?;
+            project_mixed(symmetry, vectors, count)?;
+            (pairs.values, pairs.residuals) = measure(operator, vectors, count)?;
+            pairs.symmetry_values = measure(symmetry.operator, vectors, count)?.0;
+            pairs.products += count;
+            pairs.converged = pairs.residuals.iter().all(|&residual| residual <= self.tolerance);
+            if pairs.converged || round == MOST_ROUNDS {
+                sort(&mut pairs, vectors)?;
+                break;
+            }
+
+            finer.tolerance /= 10.0;
+            finer.max_iterations = self.max_iterations.saturating_sub(pairs.iterations);
+            let (iterations, products) = (pairs.iterations, pairs.products);
+            pairs = finer.solve(operator, vectors, &mut |step| report(Iteration { number: iterations + step.number, ..step }))?;
+            pairs.converged = pairs.residuals.iter().all(|&residual| residual <= self.tolerance);
+            pairs.iterations += iterations;
+            pairs.products += products;
+        }
+        Ok(pairs)
+    }
+}
+
+fn dot(vectors: &mut impl Vectors, a: usize, b: usize) -> Result<f64, Error> {
+    Ok(dense::inner_products(vectors, only(a), only(b))?[(0, 0)])
+}
+
+/// ⟨S⟩ and ‖Sv − ⟨S⟩v‖ for the unit vectors `0..count`. Leaves Sv − ⟨S⟩v in vectors `count..2 count`.
+fn measure<V: Vectors>(operator: &impl Operator<V>, vectors: &mut V, count: usize) -> Result<(Vec<f64>, Vec<f64>), Error> {
+    (0..count)
+        .map(|vector| {
+            let image = count + vector;
+            operator.apply(vectors, vector, image)?;
+            let mean = dot(vectors, vector, image)?;
+            vectors.combine(&[only(vector), only(image)], &[-mean, 1.0], only(image))?;
+            Ok((mean, dot(vectors, image, image)?.sqrt()))
+        })
+        .collect()
+}
+
+/// Diagonalises S in the span of the eigenvectors, then A again among those of equal S.
+fn separate<V: Vectors>(symmetry: &Symmetry<'_, impl Operator<V>>, vectors: &mut V, values: &[f64]) -> Result<(), Error> {
+    let count = values.len();
+    for vector in 0..count {
+        symmetry.operator.apply(vectors, vector, count + vector)?;
+    }
+    let (means, mut rotation) = dense::eigen(dense::inner_products(vectors, 0..count, count..2 * count)?.as_ref())?;
+    let mut first = 0;
+    for equal in means.chunk_by(|&a, &b| (symmetry.label)(a) == (symmetry.label)(b)) {
+        let group = rotation.subcols(first, equal.len()).to_owned();
+        let weighted = Mat::from_fn(count, equal.len(), |i, j| values[i] * group[(i, j)]);
+        let (_, turn) = dense::eigen((group.transpose() * weighted).as_ref())?;
+        rotation.subcols_mut(first, equal.len()).copy_from(group * turn);
+        first += equal.len();
+    }
+    dense::rotate(vectors, 0, rotation.as_ref())
+}
+
+/// Projects each vector that is still mixed, keeping all of them orthonormal.
+fn project_mixed<V: Vectors>(symmetry: &Symmetry<'_, impl Operator<V>>, vectors: &mut V, count: usize) -> Result<(), Error> {
+    // With every direction of the space among the vectors, the rotation has left nothing mixed.
+    if count == vectors.dimension() {
+        return Ok(());
+    }
+    let (_, spreads) = measure(symmetry.operator, vectors, count)?;
+    let Some(first) = spreads.iter().position(|&spread| spread > symmetry.tolerance) else { return Ok(()) };
+    for (vector, &spread) in spreads.iter().enumerate().skip(first) {
+        orthonormal::extend(vectors, vector, &[0])?;
+        if spread > symmetry.tolerance {
+            project(symmetry, vectors, vector, count)?;
+            orthonormal::extend(vectors, vector, &[0])?;
+        }
+    }
+    Ok(())
+}
+
+/// Replaces a unit vector by its largest component in an eigenspace of S. Lanczos runs twice, to
+/// find the coefficients and then to sum with them, so it needs only three vectors from `scratch` on.
+fn project<V: Vectors>(
+    symmetry: &Symmetry<'_, impl Operator<V>>,
+    vectors: &mut V,
+    vector: usize,
+    scratch: usize,
+) -> Result<(), Error> {
+    let slot = |step: usize| scratch + step % 3;
+    // q(k+1) · β(k) = S q(k) − α(k) q(k) − β(k−1) q(k−1). Returns α(k) and β(k).
+    let advance = |vectors: &mut V, step: usize, last_beta: f64| {
+        let (current, next, previous) = (slot(step), slot(step + 1), slot(if step == 0 { 0 } else { step - 1 }));
+        symmetry.operator.apply(vectors, current, next)?;
+        let alpha = dot(vectors, current, next)?;
+        vectors.combine(&[only(next), only(current), only(previous)], &[1.0, -alpha, -last_beta], only(next))?;
+        let beta = dot(vectors, next, next)?.sqrt();
+        vectors.combine(&[only(next)], &[beta.max(f64::MIN_POSITIVE).recip()], only(next))?;
+        Ok::<_, Error>((alpha, beta))
+    };
+
+    vectors.combine(&[only(vector)], &[1.0], only(slot(0)))?;
+    let (mut tridiagonal, mut beta, mut weights) = (Mat::new(), 0.0, vec![]);
+    for step in 0..MOST_PROJECTION_STEPS {
+        let (alpha, next_beta) = advance(vectors, step, beta)?;
+        tridiagonal.resize_with(step + 1, step + 1, |i, j| [alpha, beta, 0.0][i.abs_diff(j).min(2)]);
+        beta = next_beta;
+        let (_, ritz) = dense::eigen(tridiagonal.as_ref())?;
+        let largest = (0..=step).max_by(|&a, &b| ritz[(0, a)].abs().total_cmp(&ritz[(0, b)].abs())).unwrap_or(0);
+        weights = ritz.col(largest).iter().copied().collect();
+        if beta * weights[step].abs() < 1e-4 * symmetry.tolerance {
+            break;
+        }
+    }
+
+    vectors.combine(&[only(vector)], &[1.0], only(slot(0)))?;
+    vectors.combine(&[only(vector)], &weights[..1], only(vector))?;
+    beta = 0.0;
+    for (step, &weight) in weights[1..].iter().enumerate() {
+        beta = advance(vectors, step, beta)?.1;
+        vectors.combine(&[only(vector), only(slot(step + 1))], &[1.0, weight], only(vector))?;
+    }
+    Ok(())
+}
+
+fn sort(pairs: &mut Eigenpairs, vectors: &mut impl Vectors) -> Result<(), Error> {
+    let mut order: Vec<usize> = (0..pairs.values.len()).collect();
+    order.sort_by(|&a, &b| pairs.values[a].total_cmp(&pairs.values[b]));
+    for list in [&mut pairs.values, &mut pairs.residuals, &mut pairs.symmetry_values] {
+        *list = order.iter().map(|&old| list[old]).collect();
+    }
+    dense::rotate(vectors, 0, Mat::from_fn(order.len(), order.len(), |old, new| f64::from(order[new] == old)).as_ref())
+}

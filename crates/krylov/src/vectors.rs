@@ -1,0 +1,83 @@
+//! What a solver needs of vectors and of a matrix.
+
+use crate::Error;
+use std::ops::Range;
+
+/// Equally long real vectors, numbered from 0. Small matrices are slices in column-major order.
+pub trait Vectors {
+    /// The length of each vector.
+    fn dimension(&self) -> usize;
+
+    /// How many vectors there are.
+    fn count(&self) -> usize;
+
+    /// Fills a vector with numbers in [−1, 1) that depend only on the seed and the position.
+    fn randomize(&mut self, vector: usize, seed: u64) -> Result<(), Error>;
+
+    /// The matrix ⟨left i | right j⟩.
+    fn inner_products(&mut self, left: Range<usize>, right: Range<usize>) -> Result<Vec<f64>, Error>;
+
+    /// Sets target j to Σᵢ weights(i, j) · source i, with i running through all the ranges in turn.
+    /// A target may also be a source.
+    fn combine(&mut self, sources: &[Range<usize>], weights: &[f64], targets: Range<usize>) -> Result<(), Error>;
+
+    /// Copies a vector to main memory.
+    fn read(&mut self, vector: usize) -> Result<Vec<f64>, Error>;
+
+    /// Sets a vector from main memory.
+    fn write(&mut self, vector: usize, values: &[f64]) -> Result<(), Error>;
+
+    /// Waits for work that has only been queued. Only timing needs this.
+    fn wait(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+/// A real symmetric matrix A.
+pub trait Operator<V: Vectors> {
+    /// Sets `target` to A · `source`. The two differ.
+    fn apply(&self, vectors: &mut V, source: usize, target: usize) -> Result<(), Error>;
+
+    /// Multiplies a vector by a positive definite approximation to (A − shift)⁻¹, of any scale.
+    /// It decides the speed of convergence and never the result. The default does nothing.
+    fn precondition(&self, _vectors: &mut V, _vector: usize, _shift: f64) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Tilts a random vector towards the low eigenvectors. It must not remove any direction, or a
+    /// state may be missed. The default does nothing.
+    fn improve_guess(&self, _vectors: &mut V, _vector: usize) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+/// Checks that every range lies in a set of `available` vectors.
+pub(crate) fn check_ranges<'a>(
+    available: usize,
+    ranges: impl IntoIterator<Item = &'a Range<usize>>,
+) -> Result<(), Error> {
+    let needed = ranges.into_iter().map(|range| range.end.max(range.start)).max().unwrap_or(0);
+    if needed > available { Err(Error::TooFewVectors { needed, available }) } else { Ok(()) }
+}
+
+/// Checks the arguments of [`Vectors::combine`] and counts the sources.
+pub(crate) fn check_combination(
+    available: usize,
+    sources: &[Range<usize>],
+    weights: &[f64],
+    targets: &Range<usize>,
+) -> Result<usize, Error> {
+    check_ranges(available, sources.iter().chain([targets]))?;
+    let count = sources.iter().map(Range::len).sum::<usize>();
+    check_length(count * targets.len(), weights.len())?;
+    Ok(count)
+}
+
+pub(crate) fn check_length(expected: usize, found: usize) -> Result<(), Error> {
+    if expected == found { Ok(()) } else { Err(Error::Length { expected, found }) }
+}
+
+/// The range that holds one vector.
+pub(crate) fn only(vector: usize) -> Range<usize> {
+    vector..vector.saturating_add(1)
+}

@@ -1,0 +1,24 @@
+// The preconditioner; its twin is `damp` in src/cpu/mod.rs. From the host: FACTORS per partition.
+#include "spectator.h"
+
+// This mirrors src/gpu/damp.rs.
+struct DampedSector { u64 first, first_row, first_column, columns; };
+
+__global__ void damp(const DampedSector* sectors, u32 sector_count, const u32* row_partitions, const float* row_factors,
+                     const u32* column_partitions, const float* column_factors, float shift, float softening, u32 power,
+                     double* vector, u64 length) {
+  const u64 index = blockIdx.x * u64(blockDim.x) + threadIdx.x;
+  if (index >= length) return;
+  const double value = vector[index];
+  const DampedSector sector = containing(sectors, sector_count, index);
+  const u64 row = (index - sector.first) / sector.columns, column = index - sector.first - row * sector.columns;
+  row_factors += u64(row_partitions[sector.first_row + row]) * FACTORS;
+  column_factors += u64(column_partitions[sector.first_column + column]) * FACTORS;
+  float energy = 0;
+#pragma unroll
+  for (int i = 0; i < FACTORS; i++) energy += row_factors[i] * column_factors[i];
+  const double ratio = softening / (fmaxf(energy - shift, 0.0f) + softening);
+  double factor = 1;
+  for (u32 i = 0; i < power; i++) factor *= ratio;
+  vector[index] = factor * value;
+}

@@ -1,0 +1,76 @@
+//! The choice of where a problem runs, and the one place that builds an engine for it.
+
+use crate::basis::{Fock, Layout};
+use crate::engine::{Blueprint, Engine};
+use crate::interaction::Elements;
+use crate::{Error, cpu::Cpu, gpu::Gpu, reference::Reference};
+use deuteron_krylov::DeviceVectors;
+use deuteron_runtime::{Device, DeviceName};
+
+/// How H·v is computed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Backend {
+    /// Threads and SIMD, in Rust. It needs no compiler at run time.
+    Cpu,
+    /// The GPU kernels, compiled for the model space, on a GPU or in emulation.
+    Gpu(Device),
+    /// The plain definition, on one thread. It is a thousand times slower, and checks the others.
+    Reference,
+}
+
+/// Work that can be done on any engine.
+pub(crate) trait Job {
+    type Output;
+
+    fn run(self, engine: &impl Engine) -> Result<Self::Output, Error>;
+}
+
+impl Backend {
+    /// The back end for a device. One that is absent, or has no compiler, is an error.
+    pub fn open(name: DeviceName) -> Result<Self, Error> {
+        if name == DeviceName::Cpu {
+            return Ok(Self::Cpu);
+        }
+        let device = Device::open(name)?;
+        device.compiler()?;
+        Ok(Self::Gpu(device))
+    }
+
+    /// The first GPU that can be used, or else the CPU.
+    pub fn best() -> Self {
+        Device::best().ok().filter(|device| device.name().is_gpu()).map_or(Self::Cpu, Self::Gpu)
+    }
+
+    /// The device that does the work.
+    pub fn device_name(&self) -> DeviceName {
+        if let Self::Gpu(device) = self { device.name() } else { DeviceName::Cpu }
+    }
+
+    pub(crate) fn free_memory(&self) -> Result<u64, Error> {
+        Ok(if let Self::Gpu(device) = self { device.free_memory()? } else { Device::open(DeviceName::Cpu)?.free_memory()? })
+    }
+
+    pub(crate) fn blueprint(&self, fock: &Fock) -> Result<Blueprint, Error> {
+        Blueprint::new(fock, if let Self::Gpu(_) = self { Layout::Wide } else { Layout::Tall })
+    }
+
+    /// The bytes of tables and scratch for products.
+    pub(crate) fn table_bytes(&self, blueprint: &Blueprint) -> u128 {
+        if let Self::Gpu(_) = self { Gpu::bytes(blueprint) } else { Cpu::bytes(blueprint) }
+    }
+
+    /// The bytes of scratch for the algebra on so many vectors. On the host, the dense eigenproblem in
+    /// half of them takes about eight matrices.
+    pub(crate) fn algebra_bytes(&self, dimension: usize, vectors: usize) -> u128 {
+        if let Self::Gpu(_) = self { DeviceVectors::overhead(dimension, vectors) } else { 16 * (vectors as u128).pow(2) }
+    }
+
+    pub(crate) fn run<J: Job>(&self, blueprint: &Blueprint, hamiltonian: &Elements, job: J) -> Result<J::Output, Error> {
+        match self {
+            Self::Cpu => job.run(&Cpu::new(blueprint, hamiltonian, if deuteron_krylov::tune("AVX2", 0) == 1 { pulp::Arch::V3(pulp::x86::V3::try_new().unwrap()) } else { pulp::Arch::new() })),
+            Self::Gpu(device) => job.run(&Gpu::new(device, blueprint, hamiltonian)?),
+            Self::Reference => job.run(&Reference::new(blueprint, hamiltonian)),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! The classes of determinants over a run of modes: the terms of the generating function
+//! Π (1 + x^label(mode)), and the steps by which each term arose.
+
+use super::fock::Fock;
+use super::label::{Conserved, Label};
+use crate::Error;
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+
+/// Bit i is set when mode `first + i` holds a quasiparticle.
+pub(crate) type Determinant = u128;
+
+const MOST_CLASSES: usize = 1 << 20;
+
+#[derive(Debug)]
+struct Class {
+    label: Label,
+    count: u128,
+    /// For each possible highest mode, ascending: its bit, and the class of what lies below it.
+    steps: Vec<(u8, u32)>,
+}
+
+/// Class 0 holds the empty determinant.
+#[derive(Debug)]
+pub(crate) struct Graph {
+    pub modes: Range<usize>,
+    classes: Vec<Class>,
+    by_label: FxHashMap<Label, usize>,
+    by_conserved: FxHashMap<Conserved, Vec<usize>>,
+}
+
+impl Graph {
+    /// A graph that can list its determinants.
+    pub fn new(fock: &Fock, modes: Range<usize>) -> Result<Self, Error> {
+        Self::build(fock, modes, true)
+    }
+
+    /// A graph that can only count them.
+    pub fn counts(fock: &Fock, modes: Range<usize>) -> Result<Self, Error> {
+        Self::build(fock, modes, false)
+    }
+
+    fn build(fock: &Fock, modes: Range<usize>, keep_steps: bool) -> Result<Self, Error> {
+        let mut classes = vec![Class { label: Label::default(), count: 1, steps: vec![] }];
+        let mut by_label = FxHashMap::from_iter([(Label::default(), 0)]);
+        for (bit, mode) in fock.modes[modes.clone()].iter().enumerate() {
+            let counts: Vec<u128> = classes.iter().map(|class| class.count).collect();
+            for (below, count) in counts.into_iter().enumerate() {
+                let label = classes[below].label + mode.label;
+                if !fock.can_complete(&label) {
+                    continue;
+                }
+                let class = *by_label.entry(label).or_insert_with(|| {
+                    classes.push(Class { label, count: 0, steps: vec![] });
+                    classes.len() - 1
+                });
+                classes[class].count += count;
+                if keep_steps {
+                    classes[class].steps.push((bit as u8, below as u32));
+                }
+            }
+            if classes.len() > MOST_CLASSES {
+                let reason = format!("the truncation splits the basis into more than {MOST_CLASSES} classes");
+                return Err(Error::Request(format!("{reason}: use fewer or tighter bounds")));
+            }
+        }
+        let mut by_conserved = FxHashMap::<_, Vec<_>>::default();
+        for (index, class) in classes.iter().enumerate() {
+            by_conserved.entry(class.label.conserved).or_default().push(index);
+        }
+        Ok(Self { modes, classes, by_label, by_conserved })
+    }
+
+    /// Every class, in the order of the labels.
+    pub fn classes(&self) -> impl Iterator<Item = usize> + use<> {
+        let mut order: Vec<usize> = (0..self.classes.len()).collect();
+        order.sort_by_key(|&class| self.classes[class].label);
+        order.into_iter()
+    }
+
+    pub fn label(&self, class: usize) -> Label {
+        self.classes[class].label
+    }
+
+    pub fn count(&self, class: usize) -> u128 {
+        self.classes[class].count
+    }
+
+    /// The count of a class of a basis, which has been checked to be small.
+    pub fn len(&self, class: usize) -> usize {
+        usize::try_from(self.count(class)).unwrap_or(usize::MAX)
+    }
+
+    pub fn find(&self, label: &Label) -> Option<usize> {
+        self.by_label.get(label).copied()
+    }
+
+    pub fn with_conserved(&self, conserved: Conserved) -> impl Iterator<Item = usize> {
+        self.by_conserved.get(&conserved).into_iter().flatten().copied()
+    }
+
+    /// The determinants of a class, ascending. Every branch of the walk ends in one.
+    pub fn determinants(&self, class: usize) -> Vec<Determinant> {
+        let mut found = Vec::with_capacity(self.len(class));
+        self.walk(class, u8::MAX, 0, &mut found);
+        found
+    }
+
+    fn walk(&self, class: usize, limit: u8, above: Determinant, found: &mut Vec<Determinant>) {
+        if class == 0 {
+            found.push(above);
+        }
+        for &(bit, below) in self.classes[class].steps.iter().take_while(|step| step.0 < limit) {
+            self.walk(below as usize, bit, above | 1 << bit, found);
+        }
+    }
+}
+
+/// The set bits, ascending.
+pub(crate) fn occupied(mut determinant: Determinant) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (determinant != 0).then_some(determinant.trailing_zeros() as usize)?;
+        determinant &= determinant - 1;
+        Some(bit)
+    })
+}

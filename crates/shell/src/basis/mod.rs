@@ -1,0 +1,126 @@
+//! The M-scheme basis, as dense matrices.
+//!
+//! The modes are cut into two runs, usually protons and neutrons. A basis state is a determinant of
+//! each: a row and a column. A row class and a column class that go together form a sector, in which
+//! a vector is a dense row-major matrix. Basis states are never listed.
+
+mod fock;
+mod graph;
+mod label;
+
+pub(crate) use fock::{Bound, Fock, Mode};
+pub(crate) use graph::{Determinant, Graph, occupied};
+pub(crate) use label::{Conserved, Label, MOST_BOUNDS};
+
+use crate::{Error, Species, space::MOST_STATES};
+use rustc_hash::FxHashMap;
+
+/// Indexes what comes once for the rows and once for the columns.
+pub(crate) const ROWS: usize = 0;
+pub(crate) const COLUMNS: usize = 1;
+
+/// When one species has this many times the determinants of the other, the cut moves into it.
+const LOPSIDED: u128 = 1000;
+const MOST_SECTORS: usize = 1 << 22;
+
+/// Which run of modes gives the rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Layout {
+    /// The one with more determinants: short rows keep a CPU's panels in cache.
+    Tall,
+    /// The one with fewer: long rows give a GPU's blocks more to do per row.
+    Wide,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sector {
+    pub classes: [usize; 2],
+    /// Rows and columns.
+    pub shape: [usize; 2],
+    /// Where it starts in a vector.
+    pub offset: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct Basis {
+    pub fock: Fock,
+    pub graphs: [Graph; 2],
+    pub sectors: Vec<Sector>,
+    pub dimension: usize,
+    by_classes: FxHashMap<[usize; 2], usize>,
+}
+
+impl Basis {
+    /// The caller has checked that the dimension fits in memory.
+    pub fn new(fock: &Fock, layout: Layout) -> Result<Self, Error> {
+        let cut = choose_cut(fock)?;
+        let mut graphs = [Graph::new(fock, 0..cut)?, Graph::new(fock, cut..fock.modes.len())?];
+        let [low, high] = used_determinants(fock, &graphs);
+        if (layout == Layout::Tall && high > low) || (layout == Layout::Wide && high < low) {
+            graphs.reverse();
+        }
+
+        let (mut sectors, mut dimension) = (vec![], 0);
+        for classes in fock.sectors(&graphs[ROWS], &graphs[COLUMNS]) {
+            let shape = [ROWS, COLUMNS].map(|side| graphs[side].len(classes[side]));
+            sectors.push(Sector { classes, shape, offset: dimension });
+            dimension += shape[ROWS] * shape[COLUMNS];
+            if sectors.len() > MOST_SECTORS {
+                let reason = format!("the truncation splits the basis into more than {MOST_SECTORS} sectors");
+                return Err(Error::Request(format!("{reason}: use fewer or tighter bounds")));
+            }
+        }
+        let by_classes = sectors.iter().enumerate().map(|(index, sector)| (sector.classes, index)).collect();
+        Ok(Self { fock: fock.clone(), graphs, sectors, dimension, by_classes })
+    }
+
+    pub fn sector(&self, classes: [usize; 2]) -> Option<usize> {
+        self.by_classes.get(&classes).copied()
+    }
+
+    /// The classes of one side that are in some sector, ascending.
+    pub fn classes(&self, side: usize) -> Vec<usize> {
+        distinct(self.sectors.iter().map(|sector| sector.classes[side]))
+    }
+
+    /// How many determinants those classes hold.
+    pub fn determinants(&self, side: usize) -> usize {
+        self.classes(side).into_iter().map(|class| self.graphs[side].len(class)).sum()
+    }
+}
+
+fn distinct(classes: impl Iterator<Item = usize>) -> Vec<usize> {
+    classes.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}
+
+fn used_determinants(fock: &Fock, graphs: &[Graph; 2]) -> [u128; 2] {
+    [0, 1].map(|side| {
+        let classes = distinct(fock.sectors(&graphs[0], &graphs[1]).map(|classes| classes[side]));
+        classes.into_iter().map(|class| graphs[side].count(class)).sum()
+    })
+}
+
+/// The first mode of the second run. Tables grow with the determinants of the larger run, so where
+/// one species has nearly all of them, some of its modes join the other's.
+fn choose_cut(fock: &Fock) -> Result<usize, Error> {
+    let boundary = fock.modes_of(Species::Neutron).start;
+    let counts = used_determinants(fock, &fock.species_graphs()?);
+    let large = if counts[0] > counts[1] { Species::Proton } else { Species::Neutron };
+    let few = counts[1 - large.index()];
+    if counts[large.index()] <= LOPSIDED.saturating_mul(few) {
+        return Ok(boundary);
+    }
+    let (states, particles) = (fock.modes_of(large).len(), fock.total.particles[large.index()] as usize);
+    // Determinants of at most `particles` in so many modes: Σₖ C(modes, k).
+    let determinants = |modes: usize| {
+        let binomials = (0..particles.min(modes)).scan(1.0, |binomial, k| {
+            *binomial *= (modes - k) as f64 / (k + 1) as f64;
+            Some(*binomial)
+        });
+        1.0 + binomials.sum::<f64>()
+    };
+    let larger_run = |moved: usize| (few as f64 * determinants(moved)).max(determinants(states - moved));
+    let room = MOST_STATES as usize - (fock.modes.len() - states);
+    let moved = (0..=states.min(room)).min_by(|&a, &b| larger_run(a).total_cmp(&larger_run(b))).unwrap_or(0);
+    Ok(if large == Species::Neutron { boundary + moved } else { boundary - moved })
+}

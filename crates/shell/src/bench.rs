@@ -1,0 +1,50 @@
+//! Times H·v alone.
+
+use crate::backend::Job;
+use crate::engine::{Engine, Timed};
+use crate::{Backend, Error, Problem, memory};
+use deuteron_krylov::{Operator, Vectors};
+use std::time::Duration;
+
+/// The measurements of [`time_product`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ProductTiming {
+    /// Basis states of the parity that was timed.
+    pub dimension: usize,
+    /// The median time of one H·v.
+    pub median: Duration,
+    /// The memory beyond the two vectors, in bytes.
+    pub other_bytes: u64,
+    /// ⟨v|H|v⟩/⟨v|v⟩ for the random vector, in MeV.
+    pub mean_energy: f64,
+}
+
+/// Times `repeats` products of H with a random vector of the problem's first parity, after one that warms up.
+pub fn time_product(problem: &Problem, backend: &Backend, repeats: usize) -> Result<ProductTiming, Error> {
+    let (blueprint, memory) = memory::fit(backend, &problem.blocks[0], None, 1, |_, _| [2, 2])?;
+    let (median, mean_energy) = backend.run(&blueprint, &problem.elements, Products { problem, repeats: repeats.max(1) })?;
+    Ok(ProductTiming { dimension: blueprint.basis.dimension, median, other_bytes: memory.other_bytes, mean_energy })
+}
+
+struct Products<'a> {
+    problem: &'a Problem,
+    repeats: usize,
+}
+
+impl Job for Products<'_> {
+    type Output = (Duration, f64);
+
+    fn run(self, engine: &impl Engine) -> Result<Self::Output, Error> {
+        let (hamiltonian, mut vectors) = (Timed::new(engine, &self.problem.elements)?, engine.vectors(2)?);
+        vectors.randomize(0, 1)?;
+        let mut times = vec![];
+        for _ in 0..=self.repeats {
+            hamiltonian.apply(&mut vectors, 0, 1)?;
+            times.push(hamiltonian.spent.take());
+        }
+        times[1..].sort();
+        let products = vectors.inner_products(0..2, 0..1)?;
+        Ok((times[1 + self.repeats / 2], products[1] / products[0]))
+    }
+}

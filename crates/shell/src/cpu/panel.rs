@@ -1,0 +1,156 @@
+//! Packing a batch of lanes into a panel, and adding the panel back.
+
+use super::sweep::{Line, Sweep, Wanted};
+use super::{Cpu, REGISTERS, by_sector};
+use crate::basis::{Basis, COLUMNS, ROWS};
+use crate::operator::{BLOCKED, Blocks};
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
+use pulp::Simd;
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Panel entries added back at a time: few enough to stay in the L1 cache while each lane visits them.
+const STRETCH_BYTES: usize = 16 << 10;
+
+/// The result vector, a lock per row.
+pub(super) struct Rows<'y>(Vec<Vec<Mutex<&'y mut [f64]>>>);
+
+impl<'y> Rows<'y> {
+    pub fn new(basis: &'y Basis, y: &'y mut [f64]) -> Self {
+        Self(by_sector(basis, y).map(|(sector, values)| values.chunks_mut(sector.shape[COLUMNS]).map(Mutex::new).collect()).collect())
+    }
+
+    fn lock(&self, sector: usize, row: usize) -> MutexGuard<'_, &'y mut [f64]> {
+        self.0[sector][row].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct CacheLine([f64; 8]);
+
+/// One thread's panels, indexed [strip][swept determinant][lane].
+#[derive(Default)]
+pub(super) struct Scratch {
+    source: Vec<CacheLine>,
+    /// All zero between batches.
+    target: Vec<CacheLine>,
+}
+
+/// Consecutive lane spectators of a pass.
+pub(super) struct Batch {
+    pub pass: usize,
+    pub lanes: Range<usize>,
+}
+
+impl Batch {
+    #[inline(always)]
+    pub fn run<S: Simd>(&self, simd: S, cpu: &Cpu<'_>, blocks: &Blocks, x: &[f64], y: &Rows<'_>, scratch: &mut Scratch) {
+        let (basis, schedule) = (&cpu.blueprint.basis, &cpu.blueprint.schedule);
+        let (pass, starts) = (&schedule.passes[self.pass], &cpu.strip_starts[self.pass]);
+        let [lane_side, swept_side] = pass.sides();
+        let depth = self.lanes.len().div_ceil(REGISTERS * S::F64_LANES);
+        let width = depth * REGISTERS * S::F64_LANES;
+        let size = (starts[pass.strips.len()] * width).next_multiple_of(16);
+        let [source, target] = [&mut scratch.source, &mut scratch.target].map(|panel| {
+            panel.resize(panel.len().max(size / 8), CacheLine::zeroed());
+            &mut cast_slice_mut::<_, f64>(panel)[..size]
+        });
+
+        let class = &schedule.spectators[lane_side][pass.lanes];
+        let hops = &cpu.hops[lane_side][class.offset..];
+        // Per strip, the hop of each lane. Neighbouring spectators share their high modes, so many
+        // strips are blocked for the whole batch, and their pairs drop out.
+        let mut lane_hops = vec![BLOCKED; pass.strips.len() * width];
+        for (strip, strip_hops) in pass.strips.iter().zip(lane_hops.chunks_exact_mut(width)) {
+            for (hop, lane) in strip_hops.iter_mut().zip(self.lanes.clone()) {
+                *hop = hops[lane * class.slots.len() + strip.slot];
+            }
+        }
+        let live: Vec<bool> = lane_hops.chunks_exact(width).map(|hops| hops.iter().any(|&hop| hop != BLOCKED)).collect();
+        let live_strips = || (0..live.len()).filter(|&strip| live[strip]).map(|strip| {
+            (pass.strips[strip].sector, &lane_hops[strip * width..][..width], starts[strip] * width..starts[strip + 1] * width)
+        });
+
+        for (index, hops, span) in live_strips() {
+            let sector = &basis.sectors[index];
+            let (x, columns) = (&x[sector.offset..], sector.shape[COLUMNS]);
+            if lane_side == ROWS {
+                pack_rows::<S>(x, columns, hops, cast_slice_mut(&mut source[span]));
+            } else {
+                for (row, entry) in source[span].chunks_exact_mut(width).enumerate() {
+                    entry[..self.lanes.len()].copy_from_slice(&x[row * columns..][self.lanes.clone()]);
+                    entry[self.lanes.len()..].fill(0.0);
+                }
+            }
+        }
+
+        let mut sweep = Sweep::new(simd, cast_slice(source), cast_slice_mut(target), depth);
+        let mut wanted = vec![];
+        for cell in &pass.cells {
+            let links = cell.links.iter().filter(|link| live[link.strip as usize]);
+            wanted.clear();
+            wanted.extend(links.map(|link| Wanted { pair: link.pair, slot: link.slot, start: starts[link.strip as usize] }));
+            let class = &schedule.spectators[swept_side][cell.swept];
+            let hops = &cpu.hops[swept_side][class.offset..][..class.count * class.slots.len()];
+            sweep.run(&blocks.0[cell.block..], cell.width, &wanted, hops.chunks_exact(class.slots.len()));
+        }
+
+        for (sector, hops, span) in live_strips() {
+            if lane_side == ROWS {
+                add_rows(y, sector, hops, &mut target[span]);
+            } else {
+                for (row, entry) in target[span].chunks_exact_mut(width).enumerate() {
+                    y.lock(sector, row)[self.lanes.clone()].iter_mut().zip(&*entry).for_each(|(y, sum)| *y += sum);
+                    entry.fill(0.0);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn sign(hop: u32) -> f64 {
+    f64::from_bits(1f64.to_bits() | u64::from(hop) << 63)
+}
+
+/// panel[column][lane] = ± x[row that the lane reaches][column], or 0 for a blocked lane.
+#[inline(always)]
+fn pack_rows<S: Simd>(x: &[f64], columns: usize, hops: &[u32], panel: &mut [Line<S>]) {
+    /// Rows read together: as many as there are registers to hold their addresses.
+    const TOGETHER: usize = 4;
+    let together = TOGETHER.min(REGISTERS * S::F64_LANES);
+    let panel = cast_slice_mut::<_, f64>(panel);
+    let stretch = (STRETCH_BYTES / 8 / hops.len()).max(1);
+    for (first, entries) in (0..).step_by(stretch).zip(panel.chunks_mut(stretch * hops.len())) {
+        let length = entries.len() / hops.len();
+        for (lane, group) in (0..).step_by(together).zip(hops.chunks_exact(together)) {
+            let rows: [(&[f64], f64); TOGETHER] = std::array::from_fn(|i| {
+                let (row, factor) = match group[i % together] {
+                    BLOCKED => (0, 0.0),
+                    hop => (hop as usize / 2, sign(hop)),
+                };
+                (&x[row * columns + first..][..length], factor)
+            });
+            for column in 0..length {
+                let values = rows.map(|(row, factor)| factor * row[column]);
+                entries[column * hops.len() + lane..][..together].copy_from_slice(&values[..together]);
+            }
+        }
+    }
+}
+
+/// The transpose of [`pack_rows`], which also clears the panel.
+#[inline(always)]
+fn add_rows(y: &Rows<'_>, sector: usize, hops: &[u32], panel: &mut [f64]) {
+    let stretch = (STRETCH_BYTES / 8 / hops.len()).max(1);
+    for (first, entries) in (0..).step_by(stretch).zip(panel.chunks_mut(stretch * hops.len())) {
+        for (lane, &hop) in hops.iter().enumerate().filter(|&(_, &hop)| hop != BLOCKED) {
+            let (mut row, factor) = (y.lock(sector, hop as usize / 2), sign(hop));
+            for (y, entry) in row[first..].iter_mut().zip(entries.chunks_exact(hops.len())) {
+                *y += factor * entry[lane];
+            }
+        }
+        entries.fill(0.0);
+    }
+}

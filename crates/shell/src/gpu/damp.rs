@@ -1,0 +1,56 @@
+//! Tables and launch of `kernels/damp.cu`.
+
+use crate::basis::{Basis, COLUMNS, ROWS, Sector};
+use crate::operator::{Centroids, Damping};
+use bytemuck::{Pod, Zeroable};
+use deuteron_runtime::{Buffer, Grid, Kernel, Program, Result, Stream, View};
+
+const THREADS: usize = 256;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct DampedSector {
+    /// Where it starts in the vector, and its rows and columns in the lists of partitions.
+    first: u64,
+    first_row: u64,
+    first_column: u64,
+    columns: u64,
+}
+
+pub(super) struct Damp {
+    kernel: Kernel,
+    sectors: Buffer<DampedSector>,
+    /// Per side, each determinant's partition and each partition's factors.
+    sides: [(Buffer<u32>, Buffer<f32>); 2],
+}
+
+impl Damp {
+    pub fn program(factors: usize) -> Program {
+        super::program("damp.cu", include_str!("../../kernels/damp.cu")).constant("FACTORS", factors as i32).kernel("damp")
+    }
+
+    pub fn load(stream: &Stream, basis: &Basis, centroids: &Centroids) -> Result<Self> {
+        let describe = |sector: &Sector| {
+            let [first_row, first_column] = [ROWS, COLUMNS].map(|side| centroids.sides[side].classes[&sector.classes[side]].0 as u64);
+            DampedSector { first: sector.offset as u64, first_row, first_column, columns: sector.shape[COLUMNS] as u64 }
+        };
+        let upload = |side: usize| -> Result<_> {
+            Ok((stream.buffer_from(&centroids.sides[side].of_determinant)?, stream.buffer_from(&centroids.sides[side].factors)?))
+        };
+        Ok(Self {
+            kernel: stream.device().load(&Self::program(centroids.width))?.kernel("damp")?,
+            sectors: stream.buffer_from(&basis.sectors.iter().map(describe).collect::<Vec<_>>())?,
+            sides: [upload(ROWS)?, upload(COLUMNS)?],
+        })
+    }
+
+    pub fn apply(&self, stream: &Stream, Damping { shift, softening, power }: Damping, vector: View<'_, f64>) -> Result<()> {
+        let [(rows, row_factors), (columns, column_factors)] = &self.sides;
+        let (sectors, length) = (self.sectors.len() as u32, vector.len() as u64);
+        stream.launch(
+            &self.kernel,
+            Grid::covering(vector.len(), THREADS),
+            &[&self.sectors, &sectors, rows, row_factors, columns, column_factors, &shift, &softening, &power, &vector, &length],
+        )
+    }
+}

@@ -1,0 +1,108 @@
+//! The product on GPUs. Each part lays out its tables on the host, which sizes them and fixes the
+//! constants of its kernels, and then loads both onto a device.
+
+mod crossed;
+mod damp;
+mod one_sided;
+
+use crate::Error;
+use crate::basis::{COLUMNS, ROWS};
+use crate::engine::{Blueprint, Engine};
+use crate::interaction::Elements;
+use crate::operator::{Centroids, Damping, build_hops};
+use crossed::{Crossed, CrossedTables};
+use damp::Damp;
+use deuteron_krylov::{self as krylov, DeviceVectors};
+use deuteron_runtime::{Buffer, Device, Program};
+use one_sided::{OneSided, OneSidedTables};
+
+pub(crate) struct Gpu<'a> {
+    device: Device,
+    blueprint: &'a Blueprint,
+    hops: [Buffer<u32>; 2],
+    crossed: Crossed,
+    one_sided: OneSided,
+    centroids: Centroids,
+    damp: Damp,
+}
+
+fn program(file: &str, source: &str) -> Program {
+    let over = std::env::var("KDIR").ok().and_then(|dir| std::fs::read_to_string(format!("{dir}/{file}")).ok());
+    Program::new(file, over.as_deref().unwrap_or(source)).include("spectator.h", include_str!("../../kernels/spectator.h"))
+}
+
+impl<'a> Gpu<'a> {
+    pub fn new(device: &Device, blueprint: &'a Blueprint, hamiltonian: &Elements) -> Result<Self, Error> {
+        let stream = device.stream()?;
+        let hops = [ROWS, COLUMNS].map(|side| build_hops(&blueprint.basis, &blueprint.schedule, side));
+        let centroids = blueprint.centroids(hamiltonian);
+        Ok(Self {
+            device: device.clone(),
+            blueprint,
+            crossed: CrossedTables::new(blueprint).load(&stream, blueprint, &hops[COLUMNS])?,
+            one_sided: OneSidedTables::new(blueprint).load(&stream)?,
+            hops: [stream.buffer_from(&hops[ROWS])?, stream.buffer_from(&hops[COLUMNS])?],
+            damp: Damp::load(&stream, &blueprint.basis, &centroids)?,
+            centroids,
+        })
+    }
+
+    /// The bytes that it needs on the device beside the vectors.
+    pub fn bytes(blueprint: &Blueprint) -> u128 {
+        blueprint.table_bytes() + CrossedTables::new(blueprint).bytes() + OneSidedTables::new(blueprint).bytes()
+    }
+}
+
+impl Engine for Gpu<'_> {
+    type Vectors = DeviceVectors;
+    type Matrix = Buffer<f64>;
+
+    fn vectors(&self, count: usize) -> Result<DeviceVectors, Error> {
+        Ok(DeviceVectors::new(&self.device, self.blueprint.basis.dimension, count)?)
+    }
+
+    fn load(&self, elements: &Elements) -> Result<Buffer<f64>, Error> {
+        Ok(self.device.stream()?.buffer_from(&self.blueprint.blocks(elements).0)?)
+    }
+
+    fn apply(&self, blocks: &Buffer<f64>, vectors: &mut DeviceVectors, source: usize, target: usize) -> Result<(), krylov::Error> {
+        let (stream, (x, y)) = (vectors.stream(), vectors.source_and_target(source, target)?);
+        stream.zero(y)?;
+        if krylov::tune("NOCROSS", 0) == 0 { self.crossed.add(stream, &self.hops[ROWS], blocks, x, y)?; }
+        if krylov::tune("NOSIDE", 0) == 1 { return Ok(()); }
+        Ok(self.one_sided.add(stream, &self.hops, blocks, x, y)?)
+    }
+
+    fn centroids(&self) -> &Centroids {
+        &self.centroids
+    }
+
+    fn damp(&self, damping: Damping, vectors: &mut DeviceVectors, vector: usize) -> Result<(), krylov::Error> {
+        Ok(self.damp.apply(vectors.stream(), damping, vectors.view(vector)?)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::basis::Layout;
+    use crate::{Problem, Schematic};
+
+    #[test]
+    #[ignore = "needs NVRTC and hipRTC"]
+    fn kernels_cross_compile() {
+        // The pf shell, and a space whose channels must be tiled and whose hops need 32 bits.
+        for name in ["Ni56", "Ce120"] {
+            let nucleus = name.parse().unwrap();
+            let problem = Problem::builder(nucleus, Schematic::SurfaceDelta.for_nucleus(nucleus).unwrap()).build().unwrap();
+            let blueprint = Blueprint::new(&problem.blocks[0].fock, Layout::Wide).unwrap();
+            for program in [CrossedTables::new(&blueprint).program(), OneSidedTables::new(&blueprint).program(), Damp::program(6)] {
+                for target in ["sm_90", "sm_75", "sm_80", "gfx1100", "gfx90a"] {
+                    let report = program.compile(target.parse().unwrap()).unwrap();
+                    println!("{name} {target} {:?}", report.kernels);
+                    assert!(report.kernels.iter().all(|kernel| kernel.shared_bytes <= 48 << 10), "{report:?}");
+                }
+            }
+        }
+    }
+}

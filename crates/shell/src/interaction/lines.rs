@@ -1,0 +1,100 @@
+//! Lines of numbers as Fortran programs write them and people edit them.
+
+use crate::Error;
+use std::io::Read;
+use std::path::Path;
+
+/// Several times a file that lists every element of the largest space.
+const LARGEST_FILE: u64 = 128 << 20;
+
+pub(super) fn read_text(path: &Path) -> Result<String, Error> {
+    let mut bytes = vec![];
+    let read = std::fs::File::open(path).and_then(|file| match file.metadata()?.len() {
+        size if size > LARGEST_FILE => Ok(size),
+        _ => file.take(LARGEST_FILE + 1).read_to_end(&mut bytes).map(|size| size as u64),
+    });
+    match read {
+        Ok(..=LARGEST_FILE) => Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned()),
+        Ok(_) => Err(std::io::Error::other(format!("it is larger than the limit of {} MiB", LARGEST_FILE >> 20))),
+        Err(source) => Err(source),
+    }
+    .map_err(|source| Error::Read { path: path.to_owned(), source })
+}
+
+/// A line that holds something besides comments.
+pub(super) struct Line<'a> {
+    file: &'a str,
+    pub number: usize,
+    fields: Vec<&'a str>,
+}
+
+/// No line has a use for more.
+const MOST_FIELDS: usize = 16;
+
+/// The lines of a file that hold data. `!` and `#` start comments.
+pub(super) fn data_lines<'a>(file: &'a str, text: &'a str) -> impl Iterator<Item = Line<'a>> {
+    let lines = text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r'));
+    (1..).zip(lines).filter_map(move |(number, line)| {
+        let data = line.split(['!', '#', '\u{1a}']).next().unwrap_or_default();
+        let mut fields = split(data, |c| c.is_whitespace() || c == ';');
+        // Commas separate only where nothing else does: among blanks, 2,5 may be a decimal number.
+        if let [field] = fields[..] {
+            fields = split(field, |c| c == ',');
+        }
+        (!fields.is_empty()).then_some(Line { file, number, fields })
+    })
+}
+
+fn split(text: &str, separator: fn(char) -> bool) -> Vec<&str> {
+    let fields = text.split(separator).map(|field| field.trim_matches([',', '"']));
+    fields.filter(|field| !field.is_empty()).take(MOST_FIELDS).collect()
+}
+
+/// Reads Fortran's `1.5D+02` too.
+fn number(field: &str) -> Option<f64> {
+    field.parse().ok().or_else(|| field.replace(['d', 'D'], "e").replace('−', "-").parse().ok())
+}
+
+impl Line<'_> {
+    pub fn error(&self, message: impl ToString) -> Error {
+        Error::File { file: self.file.to_owned(), line: self.number, message: message.to_string() }
+    }
+
+    pub fn fields(&self) -> usize {
+        self.fields.len()
+    }
+
+    /// Whether it is prose rather than numbers: a title.
+    pub fn is_text(&self) -> bool {
+        self.fields.iter().take(2).any(|field| field.starts_with(char::is_alphabetic) && number(field).is_none())
+    }
+
+    pub fn real(&self, place: usize, what: &str) -> Result<f64, Error> {
+        let field = self.fields.get(place).ok_or_else(|| self.error(format!("the line ends before {what}")))?;
+        match number(field) {
+            Some(value) if value.is_finite() => Ok(value),
+            found => {
+                let field: String = field.chars().take(40).collect();
+                let fault = match found {
+                    Some(_) => "is not finite",
+                    None if field.contains(',') => "has a comma: write a decimal point, and separate fields in one way",
+                    None => "is not a number",
+                };
+                Err(self.error(format!("{what}, {field:?}, {fault}")))
+            }
+        }
+    }
+
+    pub fn integer(&self, place: usize, what: &str) -> Result<i32, Error> {
+        let value = self.real(place, what)?;
+        match f64::from(value as i32) == value {
+            true => Ok(value as i32),
+            false => Err(self.error(format!("{what}, {value:?}, is not a whole number below 2³¹"))),
+        }
+    }
+
+    pub fn natural(&self, place: usize, what: &str) -> Result<u32, Error> {
+        let value = self.integer(place, what)?;
+        u32::try_from(value).map_err(|_| self.error(format!("{what}, {value}, is negative")))
+    }
+}

@@ -1,0 +1,113 @@
+//! Interactions: their matrix elements, how these scale with mass, and where they come from.
+
+mod elements;
+mod lines;
+mod lookup;
+mod schematic;
+mod shells;
+mod snt;
+
+pub(crate) use elements::Elements;
+pub use schematic::Schematic;
+
+use crate::{Error, ModelSpace};
+
+/// Larger elements are a mistake of units or of typing, and their squares could overflow.
+const LARGEST_ELEMENT: f64 = 1e12;
+
+/// How the two-body elements depend on the mass number A.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum MassScaling {
+    /// They do not.
+    None,
+    /// They are multiplied by (A / `reference_mass`)^`power`.
+    Power {
+        /// The mass number at which they hold as given.
+        reference_mass: f64,
+        /// The exponent.
+        power: f64,
+    },
+}
+
+/// A shell-model Hamiltonian in its valence space. Energies are in MeV.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Interaction {
+    name: String,
+    schematic: bool,
+    space: ModelSpace,
+    elements: Elements,
+    scaling: MassScaling,
+    /// Added with the factor 1/A: the centre-of-mass kinetic energy that no-core files take out.
+    per_nucleon: Elements,
+}
+
+impl Interaction {
+    /// An interaction whose elements are all zero.
+    pub fn new(name: &str, space: ModelSpace) -> Self {
+        let (elements, per_nucleon) = Default::default();
+        Self { name: name.to_owned(), schematic: false, space, elements, scaling: MassScaling::None, per_nucleon }
+    }
+
+    /// The file's name, or the built-in one.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether it comes from a simple formula rather than a fit or a nuclear force.
+    pub fn is_schematic(&self) -> bool {
+        self.schematic
+    }
+
+    /// The core and the orbits.
+    pub fn space(&self) -> &ModelSpace {
+        &self.space
+    }
+
+    /// How the two-body elements depend on the mass number.
+    pub fn mass_scaling(&self) -> MassScaling {
+        self.scaling
+    }
+
+    /// Sets ε(a, b) = ε(b, a). Orbits are numbered from 0.
+    pub fn set_one_body(&mut self, orbits: [usize; 2], value: f64) -> Result<(), Error> {
+        let key = elements::one_body_key(&self.space, orbits)?;
+        self.elements.one_body.insert(key, usable(value)?);
+        Ok(())
+    }
+
+    /// Sets the normalised element V_J(ab, cd), before mass scaling, and with it every other order
+    /// of its orbits.
+    pub fn set_two_body(&mut self, orbits: [usize; 4], j: u32, value: f64) -> Result<(), Error> {
+        let (key, sign) = elements::two_body_key(&self.space, orbits, j)?;
+        self.elements.two_body.insert(key, sign * usable(value)?);
+        Ok(())
+    }
+
+    /// V_J(ab, cd) before mass scaling.
+    pub fn two_body(&self, orbits: [usize; 4], j: u32) -> Result<f64, Error> {
+        let (key, sign) = elements::two_body_key(&self.space, orbits, j)?;
+        Ok(sign * self.elements.two_body.get(&key).unwrap_or(&0.0))
+    }
+
+    /// The elements for a nucleus of this mass number.
+    pub(crate) fn at_mass(&self, mass: u32) -> Result<Elements, Error> {
+        let mut elements = self.elements.clone();
+        if let MassScaling::Power { reference_mass, power } = self.scaling {
+            let factor = (f64::from(mass) / reference_mass).powf(power);
+            elements.two_body.values_mut().for_each(|value| *value *= factor);
+        }
+        elements.add(f64::from(mass).recip(), &self.per_nucleon);
+        for &value in elements.one_body.values().chain(elements.two_body.values()) {
+            usable(value).map_err(|error| Error::Element(format!("{}, scaled to A = {mass}: {error}", self.name)))?;
+        }
+        Ok(elements)
+    }
+}
+
+fn usable(value: f64) -> Result<f64, Error> {
+    match value.abs() <= LARGEST_ELEMENT {
+        true => Ok(value),
+        false => Err(Error::Element(format!("the element {value:e} is not a finite energy below {LARGEST_ELEMENT:e} MeV"))),
+    }
+}

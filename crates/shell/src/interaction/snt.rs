@@ -1,0 +1,186 @@
+//! KSHELL's `.snt` format. `docs/interactions.md` describes it.
+
+use super::elements::{PAULI, one_body_key, two_body_fault, two_body_key};
+use super::lines::{Line, data_lines, read_text};
+use super::{Interaction, MassScaling, usable};
+use crate::{Error, ModelSpace, Orbit, Species};
+use std::collections::BTreeMap;
+use std::path::Path;
+
+impl Interaction {
+    /// Reads an `.snt` file.
+    pub fn read_snt(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::parse_snt(&path.as_ref().display().to_string(), &read_text(path.as_ref())?)
+    }
+
+    /// Reads the text of an `.snt` file. `name` stands for the file in messages.
+    pub fn parse_snt(name: &str, text: &str) -> Result<Self, Error> {
+        let mut reader = Reader { name, lines: data_lines(name, text).skip_while(Line::is_text), last_line: 1 };
+        let mut interaction = Self::new(name, reader.space()?);
+        let after_one_body = reader.one_body(&mut interaction)?;
+        reader.two_body(&mut interaction, &after_one_body)?;
+        Ok(interaction)
+    }
+}
+
+struct Reader<'a, Lines> {
+    name: &'a str,
+    lines: Lines,
+    last_line: usize,
+}
+
+impl<'a, Lines: Iterator<Item = Line<'a>>> Reader<'a, Lines> {
+    fn next(&mut self, missing: impl FnOnce() -> String) -> Result<Line<'a>, Error> {
+        let line = self.lines.next().ok_or_else(|| Error::File {
+            file: self.name.to_owned(),
+            line: self.last_line,
+            message: format!("the file ends {}", missing()),
+        })?;
+        self.last_line = line.number;
+        Ok(line)
+    }
+
+    /// The next of the `count` lines that `header` announces.
+    fn listed(&mut self, header: &Line<'_>, done: u32, count: u32, what: &str) -> Result<Line<'a>, Error> {
+        let announced = header.number;
+        self.next(|| format!("after {done} of the {count} {what} that line {announced} announces: it is cut short, or that count is wrong"))
+    }
+
+    fn space(&mut self) -> Result<ModelSpace, Error> {
+        let header = self.next(|| "before the model space: it is empty, or not an .snt file".to_owned())?;
+        let counts = [header.natural(0, "the number of proton orbits")?, header.natural(1, "the number of neutron orbits")?];
+        let mut space = ModelSpace::new(header.natural(2, "the core's Z")?, header.natural(3, "the core's N")?, &[])?;
+        let total = counts[0] + counts[1];
+        for done in 0..total {
+            let line = self.listed(&header, done, total, "orbits")?;
+            let (species, two_tz) = if done < counts[0] { (Species::Proton, -1) } else { (Species::Neutron, 1) };
+            let (index, announced) = (done + 1, header.number);
+            if line.natural(0, "the orbit's index")? != index || line.fields() < 5 {
+                return Err(line.error(format!("expected orbit {index} of the {total} that line {announced} announces, as `{index} n l 2j 2tz`")));
+            }
+            if line.integer(4, "2tz")? != two_tz {
+                return Err(line.error(format!("by the counts on line {announced}, orbit {index} is a {species}'s and has 2tz = {two_tz}")));
+            }
+            let orbit = Orbit::new(species, line.natural(1, "n")?, line.natural(2, "l")?, line.natural(3, "2j")?);
+            orbit.and_then(|orbit| space.push(orbit)).map_err(|error| line.error(error))?;
+        }
+        Ok(space)
+    }
+
+    /// Returns a hint for errors that a wrong count would cause further down.
+    fn one_body(&mut self, interaction: &mut Interaction) -> Result<String, Error> {
+        let header = self.next(|| "before the one-body elements: it is cut short".to_owned())?;
+        let count = header.natural(0, "the number of one-body elements")?;
+        // Method 10 multiplies by ħω (A − 1)/A = ħω − ħω/A.
+        let (fixed, per_nucleon) = match header.integer(1, "the one-body method")? {
+            0 => (1.0, 0.0),
+            1 => positive(&header, 2, "ħω").map(|_| (1.0, 0.0))?,
+            10 => positive(&header, 2, "ħω").map(|hbar_omega| (hbar_omega, -hbar_omega))?,
+            other => return Err(header.error(format!("unknown one-body method {other}: it must be 0, 1 or 10"))),
+        };
+        let hint = format!("is the count of {count} one-body elements on line {} right?", header.number);
+        let mut seen = Seen::default();
+        for done in 0..count {
+            let line = self.listed(&header, done, count, "one-body elements")?;
+            let orbits = orbits(&line, &interaction.space).map_err(|error| with_hint(error, &hint))?;
+            let key = one_body_key(&interaction.space, orbits).map_err(|error| line.error(error))?;
+            let value = element(&line, 2)?;
+            seen.record(&line, key, [value, 0.0])?;
+            interaction.elements.one_body.insert(key, fixed * value);
+            interaction.per_nucleon.one_body.insert(key, per_nucleon * value);
+        }
+        Ok(hint)
+    }
+
+    fn two_body(&mut self, interaction: &mut Interaction, hint: &str) -> Result<(), Error> {
+        let header = self.next(|| format!("before the two-body elements: it is cut short, or else {hint}"))?;
+        let (count, hbar_omega) = two_body_header(&header, interaction).map_err(|error| with_hint(error, hint))?;
+        let mut seen = Seen::default();
+        for done in 0..count {
+            let line = self.listed(&header, done, count, "two-body elements")?;
+            if done == 0 && line.fields() < 6 {
+                return Err(line.error(format!("expected a two-body element, `a b c d J V`; {hint}")));
+            }
+            let (orbits, j, value) = (orbits(&line, &interaction.space)?, line.natural(4, "J")?, element(&line, 5)?);
+            let kinetic = hbar_omega.map_or(Ok(0.0), |hbar_omega| element(&line, 6).map(|value| hbar_omega * value))?;
+            // Some programs list the pairs that the Pauli principle forbids, as zeros.
+            if [value, kinetic] == [0.0; 2] && two_body_fault(&interaction.space, orbits, j) == Some(PAULI) {
+                continue;
+            }
+            let (key, sign) = two_body_key(&interaction.space, orbits, j).map_err(|error| line.error(error))?;
+            seen.record(&line, key, [sign * value, sign * kinetic])?;
+            interaction.elements.two_body.insert(key, sign * value);
+            if kinetic != 0.0 {
+                interaction.per_nucleon.two_body.insert(key, sign * kinetic);
+            }
+        }
+        match self.lines.next() {
+            None => Ok(()),
+            Some(line) => Err(line.error(format!(
+                "the file goes on after the {count} two-body elements that line {} announces: that count is wrong, or this line should be a comment",
+                header.number
+            ))),
+        }
+    }
+}
+
+/// Sets the mass scaling, and returns the count and the ħω that multiplies a seventh column.
+fn two_body_header(header: &Line<'_>, interaction: &mut Interaction) -> Result<(u32, Option<f64>), Error> {
+    let count = header.natural(0, "the number of two-body elements")?;
+    match header.integer(1, "the two-body method")? {
+        0 => Ok((count, None)),
+        1 => {
+            let (reference_mass, power) = (positive(header, 2, "the reference mass")?, header.real(3, "the power of the mass scaling")?);
+            interaction.scaling = MassScaling::Power { reference_mass, power };
+            Ok((count, None))
+        }
+        10 => Ok((count, Some(positive(header, 2, "ħω")?))),
+        other => Err(header.error(format!("unknown two-body method {other}: it must be 0, 1 or 10"))),
+    }
+}
+
+fn with_hint(error: Error, hint: &str) -> Error {
+    match error {
+        Error::File { file, line, message } => Error::File { file, line, message: format!("{message}; {hint}") },
+        other => other,
+    }
+}
+
+fn positive(line: &Line<'_>, place: usize, what: &str) -> Result<f64, Error> {
+    let value = line.real(place, what)?;
+    if value > 0.0 { Ok(value) } else { Err(line.error(format!("{what}, {value}, is not positive"))) }
+}
+
+fn element(line: &Line<'_>, place: usize) -> Result<f64, Error> {
+    let what = if place == 6 { "the seventh column, which method 10 needs" } else { "the element's value" };
+    usable(line.real(place, what)?).map_err(|error| line.error(error))
+}
+
+/// The orbits that start a line, numbered from 0.
+fn orbits<const N: usize>(line: &Line<'_>, space: &ModelSpace) -> Result<[usize; N], Error> {
+    let (mut orbits, count) = ([0; N], space.orbits().len());
+    for (place, orbit) in orbits.iter_mut().enumerate() {
+        let index = line.integer(place, "an orbit's index")?;
+        if index < 1 || index as usize > count {
+            return Err(line.error(format!("unknown orbit {index}: the space has orbits 1 to {count}")));
+        }
+        *orbit = index as usize - 1;
+    }
+    Ok(orbits)
+}
+
+/// The line and the values of each element so far. A repeat counts once, and must agree.
+#[derive(Default)]
+struct Seen<Key>(BTreeMap<Key, (usize, [f64; 2])>);
+
+impl<Key: Ord> Seen<Key> {
+    fn record(&mut self, line: &Line<'_>, key: Key, values: [f64; 2]) -> Result<(), Error> {
+        let &mut (first_line, first) = self.0.entry(key).or_insert((line.number, values));
+        match first.into_iter().zip(values).find(|(old, new)| (old - new).abs() > 1e-9) {
+            None => Ok(()),
+            Some((old, new)) => Err(line.error(format!(
+                "the element is given twice with different values: {new} here and {old} on line {first_line}, with the orbits in the same order"
+            ))),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! The nuclear shell model: the lowest levels of a nucleus, on a GPU or on CPUs.
+//!
+//! An [`Interaction`] comes from a file or from a [`Schematic`] formula. With a [`Nucleus`] it makes a
+//! validated [`Problem`], which already knows its dimension. A [`Solver`] turns that into a [`Plan`],
+//! which knows its device and memory before anything large is allocated, and runs to a [`Solution`].
+//!
+//! ```
+//! use deuteron_shell::{Problem, Schematic, Solver};
+//!
+//! let nucleus = "Ne20".parse()?;
+//! let problem = Problem::builder(nucleus, Schematic::Quadrupole.for_nucleus(nucleus)?).build()?;
+//! assert_eq!(problem.dimension(), 640);
+//!
+//! let solution = Solver::new().states(3).plan(&problem)?.run(&mut |_| {})?;
+//! let spins: Vec<u32> = solution.levels.iter().map(|level| level.two_j / 2).collect();
+//! assert_eq!(spins, [0, 2, 4]);
+//! # Ok::<(), deuteron_shell::Error>(())
+//! ```
+//!
+//! CPU work runs on the current rayon pool.
+
+mod angular;
+mod backend;
+mod basis;
+mod bench;
+mod cpu;
+mod engine;
+mod error;
+mod gpu;
+mod interaction;
+mod memory;
+mod nucleus;
+mod operator;
+mod oscillator;
+mod problem;
+#[cfg(test)]
+mod product_tests;
+mod reference;
+mod solution;
+mod solver;
+mod space;
+
+pub use backend::Backend;
+pub use bench::{ProductTiming, time_product};
+pub use error::Error;
+pub use interaction::{Interaction, MassScaling, Schematic};
+pub use memory::{MemoryPlan, Shortage};
+pub use nucleus::Nucleus;
+pub use problem::{Problem, ProblemBuilder};
+pub use solution::{Level, Progress, Solution};
+pub use solver::{Plan, Solver};
+pub use space::{Doubled, ModelSpace, Orbit, Parity, Species};

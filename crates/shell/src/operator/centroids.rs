@@ -1,0 +1,130 @@
+//! The preconditioner: the mean diagonal energy of each partition of the nucleons over the orbits.
+//! Unlike the diagonal itself, it commutes with J².
+
+use super::{Blocks, Channels};
+use crate::basis::{Basis, COLUMNS, ROWS, occupied};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+
+/// The partitions of one side's determinants.
+#[derive(Debug, Default)]
+pub(crate) struct Partitions {
+    /// Per class: where its determinants start in `of_determinant`, and its range of partitions.
+    pub classes: FxHashMap<usize, (usize, Range<usize>)>,
+    pub of_determinant: Vec<u32>,
+    /// `width` numbers per partition.
+    pub factors: Vec<f32>,
+}
+
+/// E = Σ over pairs of quasiparticles w(orbit, orbit′) is the dot product of a row's factors,
+/// (E_row, 1, Σₐ nₐ w(a, b) …), with a column's, (1, E_column, n_b …).
+#[derive(Debug)]
+pub(crate) struct Centroids {
+    pub sides: [Partitions; 2],
+    pub width: usize,
+    lowest: f64,
+}
+
+/// Multiplies a coefficient by (`softening` / (max(E − `shift`, 0) + `softening`))^`power`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Damping {
+    pub shift: f32,
+    pub softening: f32,
+    pub power: u32,
+}
+
+impl Damping {
+    pub fn at(self, energy: f32) -> f64 {
+        f64::from(self.softening / ((energy - self.shift).max(0.0) + self.softening)).powi(self.power as i32)
+    }
+}
+
+impl Centroids {
+    pub fn new(basis: &Basis, channels: &Channels, hamiltonian: &Blocks) -> Self {
+        let modes = &basis.fock.modes;
+        let orbits = modes.iter().map(|mode| mode.orbit + 1).max().unwrap_or(0);
+        let mut sums = vec![vec![(0.0, 0.0); orbits]; orbits];
+        for channel in &channels.list {
+            for (place, pair) in channel.pairs.iter().enumerate() {
+                let &[i, j] = &pair[..] else { continue };
+                for (a, b) in [(i, j), (j, i)] {
+                    let (sum, count) = &mut sums[modes[a].orbit][modes[b].orbit];
+                    *sum += hamiltonian.0[channel.offset + place * (channel.pairs.len() + 1)];
+                    *count += 1.0f64;
+                }
+            }
+        }
+        let field = |counts: &[u8], b: usize| -> f64 {
+            counts.iter().zip(&sums[b]).map(|(&n, (sum, pairs))| f64::from(n) * sum / pairs.max(1.0)).sum()
+        };
+        let energy = |counts: &[u8]| -> f32 {
+            let own = |a: usize| sums[a][a].0 / sums[a][a].1.max(1.0);
+            (0..orbits).map(|a| f64::from(counts[a]) * (field(counts, a) - own(a)) / 2.0).sum::<f64>() as f32
+        };
+
+        let column_modes = &modes[basis.graphs[COLUMNS].modes.clone()];
+        let shared: Vec<usize> = (0..orbits).filter(|&b| column_modes.iter().any(|mode| mode.orbit == b)).collect();
+        let sides = [
+            Partitions::new(basis, ROWS, orbits, |counts| {
+                [energy(counts), 1.0].into_iter().chain(shared.iter().map(|&b| field(counts, b) as f32)).collect()
+            }),
+            Partitions::new(basis, COLUMNS, orbits, |counts| {
+                [1.0, energy(counts)].into_iter().chain(shared.iter().map(|&b| counts[b].into())).collect()
+            }),
+        ];
+        let mut centroids = Self { sides, width: 2 + shared.len(), lowest: 0.0 };
+        let lowest_of = |sector: &crate::basis::Sector| {
+            let [rows, columns] = [ROWS, COLUMNS].map(|side| centroids.sides[side].classes[&sector.classes[side]].1.clone());
+            rows.flat_map(|row| centroids.energies(row, columns.clone())).fold(f32::INFINITY, f32::min)
+        };
+        centroids.lowest = basis.sectors.par_iter().map(lowest_of).reduce(|| f32::INFINITY, f32::min).into();
+        centroids
+    }
+
+    /// The centroids of one row partition with a range of column partitions.
+    pub fn energies(&self, row: usize, columns: Range<usize>) -> impl Iterator<Item = f32> {
+        let row = &self.sides[ROWS].factors[row * self.width..][..self.width];
+        let columns = self.sides[COLUMNS].factors[columns.start * self.width..columns.end * self.width].chunks(self.width);
+        columns.map(move |column| row.iter().zip(column).map(|(a, b)| a * b).sum())
+    }
+
+    /// Approximates (H − shift)⁻¹, kept positive and finite by a softening of the order of a level spacing.
+    pub fn inverse(shift: f64) -> Damping {
+        Damping { shift: shift as f32, softening: deuteron_krylov::tune("SOFT", 10) as f32 / 10.0, power: 1 }
+    }
+
+    /// Favours the low partitions in a start vector, mildly enough that a deformed state tens of MeV up
+    /// in centroid is still well represented.
+    pub fn tilt(&self) -> Damping {
+        Damping { shift: self.lowest as f32, softening: deuteron_krylov::tune("TSOFT", 5) as f32, power: deuteron_krylov::tune("TPOW", 3) as u32 }
+    }
+}
+
+impl Partitions {
+    fn new(basis: &Basis, side: usize, orbits: usize, factors: impl Fn(&[u8]) -> Vec<f32> + Sync) -> Self {
+        let graph = &basis.graphs[side];
+        let of_class = |class: usize| {
+            let (mut numbers, mut all_factors, mut counts) = (FxHashMap::<Vec<u8>, u32>::default(), vec![], vec![0; orbits]);
+            let number = |determinant| {
+                counts.fill(0);
+                occupied(determinant).for_each(|bit| counts[basis.fock.modes[graph.modes.start + bit].orbit] += 1);
+                numbers.get(&counts).copied().unwrap_or_else(|| {
+                    all_factors.extend(factors(&counts));
+                    numbers.insert(counts.clone(), numbers.len() as u32);
+                    numbers.len() as u32 - 1
+                })
+            };
+            let of_determinant: Vec<u32> = graph.determinants(class).into_iter().map(number).collect();
+            (class, of_determinant, numbers.len(), all_factors)
+        };
+        let (mut partitions, mut first) = (Self::default(), 0);
+        for (class, of_determinant, count, factors) in basis.classes(side).into_par_iter().map(of_class).collect::<Vec<_>>() {
+            partitions.classes.insert(class, (partitions.of_determinant.len(), first..first + count));
+            partitions.of_determinant.extend(of_determinant.into_iter().map(|number| first as u32 + number));
+            partitions.factors.extend(factors);
+            first += count;
+        }
+        partitions
+    }
+}

@@ -1,0 +1,16 @@
+//! An operator in spectator form, and the tables that apply it. No back end is known here.
+//!
+//! With k a determinant of all but two quasiparticles and Gₖ the gather, with signs, of the
+//! coefficients of k plus each pair that fits, H = Σₖ Gₖᵀ V Gₖ. `docs/method.md` derives it.
+
+mod centroids;
+mod channels;
+mod hops;
+mod schedule;
+mod uncoupled;
+
+pub(crate) use centroids::{Centroids, Damping};
+pub(crate) use channels::{Blocks, Channels};
+pub(crate) use hops::{BLOCKED, build_hops};
+pub(crate) use schedule::{Cell, Moving, Pass, Schedule, Spectators};
+pub(crate) use uncoupled::Uncoupled;

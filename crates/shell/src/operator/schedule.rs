@@ -1,0 +1,223 @@
+//! The work of one product, from the classes alone: which spectators meet which pairs, and where
+//! these lead. It gives the exact size of every table before any is built.
+
+use super::Channels;
+use crate::Error;
+use crate::basis::{Basis, COLUMNS, Determinant, Label, ROWS};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+/// Bounds the time and memory of planning itself.
+const MOST_LINKS: usize = 1 << 26;
+/// A hop holds an index and a sign in 32 bits.
+const MOST_DETERMINANTS: usize = (1 << 31) - 1;
+
+/// Which side the pairs of a channel lie on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Moving {
+    Rows,
+    Columns,
+    Both,
+}
+
+/// A class in its part as spectators: what can be added to them, and the table of where that leads.
+#[derive(Debug)]
+pub(crate) struct Spectators {
+    pub class: usize,
+    pub count: usize,
+    /// The modes added (none, one or two) and the class reached.
+    pub slots: Vec<(Determinant, usize)>,
+    /// Where its `count × slots` hops start in its side's table.
+    pub offset: usize,
+}
+
+/// The work of one class of spectators on one side, which are independent of each other and so
+/// serve as SIMD lanes. The other side is swept.
+#[derive(Debug)]
+pub(crate) struct Pass {
+    pub moving: Moving,
+    /// Index of the lanes' [`Spectators`].
+    pub lanes: usize,
+    pub strips: Vec<Strip>,
+    pub cells: Vec<Cell>,
+}
+
+/// The part of a sector that the lanes reach through one slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Strip {
+    pub slot: usize,
+    pub sector: usize,
+}
+
+/// One swept class of spectators. With the lanes' class it fixes the channel.
+#[derive(Debug)]
+pub(crate) struct Cell {
+    /// Index of the swept [`Spectators`].
+    pub swept: usize,
+    /// Where the channel's block starts, and its side.
+    pub block: usize,
+    pub width: usize,
+    pub links: Vec<Link>,
+}
+
+/// A pair that takes the spectators of a cell into the basis.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Link {
+    /// Its place in the channel.
+    pub pair: u32,
+    pub strip: u32,
+    /// Its slot among the swept spectators.
+    pub slot: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Schedule {
+    pub spectators: [Vec<Spectators>; 2],
+    pub passes: Vec<Pass>,
+    /// The modes in a pair: 2, unless there are fewer quasiparticles.
+    pub rank: i16,
+}
+
+impl Pass {
+    /// The side of the lanes, and the side that is swept.
+    pub fn sides(&self) -> [usize; 2] {
+        self.moving.sides()
+    }
+}
+
+impl Moving {
+    fn sides(self) -> [usize; 2] {
+        if self == Self::Rows { [COLUMNS, ROWS] } else { [ROWS, COLUMNS] }
+    }
+}
+
+/// The share of a pair that lies on one side.
+#[derive(Clone, Copy, Default)]
+struct Part {
+    bits: Determinant,
+    label: Label,
+}
+
+/// Numbers the spectator classes of one side, and their slots, as they come into use.
+#[derive(Default)]
+struct Registry {
+    spectators: Vec<Spectators>,
+    by_class: FxHashMap<usize, usize>,
+    slots: FxHashMap<(usize, Determinant), usize>,
+}
+
+impl Registry {
+    fn index(&mut self, class: usize, count: usize) -> usize {
+        *self.by_class.entry(class).or_insert_with(|| {
+            self.spectators.push(Spectators { class, count, slots: vec![], offset: 0 });
+            self.spectators.len() - 1
+        })
+    }
+
+    fn slot(&mut self, index: usize, bits: Determinant, reached: usize) -> usize {
+        *self.slots.entry((index, bits)).or_insert_with(|| {
+            self.spectators[index].slots.push((bits, reached));
+            self.spectators[index].slots.len() - 1
+        })
+    }
+
+    fn finish(mut self) -> Vec<Spectators> {
+        let mut offset = 0usize;
+        for class in &mut self.spectators {
+            class.offset = offset;
+            offset = offset.saturating_add(class.count.saturating_mul(class.slots.len()));
+        }
+        self.spectators
+    }
+}
+
+impl Schedule {
+    pub fn new(basis: &Basis, channels: &Channels) -> Result<Self, Error> {
+        let mut registries = <[Registry; 2]>::default();
+        let mut passes = BTreeMap::<(Moving, Label), (Pass, FxHashMap<Strip, usize>)>::new();
+        let classes = [ROWS, COLUMNS].map(|side| basis.graphs[side].classes().collect::<Vec<_>>());
+        let mut total_links = 0;
+        for channel in &channels.list {
+            let parts: Vec<[Part; 2]> = channel.pairs.iter().map(|pair| split(basis, pair)).collect();
+            let moving = match [ROWS, COLUMNS].map(|side| parts.iter().any(|part| part[side].bits != 0)) {
+                [true, true] => Moving::Both,
+                [true, false] => Moving::Rows,
+                [false, _] => Moving::Columns,
+            };
+            let [lane_side, swept_side] = moving.sides();
+            let (lane_graph, swept_graph) = (&basis.graphs[lane_side], &basis.graphs[swept_side]);
+            for &lane_class in &classes[lane_side] {
+                let lane_label = lane_graph.label(lane_class);
+                for swept_class in swept_graph.with_conserved(basis.fock.total - channel.conserved - lane_label.conserved) {
+                    let mut labels = [lane_label; 2];
+                    labels[swept_side] = swept_graph.label(swept_class);
+                    let open = open_pairs(basis, labels, &parts);
+                    if open.is_empty() {
+                        continue;
+                    }
+                    total_links += open.len();
+                    if total_links > MOST_LINKS {
+                        let reason = "the truncation splits the basis into too many small sectors";
+                        return Err(Error::Request(format!("{reason}: use fewer or tighter bounds")));
+                    }
+
+                    let lanes = registries[lane_side].index(lane_class, lane_graph.len(lane_class));
+                    let swept = registries[swept_side].index(swept_class, swept_graph.len(swept_class));
+                    let new_pass = || (Pass { moving, lanes, strips: vec![], cells: vec![] }, FxHashMap::default());
+                    let (pass, strip_numbers) = passes.entry((moving, lane_label)).or_insert_with(new_pass);
+                    let link = |(pair, sector): (usize, usize)| {
+                        let mut slot = |side: usize, index| {
+                            registries[side].slot(index, parts[pair][side].bits, basis.sectors[sector].classes[side])
+                        };
+                        let strip = Strip { slot: slot(lane_side, lanes), sector };
+                        let strip = *strip_numbers.entry(strip).or_insert_with(|| {
+                            pass.strips.push(strip);
+                            pass.strips.len() - 1
+                        });
+                        Link { pair: pair as u32, strip: strip as u32, slot: slot(swept_side, swept) as u32 }
+                    };
+                    let links = open.into_iter().map(link).collect();
+                    pass.cells.push(Cell { swept, block: channel.offset, width: channel.pairs.len(), links });
+                }
+            }
+        }
+        let spectators = registries.map(Registry::finish);
+        let counts = spectators.iter().flatten().map(|class| class.count);
+        if counts.chain(basis.sectors.iter().flat_map(|sector| sector.shape)).any(|count| count >= MOST_DETERMINANTS) {
+            return Err(Error::Request("one species has more than 2³¹ determinants of one M, which is the limit".to_owned()));
+        }
+        Ok(Self { spectators, passes: passes.into_values().map(|(pass, _)| pass).collect(), rank: basis.fock.total.size().min(2) })
+    }
+
+    /// The number of hops in one side's table.
+    pub fn hops(&self, side: usize) -> usize {
+        self.spectators[side].last().map_or(0, |last| last.offset.saturating_add(last.count * last.slots.len()))
+    }
+
+    /// The number of links in all cells.
+    pub fn links(&self) -> usize {
+        self.passes.iter().flat_map(|pass| &pass.cells).map(|cell| cell.links.len()).sum()
+    }
+}
+
+fn split(basis: &Basis, pair: &[usize]) -> [Part; 2] {
+    [ROWS, COLUMNS].map(|side| {
+        let modes = &basis.graphs[side].modes;
+        pair.iter().filter(|mode| modes.contains(mode)).fold(Part::default(), |part, &mode| Part {
+            bits: part.bits | 1 << (mode - modes.start),
+            label: part.label + basis.fock.modes[mode].label,
+        })
+    })
+}
+
+/// Each pair that leads from spectators with these labels to a sector, and that sector.
+fn open_pairs(basis: &Basis, labels: [Label; 2], parts: &[[Part; 2]]) -> Vec<(usize, usize)> {
+    if !basis.fock.can_complete(&(labels[ROWS] + labels[COLUMNS])) {
+        return vec![];
+    }
+    let sector = |part: &[Part; 2]| {
+        let reached = |side: usize| basis.graphs[side].find(&(labels[side] + part[side].label));
+        basis.sector([reached(ROWS)?, reached(COLUMNS)?])
+    };
+    parts.iter().enumerate().filter_map(|(pair, part)| Some((pair, sector(part)?))).collect()
+}

@@ -1,0 +1,174 @@
+//! The three products agree, are symmetric and commute with J², on random spaces and interactions.
+
+use crate::basis::Layout;
+use crate::engine::{Blueprint, Engine};
+use crate::interaction::Elements;
+use crate::{Interaction, ModelSpace, Orbit, Parity, Problem, Schematic, Species};
+use crate::{cpu::Cpu, gpu::Gpu, reference::Reference};
+use deuteron_krylov::Vectors;
+use deuteron_runtime::{Device, DeviceName};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use pulp::Arch;
+use std::hash::{BuildHasher, Hash};
+
+fn random_elements(space: &ModelSpace, seed: u64) -> Elements {
+    fn random(key: impl Hash) -> f64 {
+        (rustc_hash::FxBuildHasher.hash_one(key) % 2001) as f64 / 1000.0 - 1.0
+    }
+    Elements::tabulate(space, |a, b| random((seed, a, b)), |orbits, j| random((seed, orbits, j)))
+}
+
+/// A space from n, l and 2j of each species' orbits, above a core of two protons.
+fn space(shapes: [&[[u32; 3]]; 2]) -> ModelSpace {
+    let orbits = Species::BOTH.into_iter().zip(shapes).flat_map(|(species, shapes)| {
+        shapes.iter().map(move |&[n, l, two_j]| Orbit::new(species, n, l, two_j).unwrap())
+    });
+    ModelSpace::new(2, 0, &orbits.collect::<Vec<_>>()).unwrap()
+}
+
+fn builder(space: ModelSpace, [protons, neutrons]: [u32; 2]) -> crate::ProblemBuilder {
+    Problem::builder(crate::Nucleus::new(2 + protons, neutrons).unwrap(), Interaction::new("random", space))
+}
+
+fn problems(most_states: u128) -> impl Strategy<Value = Problem> {
+    let shapes = || prop::sample::subsequence(vec![[0, 0, 1], [0, 1, 3], [0, 1, 1], [0, 2, 5], [1, 0, 1], [1, 1, 3], [0, 3, 7]], 0..=4).prop_shuffle();
+    let filling = any::<[prop::sample::Index; 2]>();
+    let truncation = (prop::option::weighted(0.3, 0..4u32), prop::option::weighted(0.3, (0..3u32, 0..3u32)));
+    (shapes(), shapes(), filling, -2..=2, any::<bool>(), truncation).prop_filter_map("no states, or too many", move |settings| {
+        let (protons, neutrons, filling, m, positive, (quanta, occupation)) = settings;
+        let space = space([&protons, &neutrons]);
+        let valence = Species::BOTH.map(|species| filling[species.index()].index(space.states(species) as usize + 1) as u32);
+        let every_other: Vec<usize> = (0..space.orbits().len()).step_by(2).collect();
+        let mut builder = builder(space, valence).two_m(2 * m + (valence[0] + valence[1]) as i32 % 2);
+        if let Some(quanta) = quanta {
+            builder = builder.excitations(quanta / 3..=quanta);
+        }
+        if let Some((least, more)) = occupation {
+            builder = builder.occupy(&every_other, least..=least + more);
+        }
+        let problem = builder.parity(if positive { Parity::Positive } else { Parity::Negative }).build().ok()?;
+        (problem.dimension() <= most_states).then_some(problem)
+    })
+}
+
+fn assert_close(left: &[f64], right: &[f64], what: &str) {
+    assert_eq!(left.len(), right.len());
+    let scale = left.iter().fold(1.0, |most: f64, value| most.max(value.abs()));
+    for (place, (a, b)) in left.iter().zip(right).enumerate() {
+        assert!((a - b).abs() <= 1e-11 * scale, "{what}: {a} and {b} differ at {place} of {}", left.len());
+    }
+}
+
+/// Checks ⟨u|Hv⟩ = ⟨Hu|v⟩ and HJ²v = J²Hv, and returns Hv and v after the preconditioner.
+fn checked_product(engine: &impl Engine, space: &ModelSpace, elements: &Elements) -> [Vec<f64>; 2] {
+    let (h, j_squared) = (engine.load(elements).unwrap(), engine.load(&Elements::j_squared(space)).unwrap());
+    let mut vectors = engine.vectors(7).unwrap();
+    (0..7).for_each(|vector| vectors.randomize(vector, vector as u64).unwrap());
+    for (matrix, source, target) in [(&h, 0, 2), (&h, 1, 3), (&j_squared, 0, 4), (&h, 4, 5), (&j_squared, 2, 6)] {
+        engine.apply(matrix, &mut vectors, source, target).unwrap();
+    }
+    let products = vectors.inner_products(0..2, 2..4).unwrap();
+    assert_close(&products, &[products[0], products[2], products[1], products[3]], "symmetry");
+    assert_close(&vectors.read(5).unwrap(), &vectors.read(6).unwrap(), "commutator with J²");
+    engine.damp(engine.centroids().tilt(), &mut vectors, 0).unwrap();
+    [2, 0].map(|vector| vectors.read(vector).unwrap())
+}
+
+/// Compares the CPU path with the reference, in both layouts and with and without SIMD.
+fn compare_cpu(problem: &Problem, seed: u64) {
+    let space = problem.interaction().space();
+    let elements = random_elements(space, seed);
+    for (layout, arch) in [(Layout::Tall, Arch::new()), (Layout::Wide, Arch::Scalar)] {
+        let blueprint = Blueprint::new(&problem.blocks[0].fock, layout).unwrap();
+        assert_eq!(blueprint.basis.dimension as u128, problem.dimension());
+        let [expected, _] = checked_product(&Reference::new(&blueprint, &elements), space, &elements);
+        assert_close(&checked_product(&Cpu::new(&blueprint, &elements, arch), space, &elements)[0], &expected, "CPU");
+    }
+}
+
+fn compare_gpu(problem: &Problem, seed: u64, device: DeviceName) {
+    let space = problem.interaction().space();
+    let elements = random_elements(space, seed);
+    let blueprint = Blueprint::new(&problem.blocks[0].fock, Layout::Wide).unwrap();
+    let [product, damped] = checked_product(&Gpu::new(&Device::open(device).unwrap(), &blueprint, &elements).unwrap(), space, &elements);
+    let [expected, expected_damped] = checked_product(&Cpu::new(&blueprint, &elements, Arch::new()), space, &elements);
+    assert_close(&product, &expected, "GPU");
+    // The preconditioner is in single precision.
+    assert!(damped.iter().zip(expected_damped).all(|(a, b)| (a - b).abs() <= 1e-3 * b.abs()));
+}
+
+/// Shapes that random small spaces never reach.
+fn awkward_problems() -> Vec<Problem> {
+    let pf = [[0, 3, 7], [1, 1, 3], [0, 3, 5], [1, 1, 1]];
+    let even_shells = [[0, 4, 9], [0, 4, 7], [1, 2, 5], [1, 2, 3], [2, 0, 1], [0, 2, 5], [0, 2, 3], [1, 0, 1], [0, 6, 13], [0, 6, 11]];
+    let builders = [
+        // One species, alone or nearly, so that the cut falls inside it; as nucleons and as holes.
+        builder(space([&pf, &pf]), [0, 5]),
+        builder(space([&pf, &pf]), [16, 20]),
+        builder(space([&pf, &[[0, 0, 1]]]), [4, 1]),
+        // More than 64 states a species, and channels too long to be held at once.
+        builder(space([&even_shells, &even_shells]), [1, 2]).two_m(1),
+    ];
+    builders.into_iter().map(|builder| builder.build().unwrap()).collect()
+}
+
+/// So many neutron determinants that a hop needs more than 16 bits.
+fn wide_hops_problem() -> Problem {
+    let neutrons = [[0, 4, 7], [1, 2, 5], [1, 2, 3], [2, 0, 1], [0, 4, 9]];
+    let protons = [[0, 4, 7], [1, 2, 5], [1, 2, 3], [2, 0, 1], [0, 4, 9]];
+    builder(space([&protons, &neutrons]), [3, 6]).two_m(-1).build().unwrap()
+}
+
+fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig { cases, rng_seed: RngSeed::Fixed(56), failure_persistence: None, max_shrink_iters: 50, ..ProptestConfig::default() }
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn the_cpu_agrees_with_the_reference(problem in problems(600), seed: u64) {
+        compare_cpu(&problem, seed);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(30))]
+
+    #[test]
+    fn emulated_kernels_agree_with_the_cpu(problem in problems(3000), seed: u64) {
+        compare_gpu(&problem, seed, DeviceName::Emulated);
+    }
+}
+
+#[test]
+fn awkward_shapes_agree_everywhere() {
+    for problem in awkward_problems() {
+        compare_cpu(&problem, 1);
+        compare_gpu(&problem, 2, DeviceName::Emulated);
+    }
+}
+
+#[test]
+fn kernels_work_in_waves_of_64() {
+    let nucleus = "Na22".parse().unwrap();
+    let problem = Problem::builder(nucleus, Schematic::Pairing.for_nucleus(nucleus).unwrap()).build().unwrap();
+    compare_gpu(&problem, 3, DeviceName::Emulated64);
+}
+
+#[test]
+#[ignore = "needs a CUDA GPU"]
+fn awkward_shapes_agree_on_cuda() {
+    for problem in awkward_problems().into_iter().chain([wide_hops_problem()]) {
+        compare_gpu(&problem, 4, DeviceName::Cuda(0));
+    }
+}
+
+#[test]
+#[ignore = "needs a CUDA GPU"]
+fn iron_52_agrees_on_cuda() {
+    let nucleus = "Fe52".parse().unwrap();
+    let problem = Problem::builder(nucleus, Schematic::Pairing.for_nucleus(nucleus).unwrap()).build().unwrap();
+    compare_gpu(&problem, 5, DeviceName::Cuda(0));
+}

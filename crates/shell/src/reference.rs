@@ -1,0 +1,134 @@
+//! The plain twin of the tuned products: one basis state at a time, on one thread, from the
+//! definition of the operator. It uses no holes, no spectator tables and no folded one-body part.
+
+use crate::basis::{Basis, COLUMNS, Determinant, ROWS, occupied};
+use crate::engine::{Blueprint, Engine};
+use crate::interaction::Elements;
+use crate::operator::{Centroids, Damping, Uncoupled};
+use crate::{Error, cpu};
+use deuteron_krylov::{self as krylov, HostVectors};
+use rustc_hash::FxHashMap;
+
+/// The nucleons of a basis state, as the bits of its row and its column.
+type State = [Determinant; 2];
+
+/// For each set of one or two modes that is emptied, each set that is filled and its element.
+type Terms = FxHashMap<Vec<usize>, Vec<(Vec<usize>, f64)>>;
+
+pub(crate) struct Reference<'a> {
+    basis: &'a Basis,
+    centroids: Centroids,
+    /// Per side and class, the determinants in terms of nucleons.
+    determinants: [FxHashMap<usize, Vec<Determinant>>; 2],
+    /// Per side and determinant, its class and index.
+    places: [FxHashMap<Determinant, (usize, usize)>; 2],
+}
+
+impl<'a> Reference<'a> {
+    pub fn new(blueprint: &'a Blueprint, hamiltonian: &Elements) -> Self {
+        let basis = &blueprint.basis;
+        let determinants = [ROWS, COLUMNS].map(|side| {
+            let graph = &basis.graphs[side];
+            let modes = basis.fock.modes[graph.modes.clone()].iter().enumerate();
+            let holes: Determinant = modes.map(|(bit, mode)| Determinant::from(mode.hole) << bit).sum();
+            let nucleons = |class| graph.determinants(class).into_iter().map(|bits| bits ^ holes).collect::<Vec<_>>();
+            basis.classes(side).into_iter().map(|class| (class, nucleons(class))).collect::<FxHashMap<_, _>>()
+        });
+        let places = determinants.each_ref().map(|classes| {
+            let listed = classes.iter().flat_map(|(&class, list)| (0..).zip(list).map(move |(index, &bits)| (bits, (class, index))));
+            listed.collect()
+        });
+        Self { basis, centroids: blueprint.centroids(hamiltonian), determinants, places }
+    }
+
+    fn nucleons(&self, state: State) -> impl Iterator<Item = usize> {
+        [ROWS, COLUMNS].into_iter().flat_map(move |side| occupied(state[side]).map(move |bit| self.basis.graphs[side].modes.start + bit))
+    }
+
+    /// Fills or empties the modes in turn. Returns the sign, or nothing if the result vanishes.
+    fn change<'m>(&self, state: &mut State, modes: impl Iterator<Item = &'m usize>, fill: bool) -> Option<f64> {
+        let mut passed = 0;
+        for &mode in modes {
+            let side = if self.basis.graphs[ROWS].modes.contains(&mode) { ROWS } else { COLUMNS };
+            let bit = 1 << (mode - self.basis.graphs[side].modes.start);
+            if (state[side] & bit != 0) == fill {
+                return None;
+            }
+            passed += self.nucleons(*state).filter(|&other| other < mode).count();
+            state[side] ^= bit;
+        }
+        Some(if passed % 2 == 0 { 1.0 } else { -1.0 })
+    }
+
+    fn index(&self, state: State) -> Option<usize> {
+        let (&(row_class, row), &(column_class, column)) = (self.places[ROWS].get(&state[ROWS])?, self.places[COLUMNS].get(&state[COLUMNS])?);
+        let sector = &self.basis.sectors[self.basis.sector([row_class, column_class])?];
+        Some(sector.offset + row * sector.shape[COLUMNS] + column)
+    }
+
+    /// Σ over states s′ of ⟨s′|operator|state⟩ x(s′).
+    fn component(&self, terms: &Terms, state: State, x: &[f64]) -> f64 {
+        let nucleons: Vec<usize> = self.nucleons(state).collect();
+        let pairs = nucleons.iter().flat_map(|&k| nucleons.iter().filter(move |&&l| k < l).map(move |&l| vec![k, l]));
+        let mut sum = 0.0;
+        for emptied in nucleons.iter().map(|&k| vec![k]).chain(pairs) {
+            for (filled, element) in &terms[&emptied] {
+                let mut reached = state;
+                let signs = (self.change(&mut reached, emptied.iter(), false), self.change(&mut reached, filled.iter().rev(), true));
+                if let ((Some(first), Some(second)), Some(index)) = (signs, self.index(reached)) {
+                    sum += first * second * element * x[index];
+                }
+            }
+        }
+        sum
+    }
+}
+
+impl Engine for Reference<'_> {
+    type Vectors = HostVectors;
+    type Matrix = Terms;
+
+    fn vectors(&self, count: usize) -> Result<HostVectors, Error> {
+        Ok(HostVectors::new(self.basis.dimension, count)?)
+    }
+
+    fn load(&self, elements: &Elements) -> Result<Terms, Error> {
+        let modes = &self.basis.fock.modes;
+        let operator = Uncoupled::new(modes, elements);
+        let mut by_m = FxHashMap::<_, Vec<Vec<usize>>>::default();
+        for set in (0..modes.len()).flat_map(|l| (0..l).map(move |k| vec![k, l]).chain([vec![l]])) {
+            by_m.entry((set.len(), set.iter().map(|&mode| modes[mode].two_m).sum::<i32>())).or_default().push(set);
+        }
+        let element = |filled: &[usize], emptied: &[usize]| match (filled, emptied) {
+            (&[i, j], &[k, l]) => operator.two_body([i, j], [k, l]),
+            _ => operator.one_body(filled[0], emptied[0]),
+        };
+        let mut terms = Terms::default();
+        for sets in by_m.values() {
+            for emptied in sets {
+                let all = sets.iter().map(|filled| (filled.clone(), element(filled, emptied)));
+                terms.insert(emptied.clone(), all.filter(|term| term.1 != 0.0).collect());
+            }
+        }
+        Ok(terms)
+    }
+
+    fn apply(&self, terms: &Terms, vectors: &mut HostVectors, source: usize, target: usize) -> Result<(), krylov::Error> {
+        let (x, y) = vectors.source_and_target(source, target)?;
+        let states = self.basis.sectors.iter().flat_map(|sector| {
+            let [rows, columns] = [ROWS, COLUMNS].map(|side| &self.determinants[side][&sector.classes[side]]);
+            rows.iter().flat_map(move |&row| columns.iter().map(move |&column| [row, column]))
+        });
+        y.iter_mut().zip(states).for_each(|(y, state)| *y = self.component(terms, state, x));
+        Ok(())
+    }
+
+    fn centroids(&self) -> &Centroids {
+        &self.centroids
+    }
+
+    fn damp(&self, damping: Damping, vectors: &mut HostVectors, vector: usize) -> Result<(), krylov::Error> {
+        cpu::damp(self.basis, &self.centroids, damping, vectors.get_mut(vector)?);
+        Ok(())
+    }
+}

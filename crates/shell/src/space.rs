@@ -1,0 +1,166 @@
+//! The valence space: a closed core and the orbits outside it.
+
+use crate::Error;
+use std::fmt;
+
+/// A determinant of one species is a 128-bit word.
+pub(crate) const MOST_STATES: u32 = 128;
+/// Up to here the Wigner symbols keep eleven digits.
+const HIGHEST_L: u32 = 15;
+const HIGHEST_N: u32 = 20;
+
+/// Proton or neutron.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Species {
+    /// A proton.
+    Proton,
+    /// A neutron.
+    Neutron,
+}
+
+impl Species {
+    /// Protons, then neutrons.
+    pub const BOTH: [Self; 2] = [Self::Proton, Self::Neutron];
+
+    pub(crate) fn index(self) -> usize {
+        self as usize
+    }
+}
+
+impl fmt::Display for Species {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["proton", "neutron"][self.index()])
+    }
+}
+
+/// The parity of a state. It displays as `+` or `-`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Parity {
+    /// +1.
+    Positive,
+    /// −1.
+    Negative,
+}
+
+impl Parity {
+    /// +1 or −1.
+    pub fn sign(self) -> i32 {
+        if self == Self::Positive { 1 } else { -1 }
+    }
+}
+
+impl fmt::Display for Parity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Positive { "+" } else { "-" })
+    }
+}
+
+/// Twice an angular momentum, displayed as `2` or `5/2`.
+#[derive(Clone, Copy, Debug)]
+pub struct Doubled(pub i32);
+
+impl fmt::Display for Doubled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0 % 2 == 0 { write!(f, "{}", self.0 / 2) } else { write!(f, "{}/2", self.0) }
+    }
+}
+
+/// A spherical orbit of one species. It displays as `0f7/2`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Orbit {
+    /// Whose orbit it is.
+    pub species: Species,
+    /// Radial nodes, from 0.
+    pub n: u32,
+    /// Orbital angular momentum.
+    pub l: u32,
+    /// Twice the total angular momentum.
+    pub two_j: u32,
+}
+
+impl Orbit {
+    /// Checks that j = l ± 1/2.
+    pub fn new(species: Species, n: u32, l: u32, two_j: u32) -> Result<Self, Error> {
+        if l > HIGHEST_L || n > HIGHEST_N {
+            return Err(Error::Space(format!("orbits are limited to n ≤ {HIGHEST_N} and l ≤ {HIGHEST_L}")));
+        }
+        if two_j.abs_diff(2 * l) != 1 {
+            return Err(Error::Space(format!("an orbit with l = {l} cannot have 2j = {two_j}")));
+        }
+        Ok(Self { species, n, l, two_j })
+    }
+
+    /// Oscillator quanta, 2n + l.
+    pub fn quanta(self) -> u32 {
+        2 * self.n + self.l
+    }
+
+    /// Single-particle states, 2j + 1.
+    pub fn states(self) -> u32 {
+        self.two_j + 1
+    }
+
+    /// 2m from −2j to 2j.
+    pub(crate) fn projections(self) -> impl Iterator<Item = i32> {
+        (-(self.two_j as i32)..=self.two_j as i32).step_by(2)
+    }
+
+    /// Whether n, l and j agree, whatever the species.
+    pub(crate) fn same_shape(self, other: Self) -> bool {
+        (self.n, self.l, self.two_j) == (other.n, other.l, other.two_j)
+    }
+}
+
+impl fmt::Display for Orbit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let letter = "spdfghijklmnoqrt".chars().nth(self.l as usize).unwrap_or('?');
+        write!(f, "{}{letter}{}/2", self.n, self.two_j)
+    }
+}
+
+/// A core and its valence orbits, numbered from 0 with the protons' first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ModelSpace {
+    core: [u32; 2],
+    orbits: Vec<Orbit>,
+}
+
+impl ModelSpace {
+    /// A space above a core of so many protons and neutrons, with at most 128 states a species.
+    pub fn new(core_protons: u32, core_neutrons: u32, orbits: &[Orbit]) -> Result<Self, Error> {
+        let mut space = Self { core: [core_protons, core_neutrons], orbits: vec![] };
+        orbits.iter().try_for_each(|&orbit| space.push(orbit))?;
+        Ok(space)
+    }
+
+    pub(crate) fn push(&mut self, orbit: Orbit) -> Result<(), Error> {
+        let species = Orbit::new(orbit.species, orbit.n, orbit.l, orbit.two_j)?.species;
+        let fault = if self.orbits.contains(&orbit) {
+            format!("the {species} orbit {orbit} is listed twice")
+        } else if self.orbits.last().is_some_and(|last| last.species > species) {
+            "proton orbits must come before neutron orbits".to_owned()
+        } else if self.states(species) + orbit.states() > MOST_STATES {
+            format!("the space has more than {MOST_STATES} {species} states, which is the limit")
+        } else {
+            self.orbits.push(orbit);
+            return Ok(());
+        };
+        Err(Error::Space(fault))
+    }
+
+    /// Protons or neutrons in the core.
+    pub fn core(&self, species: Species) -> u32 {
+        self.core[species.index()]
+    }
+
+    /// The valence orbits.
+    pub fn orbits(&self) -> &[Orbit] {
+        &self.orbits
+    }
+
+    /// Valence single-particle states of one species.
+    pub fn states(&self, species: Species) -> u32 {
+        self.orbits.iter().filter(|orbit| orbit.species == species).map(|orbit| orbit.states()).sum()
+    }
+}
