@@ -1,7 +1,7 @@
 //! Vectors in main memory, worked on by the threads of the current rayon pool.
 
 use crate::vectors::{check_combination, check_length, check_ranges, only};
-use crate::{Error, Vectors};
+use crate::{Error, Pages, Vectors};
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
@@ -15,7 +15,7 @@ const LEAST_TASK_ROWS: usize = 4096;
 /// A set of vectors in main memory. Pages are touched only when first written.
 #[derive(Debug)]
 pub struct HostVectors {
-    values: Vec<f64>,
+    values: Pages,
     dimension: usize,
     count: usize,
 }
@@ -23,7 +23,7 @@ pub struct HostVectors {
 impl HostVectors {
     /// Allocates `count` vectors of zeros.
     pub fn new(dimension: usize, count: usize) -> Result<Self, Error> {
-        let values = dimension.checked_mul(count).and_then(|length| bytemuck::try_zeroed_vec(length).ok());
+        let values = dimension.checked_mul(count).and_then(Pages::zeros);
         Ok(Self { values: values.ok_or(Error::OutOfMemory { count, dimension })?, dimension, count })
     }
 

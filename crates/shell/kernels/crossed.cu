@@ -10,7 +10,7 @@
 
 // These mirror src/gpu/crossed.rs.
 struct RowClass { u64 first, hops; u32 slots, first_run, runs, unused; };
-struct Run { u64 tile_hops; u32 tiles, slots, block, width, links[2], link_count[2]; };
+struct Run { u64 tile_hops; u32 tiles, slots, block, width, links[2], link_count[2]; __device__ u32 zero() const { return tiles >> 30; } };
 struct CrossedLink { u64 sector_offset; u32 columns, pair, row_slot, column_slot; };
 
 template <bool> struct HopsOfTwo { using Both = u64; using One = u32; };
@@ -20,63 +20,87 @@ using Hop = HopsOfTwo<NARROW>::One;
 
 constexpr int PAIRS = 8 * MOST_GROUPS;
 constexpr int PITCH = PAIRS | 8;  // an odd multiple of 8 keeps the 16-byte reads of V free of bank conflicts
-constexpr int IN = 0, OUT = TILED ? 1 : 0;
+constexpr int IN = 0, OUT = 1;
+constexpr bool RELOAD = TILED || 1, NO_SCATTER = 0, NO_PRODUCT = 0; constexpr int UNR = 1;
 
-// Per pair, the start of its row times 2^16 plus its column slot.
-struct alignas(16) TwoPlaces { u64 of[2]; };
+// Two neighbouring pairs: the row of x or y that each leads to, and where its hops start in a tile.
+struct alignas(16) TwoRows { u64 of[2]; };
+struct alignas(8) TwoSlots { u32 of[2]; };
 
 struct Stage {
   double2 block[PAIRS * PITCH / 2];
-  TwoPlaces places[OUT + 1][PAIRS / 2];
-  u32 pairs[OUT + 1][PAIRS];
-  u32 count[OUT + 1];
+  TwoRows rows[2][PAIRS / 2];
+  TwoSlots slots[2][PAIRS / 2];
+  u32 pairs[2][PAIRS];
+  u32 count[2];
 };
 
-__device__ __forceinline__ Hop hop_of(TwoHops hops, int half) { return Hop(hops >> 8 * sizeof(Hop) * half); }
+// One of two hops: its coefficient, whether it has one, and its sign in the lowest bit.
+struct Place {
+  double* coefficient;
+  bool open;
+  u32 sign;
+};
 
-// Keeps the compiler from holding every place in a register across the loop, which would spill.
-__device__ __forceinline__ void reread_shared() { asm volatile("" ::: "memory"); }
+// Each field costs one instruction, two for a second sign: integer work is much of this kernel.
+__device__ __forceinline__ Place place_of(double* row, TwoHops hops, int half) {
+  constexpr int BITS = 8 * sizeof(Hop);
+  const u32 offset = half ? u32(hops >> (BITS + 1)) : u32(hops) & Hop(~1);
+  char* coefficient = reinterpret_cast<char*>(row) + u64(offset) * (half ? 8 : 4);
+  return {reinterpret_cast<double*>(coefficient), offset != (half ? Hop(BLOCKED) / 2 : Hop(~1)), u32(hops >> BITS * half)};
+}
 
 template <int GROUPS>
 __device__ void sweep(const Stage& stage, const Run& run, const TwoHops* tile_hops, const double* x, double* y) {
   const int t = lane32() & 3, g = lane32() >> 2;
   for (u32 tile = threadIdx.x / 32; tile < run.tiles; tile += CROSSED_THREADS / 32) {
     const TwoHops* hops_by_slot = tile_hops + run.tile_hops + u64(tile) * run.slots * 8 + g;
+    // Keeps the compiler from holding the stage in registers across tiles, which would spill.
+    asm volatile("" ::: "memory");
     TwoHops hops[GROUPS][2];
     double in[GROUPS][4];
-    reread_shared();
 #pragma unroll
     for (int group = 0; group < GROUPS; group++) {
-      const TwoPlaces places = stage.places[IN][4 * group + t];
+      const TwoSlots slots = stage.slots[IN][4 * group + t];
 #pragma unroll
-      for (int k = 0; k < 2; k++) hops[group][k] = __ldg(hops_by_slot + 8 * u32(places.of[k] & 0xFFFF));
+      for (int k = 0; k < 2; k++) hops[group][k] = __ldg(hops_by_slot + slots.of[k]);
+    }
+#pragma unroll
+    for (int group = 0; group < GROUPS; group++) {
+      const TwoRows rows = stage.rows[IN][4 * group + t];
 #pragma unroll
       for (int i = 0; i < 4; i++) {
-        const Hop hop = hop_of(hops[group][i / 2], i % 2);
-        in[group][i] = hop == Hop(BLOCKED) ? 0 : __ldg(x + (places.of[i / 2] >> 16) + hop / 2);
+        const Place place = place_of(const_cast<double*>(x) + rows.of[i / 2], hops[group][i / 2], i % 2);
+        in[group][i] = place.open ? __ldg(place.coefficient) : 0;
       }
     }
 #pragma unroll
     for (int group = 0; group < GROUPS; group++)
 #pragma unroll
-      for (int i = 0; i < 4; i++) in[group][i] = with_sign(in[group][i], hop_of(hops[group][i / 2], i % 2));
+      for (int i = 0; i < 4; i++) in[group][i] = with_sign(in[group][i], place_of(nullptr, hops[group][i / 2], i % 2).sign);
 
-#pragma unroll
+#pragma unroll(RELOAD ? UNR : GROUPS)
     for (int group = 0; group < GROUPS; group++) {
+      TwoHops two[2];
+      if (RELOAD) {
+        const TwoSlots slots = stage.slots[OUT][4 * group + t];
+        two[0] = __ldg(hops_by_slot + slots.of[0]), two[1] = __ldg(hops_by_slot + slots.of[1]);
+      } else {
+        two[0] = hops[group][0] ^ run.zero(), two[1] = hops[group][1] ^ run.zero();
+      }
       double out[4] = {};
-      reread_shared();
 #pragma unroll
       for (int from = 0; from < GROUPS; from++) {
+        if (NO_PRODUCT && from != 0) { out[from % 4] += in[from][0] * in[from][1] + in[from][2] * in[from][3]; continue; }
         const double2 v = stage.block[(8 * group + g) * (PITCH / 2) + 4 * from + t];
         const double elements[2] = {v.x, v.y};
         mma_16x8x8(out, in[from], elements);
       }
-      const TwoPlaces places = stage.places[OUT][4 * group + t];
+      const TwoRows rows = stage.rows[OUT][4 * group + t];
 #pragma unroll
       for (int i = 0; i < 4; i++) {
-        const TwoHops both = TILED ? __ldg(hops_by_slot + 8 * u32(places.of[i % 2] & 0xFFFF)) : hops[group][i % 2];
-        const Hop hop = hop_of(both, i / 2);
-        if (hop != Hop(BLOCKED)) atomicAdd(y + (places.of[i % 2] >> 16) + hop / 2, with_sign(out[i], hop));
+        const Place place = place_of(y + rows.of[i % 2], two[i % 2], i / 2);
+        if (NO_SCATTER ? out[i] == 1234.5 : place.open) atomicAdd(place.coefficient, with_sign(out[i], place.sign));
       }
     }
   }
@@ -90,7 +114,6 @@ __device__ __forceinline__ void sweep_with(int groups, const Stage& stage, const
 
 // One warp lists the pairs that the row spectator leaves open. Padding takes the last slot, which is blocked.
 __device__ void list_open_pairs(Stage& stage, int list, const Run& run, const CrossedLink* links, const u32* row_hops) {
-  u64* places = stage.places[list][0].of;
   const u32 link_count = list ? run.link_count[1] : run.link_count[0];
   links += list ? run.links[1] : run.links[0];
   u32 count = 0;
@@ -101,11 +124,13 @@ __device__ void list_open_pairs(Stage& stage, int list, const Run& run, const Cr
     const u32 hop = index < link_count ? __ldg(row_hops + link.row_slot) : BLOCKED;
     const u32 place = compact(hop != BLOCKED, count);
     if (hop == BLOCKED) continue;
-    places[place] = (link.sector_offset + u64(hop / 2) * link.columns) << 16 | link.column_slot;
+    stage.rows[list][place / 2].of[place % 2] = link.sector_offset + u64(hop / 2) * link.columns;
+    stage.slots[list][place / 2].of[place % 2] = 8 * link.column_slot;
     stage.pairs[list][place] = 2 * link.pair + hop % 2;
   }
   for (u32 place = count + lane32(); place < PAIRS; place += 32) {
-    places[place] = run.slots - 1;
+    stage.slots[list][place / 2].of[place % 2] = 8 * (run.slots - 1);
+    stage.rows[list][place / 2].of[place % 2] = 0;
     stage.pairs[list][place] = BLOCKED;
   }
   if (lane32() == 0) stage.count[list] = count;
@@ -118,7 +143,9 @@ __global__ void __launch_bounds__(CROSSED_THREADS, CROSSED_BLOCKS)
   const RowClass rows = containing(classes, class_count, first_block + blockIdx.x);
   const u64 index = first_block + blockIdx.x - rows.first;
   const Run run = runs[rows.first_run + index % rows.runs];
-  if (threadIdx.x / 32 <= OUT) list_open_pairs(stage, threadIdx.x / 32, run, links, row_hops + rows.hops + index / rows.runs * rows.slots);
+  const int list = threadIdx.x / 32;
+  row_hops += rows.hops + index / rows.runs * rows.slots;
+  if (list <= OUT) list_open_pairs(stage, list, run, links, row_hops);
   __syncthreads();
   if (stage.count[IN] == 0 || stage.count[OUT] == 0) return;
 

@@ -68,7 +68,7 @@ impl Backend {
 
     pub(crate) fn run<J: Job>(&self, blueprint: &Blueprint, hamiltonian: &Elements, job: J) -> Result<J::Output, Error> {
         match self {
-            Self::Cpu => job.run(&Cpu::new(blueprint, hamiltonian, if deuteron_krylov::tune("AVX2", 0) == 1 { pulp::Arch::V3(pulp::x86::V3::try_new().unwrap()) } else { pulp::Arch::new() })),
+            Self::Cpu => job.run(&Cpu::new(blueprint, hamiltonian, if deuteron_krylov::tune("AVX2", 0) == 1 { pulp::Arch::V3(pulp::x86::V3::try_new().unwrap()) } else { pulp::Arch::new() })?),
             Self::Gpu(device) => job.run(&Gpu::new(device, blueprint, hamiltonian)?),
             Self::Reference => job.run(&Reference::new(blueprint, hamiltonian)),
         }

@@ -83,7 +83,7 @@ fn compare_cpu(problem: &Problem, seed: u64) {
         let blueprint = Blueprint::new(&problem.blocks[0].fock, layout).unwrap();
         assert_eq!(blueprint.basis.dimension as u128, problem.dimension());
         let [expected, _] = checked_product(&Reference::new(&blueprint, &elements), space, &elements);
-        assert_close(&checked_product(&Cpu::new(&blueprint, &elements, arch), space, &elements)[0], &expected, "CPU");
+        assert_close(&checked_product(&Cpu::new(&blueprint, &elements, arch).unwrap(), space, &elements)[0], &expected, "CPU");
     }
 }
 
@@ -92,7 +92,7 @@ fn compare_gpu(problem: &Problem, seed: u64, device: DeviceName) {
     let elements = random_elements(space, seed);
     let blueprint = Blueprint::new(&problem.blocks[0].fock, Layout::Wide).unwrap();
     let [product, damped] = checked_product(&Gpu::new(&Device::open(device).unwrap(), &blueprint, &elements).unwrap(), space, &elements);
-    let [expected, expected_damped] = checked_product(&Cpu::new(&blueprint, &elements, Arch::new()), space, &elements);
+    let [expected, expected_damped] = checked_product(&Cpu::new(&blueprint, &elements, Arch::new()).unwrap(), space, &elements);
     assert_close(&product, &expected, "GPU");
     // The preconditioner is in single precision.
     assert!(damped.iter().zip(expected_damped).all(|(a, b)| (a - b).abs() <= 1e-3 * b.abs()));

@@ -2,17 +2,20 @@
 //! panel, sweeps the spectators of the other side over it, and adds the result back under row locks.
 
 mod panel;
+mod route;
 mod sweep;
 
 use crate::Error;
 use crate::basis::{Basis, COLUMNS, ROWS, Sector};
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
-use crate::operator::{Blocks, Centroids, Damping, Moving, Pass, build_hops};
-use deuteron_krylov::{self as krylov, HostVectors};
+use crate::operator::{Blocks, Centroids, Damping, Pass, build_hops};
+use deuteron_krylov::{self as krylov, HostVectors, Pages};
 use panel::{Batch, Rows, Scratch};
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
+use route::{PanelShape, sweep_order};
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
@@ -26,10 +29,15 @@ pub(crate) struct Cpu<'a> {
     hops: [Vec<u32>; 2],
     centroids: Centroids,
     arch: Arch,
-    /// Per pass, where each strip starts in the panel, and then the panel's length.
-    strip_starts: Vec<Vec<usize>>,
+    /// Per pass.
+    routes: Vec<Route>,
     batches: Vec<Batch>,
     scratch: Vec<Mutex<Scratch>>,
+}
+
+struct Route {
+    shape: PanelShape,
+    runs: Vec<(usize, Range<usize>)>,
 }
 
 struct LineLanes;
@@ -42,57 +50,49 @@ impl WithSimd for LineLanes {
     }
 }
 
-fn strip_starts(basis: &Basis, pass: &Pass) -> Vec<usize> {
-    let mut starts = vec![0];
-    for strip in &pass.strips {
-        starts.push(starts[starts.len() - 1] + basis.sectors[strip.sector].shape[pass.sides()[1]]);
-    }
-    starts
-}
-
-/// Lines of lanes that share one sweep. Where only one side moves a spectator has few pairs, so
-/// finding them must be shared among more lanes, as far as the cache allows.
-fn depth(pass: &Pass, length: usize, lanes: usize) -> usize {
-    let budget = krylov::tune("PANEL", 128) << 10;
-    if pass.moving == Moving::Both { 1 } else { (budget / (length * lanes)).clamp(1, krylov::tune("DEPTH", 32) / lanes) }
-}
-
 fn threads(basis: &Basis) -> usize {
     rayon::current_num_threads().min(basis.dimension.div_ceil(LEAST_STATES_PER_THREAD))
 }
 
 impl<'a> Cpu<'a> {
-    pub fn new(blueprint: &'a Blueprint, hamiltonian: &Elements, arch: Arch) -> Self {
+    pub fn new(blueprint: &'a Blueprint, hamiltonian: &Elements, arch: Arch) -> Result<Self, krylov::Error> {
         let Blueprint { basis, schedule, .. } = blueprint;
-        let lanes = arch.dispatch(LineLanes);
-        let strip_starts: Vec<_> = schedule.passes.iter().map(|pass| strip_starts(basis, pass)).collect();
+        let determinants = [ROWS, COLUMNS].map(|side| {
+            schedule.spectators[side].par_iter().map(|class| basis.graphs[side].determinants(class.class)).collect::<Vec<_>>()
+        });
+        let route = |pass: &Pass| {
+            let shape = PanelShape::new(blueprint, pass, arch.dispatch(LineLanes));
+            let cells: Vec<_> = pass.cells.iter().map(|cell| &determinants[pass.sides()[1]][cell.swept][..]).collect();
+            Route { runs: sweep_order(&shape, &cells), shape }
+        };
+        let routes: Vec<Route> = schedule.passes.par_iter().map(route).collect();
+        drop(determinants);
+
         let mut batches = vec![];
-        for (index, (pass, starts)) in schedule.passes.iter().zip(&strip_starts).enumerate() {
+        for (index, (pass, Route { shape, .. })) in schedule.passes.iter().zip(&routes).enumerate() {
             let count = schedule.spectators[pass.sides()[0]][pass.lanes].count;
-            let step = lanes * depth(pass, starts[pass.strips.len()], lanes);
-            batches.extend((0..count).step_by(step).map(|first| Batch { pass: index, lanes: first..count.min(first + step) }));
+            batches.extend((0..count).step_by(shape.lanes).map(|first| Batch { pass: index, lanes: first..count.min(first + shape.lanes) }));
         }
         // Long batches first, so that the threads finish together.
-        batches.sort_by_key(|batch| std::cmp::Reverse(strip_starts[batch.pass].last().copied()));
-        Self {
+        batches.sort_by_key(|batch| std::cmp::Reverse(routes[batch.pass].shape.numbers()));
+        let largest = routes.iter().map(|route| route.shape.numbers()).max().unwrap_or(0);
+        let panel = || Pages::zeros(largest).ok_or(krylov::Error::OutOfMemory { count: 2 * threads(basis), dimension: largest });
+        let scratch = (0..threads(basis)).map(|_| Ok(Mutex::new(Scratch { source: panel()?, target: panel()? })));
+        Ok(Self {
             blueprint,
             hops: [ROWS, COLUMNS].map(|side| build_hops(basis, schedule, side)),
             centroids: blueprint.centroids(hamiltonian),
             arch,
-            strip_starts,
+            routes,
             batches,
-            scratch: (0..threads(basis)).map(|_| Mutex::default()).collect(),
-        }
+            scratch: scratch.collect::<Result<_, krylov::Error>>()?,
+        })
     }
 
     /// The bytes that it needs beside the vectors.
     pub fn bytes(blueprint: &Blueprint) -> u128 {
-        let lanes = Arch::new().dispatch(LineLanes);
-        let panel = |pass: &Pass| {
-            let length = strip_starts(&blueprint.basis, pass)[pass.strips.len()];
-            length * lanes * depth(pass, length, lanes)
-        };
-        let largest = blueprint.schedule.passes.iter().map(panel).max().unwrap_or(0);
+        let line = Arch::new().dispatch(LineLanes);
+        let largest = blueprint.schedule.passes.iter().map(|pass| PanelShape::new(blueprint, pass, line).numbers()).max().unwrap_or(0);
         let rows: usize = blueprint.basis.sectors.iter().map(|sector| sector.shape[ROWS]).sum();
         let locks = rows * size_of::<Mutex<&mut [f64]>>();
         blueprint.table_bytes() + (16 * largest * threads(&blueprint.basis) + locks + 12 * blueprint.schedule.links()) as u128

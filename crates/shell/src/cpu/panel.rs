@@ -3,8 +3,9 @@
 use super::sweep::{Line, Sweep, Wanted};
 use super::{Cpu, REGISTERS, by_sector};
 use crate::basis::{Basis, COLUMNS, ROWS};
-use crate::operator::{BLOCKED, Blocks};
-use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
+use crate::operator::{BLOCKED, Blocks, Cell};
+use bytemuck::{cast_slice, cast_slice_mut};
+use deuteron_krylov::Pages;
 use pulp::Simd;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -25,16 +26,11 @@ impl<'y> Rows<'y> {
     }
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(64))]
-struct CacheLine([f64; 8]);
-
-/// One thread's panels, indexed [strip][swept determinant][lane].
-#[derive(Default)]
+/// One thread's panels.
 pub(super) struct Scratch {
-    source: Vec<CacheLine>,
+    pub source: Pages,
     /// All zero between batches.
-    target: Vec<CacheLine>,
+    pub target: Pages,
 }
 
 /// Consecutive lane spectators of a pass.
@@ -47,15 +43,13 @@ impl Batch {
     #[inline(always)]
     pub fn run<S: Simd>(&self, simd: S, cpu: &Cpu<'_>, blocks: &Blocks, x: &[f64], y: &Rows<'_>, scratch: &mut Scratch) {
         let (basis, schedule) = (&cpu.blueprint.basis, &cpu.blueprint.schedule);
-        let (pass, starts) = (&schedule.passes[self.pass], &cpu.strip_starts[self.pass]);
+        let (pass, route) = (&schedule.passes[self.pass], &cpu.routes[self.pass]);
+        let starts = &route.shape.starts;
         let [lane_side, swept_side] = pass.sides();
         let depth = self.lanes.len().div_ceil(REGISTERS * S::F64_LANES);
         let width = depth * REGISTERS * S::F64_LANES;
-        let size = (starts[pass.strips.len()] * width).next_multiple_of(16);
-        let [source, target] = [&mut scratch.source, &mut scratch.target].map(|panel| {
-            panel.resize(panel.len().max(size / 8), CacheLine::zeroed());
-            &mut cast_slice_mut::<_, f64>(panel)[..size]
-        });
+        let size = starts[pass.strips.len()] * width;
+        let (source, target) = (&mut scratch.source[..size], &mut scratch.target[..size]);
 
         let class = &schedule.spectators[lane_side][pass.lanes];
         let hops = &cpu.hops[lane_side][class.offset..];
@@ -86,14 +80,17 @@ impl Batch {
         }
 
         let mut sweep = Sweep::new(simd, cast_slice(source), cast_slice_mut(target), depth);
-        let mut wanted = vec![];
-        for cell in &pass.cells {
+        let wanted = |cell: &Cell| {
             let links = cell.links.iter().filter(|link| live[link.strip as usize]);
-            wanted.clear();
-            wanted.extend(links.map(|link| Wanted { pair: link.pair, slot: link.slot, start: starts[link.strip as usize] }));
+            links.map(|link| Wanted { pair: link.pair, slot: link.slot, start: starts[link.strip as usize] }).collect()
+        };
+        let wanted: Vec<Vec<Wanted>> = pass.cells.iter().map(wanted).collect();
+        for (index, spectators) in &route.runs {
+            let cell = &pass.cells[*index];
             let class = &schedule.spectators[swept_side][cell.swept];
-            let hops = &cpu.hops[swept_side][class.offset..][..class.count * class.slots.len()];
-            sweep.run(&blocks.0[cell.block..], cell.width, &wanted, hops.chunks_exact(class.slots.len()));
+            let slots = class.slots.len();
+            let hops = &cpu.hops[swept_side][class.offset..][spectators.start * slots..spectators.end * slots];
+            sweep.run(&blocks.0[cell.block..], cell.width, &wanted[*index], hops.chunks_exact(slots));
         }
 
         for (sector, hops, span) in live_strips() {

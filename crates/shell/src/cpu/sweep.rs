@@ -48,8 +48,10 @@ impl<'a, S: Simd> Sweep<'a, S> {
     /// `block` is the channel's V, of side `width`; `spectators` yields the hops of each.
     #[inline(always)]
     pub fn run<'h>(&mut self, block: &[f64], width: usize, wanted: &[Wanted], spectators: impl Iterator<Item = &'h [u32]>) {
-        self.open.resize(wanted.len(), Open::default());
-        self.gathered.resize(wanted.len(), Zeroable::zeroed());
+        if self.open.len() < wanted.len() {
+            self.open.resize(wanted.len(), Open::default());
+            self.gathered.resize(wanted.len(), Zeroable::zeroed());
+        }
         let (simd, source, depth) = (self.simd, self.source, self.depth);
         let (list, gathered, target) = (&mut self.open[..], &mut self.gathered[..], &mut *self.target);
         for hops in spectators {
