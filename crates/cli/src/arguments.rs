@@ -7,7 +7,10 @@ use std::str::FromStr;
 
 /// Nuclear and fusion computing for GPUs and CPUs
 #[derive(Parser)]
-#[command(version, after_help = "Exit status: 0 success, 2 bad input or too large, 3 not converged, 1 anything else.")]
+#[command(
+    version,
+    after_help = "Exit status: 0 success, 2 bad input or too large, 3 not converged, 1 anything else."
+)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,

@@ -18,19 +18,30 @@ pub fn run(output: Output) -> Result<(), Failure> {
 /// Kernels need a compiler as well as a device. The CPU paths are in Rust and need none.
 fn usable(info: DeviceInfo) -> Result<DeviceInfo, Error> {
     if info.name != DeviceName::Cpu {
-        let unusable = |error| Error::Unavailable { device: info.name, reason: format!("found {}, but {error}", info.model) };
+        let unusable = |error| Error::Unavailable {
+            device: info.name,
+            reason: format!("found {}, but {error}", info.model),
+        };
         Device::open(info.name).and_then(|device| device.compiler()).map_err(unusable)?;
     }
     Ok(info)
 }
 
 fn present(info: &DeviceInfo) -> (Value, String) {
-    let (name, units) = (info.name.to_string(), if info.name.is_gpu() { "multiprocessors" } else { "threads" });
-    let line = format!("{name:<12}{}, {} {units}, {}", info.model, info.multiprocessors, bytes(info.total_memory));
-    (json!({ "device": name, "available": true, "model": info.model, units: info.multiprocessors, "memory_bytes": info.total_memory }), line)
+    let (name, units) =
+        (info.name.to_string(), if info.name.is_gpu() { "multiprocessors" } else { "threads" });
+    let line =
+        format!("{name:<12}{}, {} {units}, {}", info.model, info.multiprocessors, bytes(info.total_memory));
+    (
+        json!({ "device": name, "available": true, "model": info.model, units: info.multiprocessors, "memory_bytes": info.total_memory }),
+        line,
+    )
 }
 
 fn absent(device: DeviceName, reason: &str) -> (Value, String) {
     let name = device.to_string();
-    (json!({ "device": name, "available": false, "reason": reason }), format!("{name:<12}unavailable: {reason}"))
+    (
+        json!({ "device": name, "available": false, "reason": reason }),
+        format!("{name:<12}unavailable: {reason}"),
+    )
 }

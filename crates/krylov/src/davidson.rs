@@ -83,7 +83,7 @@ impl Davidson {
 
     /// The size of the set of vectors that converges fastest. Any size from the minimum up works.
     pub fn preferred_vectors(&self, dimension: usize) -> usize {
-        let size = self.count.saturating_mul(tune("KM", 4)).saturating_add(tune("KA", 2));
+        let size = self.count.saturating_mul(4).saturating_add(2);
         2usize.saturating_mul(if dimension <= DENSE_DIMENSION { dimension } else { size.min(dimension) })
     }
 
@@ -162,8 +162,9 @@ impl Davidson {
             let open = residuals.iter().filter(|&&residual| residual > self.tolerance).count();
             let block = open.min(spare / 2).max(1);
             if space.room() < block {
+                // Of the room beyond the wanted pairs, their last steps and a block, the next Ritz vectors keep 2/5.
                 moving.truncate(spare - block);
-                let extra = (spare - block - moving.len()) * tune("KE", 40) / 100;
+                let extra = (spare - block - moving.len()) * 2 / 5;
                 space.restart(vectors, (count + extra).min(space.size()), &moving)?;
             }
 
@@ -206,7 +207,12 @@ impl Davidson {
             for (&pair, norm) in pairs.iter().zip(space.residuals(vectors, pairs)?) {
                 residuals[pair] = norm;
             }
-            let open: Vec<_> = pairs.iter().copied().enumerate().filter(|&(_, pair)| residuals[pair] > self.tolerance).collect();
+            let open: Vec<_> = pairs
+                .iter()
+                .copied()
+                .enumerate()
+                .filter(|&(_, pair)| residuals[pair] > self.tolerance)
+                .collect();
             if !open.is_empty() {
                 return Ok(open);
             }
@@ -235,9 +241,4 @@ impl StallWatch {
         }
         self.idle_steps > PATIENCE + values.len()
     }
-}
-
-#[doc(hidden)]
-pub fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
 }

@@ -40,6 +40,10 @@ pub(crate) fn combine(
 }
 
 /// Replaces the vectors from `first` on by their combinations, one per column of `weights`.
-pub(crate) fn rotate(vectors: &mut impl Vectors, first: usize, weights: MatRef<'_, f64>) -> Result<(), Error> {
+pub(crate) fn rotate(
+    vectors: &mut impl Vectors,
+    first: usize,
+    weights: MatRef<'_, f64>,
+) -> Result<(), Error> {
     combine(vectors, std::slice::from_ref(&(first..first + weights.nrows())), weights, first)
 }

@@ -51,7 +51,9 @@ impl DeviceVectors {
         let too_large = || Error::OutOfMemory { count, dimension };
         let stride = dimension.checked_next_multiple_of(ALIGNMENT).ok_or_else(too_large)?;
         let (module, stream) = (device.load(&Self::program())?, device.stream()?);
-        let kernels = |name, tiles: [[usize; 2]; 3]| tiles.into_iter().map(|tile| module.kernel(&instance(name, tile))).collect::<Result<_, _>>();
+        let kernels = |name, tiles: [[usize; 2]; 3]| {
+            tiles.into_iter().map(|tile| module.kernel(&instance(name, tile))).collect::<Result<_, _>>()
+        };
         Ok(Self {
             values: stream.zeros(stride.checked_mul(count).ok_or_else(too_large)?)?,
             dimension,
@@ -71,13 +73,17 @@ impl DeviceVectors {
     /// A bound on the device memory that a set needs beyond its numbers, in bytes.
     pub fn overhead(dimension: usize, count: usize) -> u128 {
         let (dimension, count) = (dimension as u128, count as u128);
-        8 * ((dimension * count).min(STAGED as u128) * 2 + count * (2 * count + ALIGNMENT as u128) + (1 << 17))
+        8 * ((dimension * count).min(STAGED as u128) * 2
+            + count * (2 * count + ALIGNMENT as u128)
+            + (1 << 17))
     }
 
     fn program() -> Program {
         let instances = [("inner_products", PRODUCT_TILES), ("combine", COMBINE_TILES)];
-        let instances = instances.into_iter().flat_map(|(name, tiles)| tiles.map(|tile| instance(name, tile)));
-        let program = Program::new("vectors.cu", include_str!("../kernels/vectors.cu")).constant("THREADS", THREADS as i32);
+        let instances =
+            instances.into_iter().flat_map(|(name, tiles)| tiles.map(|tile| instance(name, tile)));
+        let program = Program::new("vectors.cu", include_str!("../kernels/vectors.cu"))
+            .constant("THREADS", THREADS as i32);
         instances.fold(program.kernel("randomize").kernel("spread"), Program::kernel)
     }
 
@@ -93,8 +99,16 @@ impl DeviceVectors {
     }
 
     /// Two different vectors, for a product.
-    pub fn source_and_target(&self, source: usize, target: usize) -> Result<(View<'_, f64>, View<'_, f64>), Error> {
-        if source == target { Err(Error::SameVector(source)) } else { Ok((self.view(source)?, self.view(target)?)) }
+    pub fn source_and_target(
+        &self,
+        source: usize,
+        target: usize,
+    ) -> Result<(View<'_, f64>, View<'_, f64>), Error> {
+        if source == target {
+            Err(Error::SameVector(source))
+        } else {
+            Ok((self.view(source)?, self.view(target)?))
+        }
     }
 }
 
@@ -109,7 +123,11 @@ impl Vectors for DeviceVectors {
 
     fn randomize(&mut self, vector: usize, seed: u64) -> Result<(), Error> {
         let grid = Grid::covering(self.dimension, THREADS);
-        Ok(self.stream.launch(&self.randomize, grid, &[&self.view(vector)?, &(self.dimension as u64), &seed])?)
+        Ok(self.stream.launch(
+            &self.randomize,
+            grid,
+            &[&self.view(vector)?, &(self.dimension as u64), &seed],
+        )?)
     }
 
     fn inner_products(&mut self, left: Range<usize>, right: Range<usize>) -> Result<Vec<f64>, Error> {
@@ -119,7 +137,8 @@ impl Vectors for DeviceVectors {
             return Ok(vec![]);
         }
         let shape = if right.len() > 1 { 2 } else { usize::from(left.len() > 1) };
-        let tiles = left.len().div_ceil(PRODUCT_TILES[shape][0]) * right.len().div_ceil(PRODUCT_TILES[shape][1]);
+        let tiles =
+            left.len().div_ceil(PRODUCT_TILES[shape][0]) * right.len().div_ceil(PRODUCT_TILES[shape][1]);
         let enough_blocks = 16 * self.stream.device().info().multiprocessors;
         let bands = (enough_blocks / tiles).min(self.dimension / (16 * THREADS)).max(1);
         reserve(&mut self.scratch, bands * size)?;
@@ -141,22 +160,31 @@ impl Vectors for DeviceVectors {
         Ok((0..size).map(|entry| partial[entry..].iter().step_by(size).sum()).collect())
     }
 
-    fn combine(&mut self, sources: &[Range<usize>], weights: &[f64], targets: Range<usize>) -> Result<(), Error> {
+    fn combine(
+        &mut self,
+        sources: &[Range<usize>],
+        weights: &[f64],
+        targets: Range<usize>,
+    ) -> Result<(), Error> {
         let count = check_combination(self.count, sources, weights, &targets)?;
         if targets.is_empty() || self.dimension == 0 {
             return Ok(());
         }
-        let shape = COMBINE_TILES.iter().position(|tile| tile[0] >= targets.len()).unwrap_or(COMBINE_TILES.len() - 1);
+        let shape =
+            COMBINE_TILES.iter().position(|tile| tile[0] >= targets.len()).unwrap_or(COMBINE_TILES.len() - 1);
         let [outputs, rows] = COMBINE_TILES[shape];
         let tiles = targets.len().div_ceil(outputs);
-        let offsets: Vec<u64> = sources.iter().cloned().flatten().map(|source| (source * self.stride) as u64).collect();
+        let offsets: Vec<u64> =
+            sources.iter().cloned().flatten().map(|source| (source * self.stride) as u64).collect();
         let tiled: Vec<f64> = (0..tiles * count * outputs)
             .map(|place| {
-                let (source, target) = (place / outputs % count, place / (outputs * count) * outputs + place % outputs);
+                let (source, target) =
+                    (place / outputs % count, place / (outputs * count) * outputs + place % outputs);
                 weights.get(target * count + source).copied().unwrap_or(0.0)
             })
             .collect();
-        let band = if tiles == 1 { self.dimension } else { self.dimension.min((STAGED / targets.len()).max(1)) };
+        let band =
+            if tiles == 1 { self.dimension } else { self.dimension.min((STAGED / targets.len()).max(1)) };
         reserve(&mut self.sources, offsets.len())?;
         reserve(&mut self.weights, tiled.len())?;
         reserve(&mut self.scratch, if tiles == 1 { 0 } else { band * targets.len() })?;
@@ -166,7 +194,8 @@ impl Vectors for DeviceVectors {
         for first in (0..self.dimension).step_by(band) {
             let length = band.min(self.dimension - first);
             let in_place = self.values.slice(targets.start * self.stride + first..)?;
-            let (sums, stride) = if tiles == 1 { (in_place, self.stride) } else { (self.scratch.view(), length) };
+            let (sums, stride) =
+                if tiles == 1 { (in_place, self.stride) } else { (self.scratch.view(), length) };
             self.stream.launch(
                 &self.combinations[shape],
                 Grid::new(tiles * length.div_ceil(rows * THREADS), THREADS),

@@ -96,7 +96,8 @@ impl Vectors for HostVectors {
         let of_band = |band: MatMut<'_, f64>| {
             let mut sums = vec![0.0; left.len() * right.len()];
             for (first, rows) in tiles(band.nrows()) {
-                let tile = |range: &Range<usize>| band.as_ref().submatrix(first, range.start, rows, range.len());
+                let tile =
+                    |range: &Range<usize>| band.as_ref().submatrix(first, range.start, rows, range.len());
                 let sums = MatMut::from_column_major_slice_mut(&mut sums, left.len(), right.len());
                 matmul(sums, Accum::Add, tile(&left).transpose(), tile(&right), 1.0, Par::Seq);
             }
@@ -109,7 +110,12 @@ impl Vectors for HostVectors {
         Ok(total)
     }
 
-    fn combine(&mut self, sources: &[Range<usize>], weights: &[f64], targets: Range<usize>) -> Result<(), Error> {
+    fn combine(
+        &mut self,
+        sources: &[Range<usize>],
+        weights: &[f64],
+        targets: Range<usize>,
+    ) -> Result<(), Error> {
         let count = check_combination(self.count, sources, weights, &targets)?;
         let weights = MatRef::from_column_major_slice(weights, count, targets.len());
         self.bands().into_par_iter().for_each(|mut band| {
@@ -120,7 +126,14 @@ impl Vectors for HostVectors {
                 let mut done = 0;
                 for range in sources {
                     let tile = band.as_ref().submatrix(first, range.start, rows, range.len());
-                    matmul(sums.as_mut(), Accum::Add, tile, weights.subrows(done, range.len()), 1.0, Par::Seq);
+                    matmul(
+                        sums.as_mut(),
+                        Accum::Add,
+                        tile,
+                        weights.subrows(done, range.len()),
+                        1.0,
+                        Par::Seq,
+                    );
                     done += range.len();
                 }
                 band.as_mut().submatrix_mut(first, targets.start, rows, targets.len()).copy_from(sums);

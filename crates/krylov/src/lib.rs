@@ -39,7 +39,7 @@ mod subspace;
 mod symmetry;
 mod vectors;
 
-pub use davidson::{Davidson, Eigenpairs, Iteration, tune};
+pub use davidson::{Davidson, Eigenpairs, Iteration};
 pub use device::DeviceVectors;
 pub use error::Error;
 pub use host::HostVectors;

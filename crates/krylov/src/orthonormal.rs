@@ -24,7 +24,8 @@ pub(crate) fn extend(vectors: &mut impl Vectors, size: usize, chosen: &[usize]) 
             if row == chosen[column] && square > 0.0 { square.sqrt().recip() } else { 0.0 }
         });
         let overlap = products.subrows(0, size) * &scale;
-        let gram = scale.transpose() * products.subrows(size, last + 1) * &scale - overlap.transpose() * &overlap;
+        let gram =
+            scale.transpose() * products.subrows(size, last + 1) * &scale - overlap.transpose() * &overlap;
         let (shares, directions) = dense::eigen(gram.as_ref())?;
         let lost = shares.partition_point(|&share| share < NOISE);
         let kept = shares.len() - lost;
@@ -32,7 +33,8 @@ pub(crate) fn extend(vectors: &mut impl Vectors, size: usize, chosen: &[usize]) 
             return Ok(0);
         }
 
-        let whiten = Mat::from_fn(shares.len(), kept, |i, j| directions[(i, lost + j)] / shares[lost + j].sqrt());
+        let whiten =
+            Mat::from_fn(shares.len(), kept, |i, j| directions[(i, lost + j)] / shares[lost + j].sqrt());
         let weights = faer::concat![[-(&overlap * &whiten)], [&scale * &whiten]];
         dense::combine(vectors, std::slice::from_ref(&(0..end)), weights.as_ref(), size)?;
         chosen = (0..kept).collect();

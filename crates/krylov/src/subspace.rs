@@ -20,7 +20,14 @@ pub(crate) struct Subspace {
 impl Subspace {
     pub fn new(capacity: usize) -> Self {
         let empty = Mat::new;
-        Self { capacity, projection: empty(), values: vec![], coordinates: empty(), previous: empty(), products: 0 }
+        Self {
+            capacity,
+            projection: empty(),
+            values: vec![],
+            coordinates: empty(),
+            previous: empty(),
+            products: 0,
+        }
     }
 
     pub fn size(&self) -> usize {
@@ -60,7 +67,12 @@ impl Subspace {
         self.residuals_at(vectors, pairs, self.size())
     }
 
-    fn residuals_at(&self, vectors: &mut impl Vectors, pairs: &[usize], first: usize) -> Result<Vec<f64>, Error> {
+    fn residuals_at(
+        &self,
+        vectors: &mut impl Vectors,
+        pairs: &[usize],
+        first: usize,
+    ) -> Result<Vec<f64>, Error> {
         let size = self.size();
         let weights = Mat::from_fn(2 * size, pairs.len(), |row, column| {
             let pair = pairs[column];
@@ -72,7 +84,12 @@ impl Subspace {
 
     /// Shrinks to the lowest `keep` Ritz vectors and the last steps of the pairs in `moving`. Those
     /// steps play the part of the search direction in conjugate gradients.
-    pub fn restart(&mut self, vectors: &mut impl Vectors, keep: usize, moving: &[usize]) -> Result<(), Error> {
+    pub fn restart(
+        &mut self,
+        vectors: &mut impl Vectors,
+        keep: usize,
+        moving: &[usize],
+    ) -> Result<(), Error> {
         let size = self.size();
         let steps = moving.len().min(size - keep);
         let mut kept = self.coordinates.subcols(0, keep).to_owned();
@@ -93,7 +110,12 @@ impl Subspace {
     }
 
     /// Takes as the basis combinations in which the projection is diagonal.
-    fn rebase(&mut self, vectors: &mut impl Vectors, kept: MatRef<'_, f64>, values: Vec<f64>) -> Result<(), Error> {
+    fn rebase(
+        &mut self,
+        vectors: &mut impl Vectors,
+        kept: MatRef<'_, f64>,
+        values: Vec<f64>,
+    ) -> Result<(), Error> {
         dense::rotate(vectors, 0, kept)?;
         dense::rotate(vectors, self.capacity, kept)?;
         let size = values.len();

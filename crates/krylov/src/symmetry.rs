@@ -60,7 +60,9 @@ impl Davidson {
             finer.tolerance /= 10.0;
             finer.max_iterations = self.max_iterations.saturating_sub(pairs.iterations);
             let (iterations, products) = (pairs.iterations, pairs.products);
-            pairs = finer.solve(operator, vectors, &mut |step| report(Iteration { number: iterations + step.number, ..step }))?;
+            pairs = finer.solve(operator, vectors, &mut |step| {
+                report(Iteration { number: iterations + step.number, ..step })
+            })?;
             pairs.converged = pairs.residuals.iter().all(|&residual| residual <= self.tolerance);
             pairs.iterations += iterations;
             pairs.products += products;
@@ -74,7 +76,11 @@ fn dot(vectors: &mut impl Vectors, a: usize, b: usize) -> Result<f64, Error> {
 }
 
 /// ⟨S⟩ and ‖Sv − ⟨S⟩v‖ for the unit vectors `0..count`. Leaves Sv − ⟨S⟩v in vectors `count..2 count`.
-fn measure<V: Vectors>(operator: &impl Operator<V>, vectors: &mut V, count: usize) -> Result<(Vec<f64>, Vec<f64>), Error> {
+fn measure<V: Vectors>(
+    operator: &impl Operator<V>,
+    vectors: &mut V,
+    count: usize,
+) -> Result<(Vec<f64>, Vec<f64>), Error> {
     (0..count)
         .map(|vector| {
             let image = count + vector;
@@ -87,12 +93,17 @@ fn measure<V: Vectors>(operator: &impl Operator<V>, vectors: &mut V, count: usiz
 }
 
 /// Diagonalises S in the span of the eigenvectors, then A again among those of equal S.
-fn separate<V: Vectors>(symmetry: &Symmetry<'_, impl Operator<V>>, vectors: &mut V, values: &[f64]) -> Result<(), Error> {
+fn separate<V: Vectors>(
+    symmetry: &Symmetry<'_, impl Operator<V>>,
+    vectors: &mut V,
+    values: &[f64],
+) -> Result<(), Error> {
     let count = values.len();
     for vector in 0..count {
         symmetry.operator.apply(vectors, vector, count + vector)?;
     }
-    let (means, mut rotation) = dense::eigen(dense::inner_products(vectors, 0..count, count..2 * count)?.as_ref())?;
+    let (means, mut rotation) =
+        dense::eigen(dense::inner_products(vectors, 0..count, count..2 * count)?.as_ref())?;
     let mut first = 0;
     for equal in means.chunk_by(|&a, &b| (symmetry.label)(a) == (symmetry.label)(b)) {
         let group = rotation.subcols(first, equal.len()).to_owned();
@@ -105,7 +116,11 @@ fn separate<V: Vectors>(symmetry: &Symmetry<'_, impl Operator<V>>, vectors: &mut
 }
 
 /// Projects each vector that is still mixed, keeping all of them orthonormal.
-fn project_mixed<V: Vectors>(symmetry: &Symmetry<'_, impl Operator<V>>, vectors: &mut V, count: usize) -> Result<(), Error> {
+fn project_mixed<V: Vectors>(
+    symmetry: &Symmetry<'_, impl Operator<V>>,
+    vectors: &mut V,
+    count: usize,
+) -> Result<(), Error> {
     // With every direction of the space among the vectors, the rotation has left nothing mixed.
     if count == vectors.dimension() {
         return Ok(());
@@ -133,10 +148,15 @@ fn project<V: Vectors>(
     let slot = |step: usize| scratch + step % 3;
     // q(k+1) · β(k) = S q(k) − α(k) q(k) − β(k−1) q(k−1). Returns α(k) and β(k).
     let advance = |vectors: &mut V, step: usize, last_beta: f64| {
-        let (current, next, previous) = (slot(step), slot(step + 1), slot(if step == 0 { 0 } else { step - 1 }));
+        let (current, next, previous) =
+            (slot(step), slot(step + 1), slot(if step == 0 { 0 } else { step - 1 }));
         symmetry.operator.apply(vectors, current, next)?;
         let alpha = dot(vectors, current, next)?;
-        vectors.combine(&[only(next), only(current), only(previous)], &[1.0, -alpha, -last_beta], only(next))?;
+        vectors.combine(
+            &[only(next), only(current), only(previous)],
+            &[1.0, -alpha, -last_beta],
+            only(next),
+        )?;
         let beta = dot(vectors, next, next)?.sqrt();
         vectors.combine(&[only(next)], &[beta.max(f64::MIN_POSITIVE).recip()], only(next))?;
         Ok::<_, Error>((alpha, beta))
@@ -149,7 +169,8 @@ fn project<V: Vectors>(
         tridiagonal.resize_with(step + 1, step + 1, |i, j| [alpha, beta, 0.0][i.abs_diff(j).min(2)]);
         beta = next_beta;
         let (_, ritz) = dense::eigen(tridiagonal.as_ref())?;
-        let largest = (0..=step).max_by(|&a, &b| ritz[(0, a)].abs().total_cmp(&ritz[(0, b)].abs())).unwrap_or(0);
+        let largest =
+            (0..=step).max_by(|&a, &b| ritz[(0, a)].abs().total_cmp(&ritz[(0, b)].abs())).unwrap_or(0);
         weights = ritz.col(largest).iter().copied().collect();
         if beta * weights[step].abs() < 1e-4 * symmetry.tolerance {
             break;
@@ -172,5 +193,9 @@ fn sort(pairs: &mut Eigenpairs, vectors: &mut impl Vectors) -> Result<(), Error>
     for list in [&mut pairs.values, &mut pairs.residuals, &mut pairs.symmetry_values] {
         *list = order.iter().map(|&old| list[old]).collect();
     }
-    dense::rotate(vectors, 0, Mat::from_fn(order.len(), order.len(), |old, new| f64::from(order[new] == old)).as_ref())
+    dense::rotate(
+        vectors,
+        0,
+        Mat::from_fn(order.len(), order.len(), |old, new| f64::from(order[new] == old)).as_ref(),
+    )
 }

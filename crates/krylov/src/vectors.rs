@@ -19,7 +19,12 @@ pub trait Vectors {
 
     /// Sets target j to Σᵢ weights(i, j) · source i, with i running through all the ranges in turn.
     /// A target may also be a source.
-    fn combine(&mut self, sources: &[Range<usize>], weights: &[f64], targets: Range<usize>) -> Result<(), Error>;
+    fn combine(
+        &mut self,
+        sources: &[Range<usize>],
+        weights: &[f64],
+        targets: Range<usize>,
+    ) -> Result<(), Error>;
 
     /// Copies a vector to main memory.
     fn read(&mut self, vector: usize) -> Result<Vec<f64>, Error>;

@@ -4,13 +4,13 @@
 // pairs that the row spectator blocks, gathers, multiplies, and scatters with atomics. Blocks are in the
 // order of their row spectators, so that those in flight share rows in the L2 cache.
 //
-// From the host: CROSSED_THREADS, CROSSED_BLOCKS; MOST_GROUPS, the groups of 8 pairs that a run can have;
-// TILED, whether any channel is cut into several lists; NARROW, whether a column hop fits 16 bits.
+// From the host: THREADS; MOST_GROUPS, the groups of 8 pairs that a list of inputs or outputs can have;
+// NARROW, whether a column hop fits 16 bits.
 #include "spectator.h"
 
 // These mirror src/gpu/crossed.rs.
 struct RowClass { u64 first, hops; u32 slots, first_run, runs, unused; };
-struct Run { u64 tile_hops; u32 tiles, slots, block, width, links[2], link_count[2]; __device__ u32 zero() const { return tiles >> 30; } };
+struct Run { u64 tile_hops; u32 tiles, slots, block, width, links[2], link_count[2]; };
 struct CrossedLink { u64 sector_offset; u32 columns, pair, row_slot, column_slot; };
 
 template <bool> struct HopsOfTwo { using Both = u64; using One = u32; };
@@ -21,9 +21,8 @@ using Hop = HopsOfTwo<NARROW>::One;
 constexpr int PAIRS = 8 * MOST_GROUPS;
 constexpr int PITCH = PAIRS | 8;  // an odd multiple of 8 keeps the 16-byte reads of V free of bank conflicts
 constexpr int IN = 0, OUT = 1;
-constexpr bool RELOAD = TILED || 1, NO_SCATTER = 0, NO_PRODUCT = 0; constexpr int UNR = 1;
 
-// Two neighbouring pairs: the row of x or y that each leads to, and where its hops start in a tile.
+// Two neighbouring pairs: the start of the row that each leads to, and where its hops start in a tile.
 struct alignas(16) TwoRows { u64 of[2]; };
 struct alignas(8) TwoSlots { u32 of[2]; };
 
@@ -42,7 +41,7 @@ struct Place {
   u32 sign;
 };
 
-// Each field costs one instruction, two for a second sign: integer work is much of this kernel.
+// The first hop is used in place, as twice its index, which saves a shift.
 __device__ __forceinline__ Place place_of(double* row, TwoHops hops, int half) {
   constexpr int BITS = 8 * sizeof(Hop);
   const u32 offset = half ? u32(hops >> (BITS + 1)) : u32(hops) & Hop(~1);
@@ -53,7 +52,7 @@ __device__ __forceinline__ Place place_of(double* row, TwoHops hops, int half) {
 template <int GROUPS>
 __device__ void sweep(const Stage& stage, const Run& run, const TwoHops* tile_hops, const double* x, double* y) {
   const int t = lane32() & 3, g = lane32() >> 2;
-  for (u32 tile = threadIdx.x / 32; tile < run.tiles; tile += CROSSED_THREADS / 32) {
+  for (u32 tile = threadIdx.x / 32; tile < run.tiles; tile += THREADS / 32) {
     const TwoHops* hops_by_slot = tile_hops + run.tile_hops + u64(tile) * run.slots * 8 + g;
     // Keeps the compiler from holding the stage in registers across tiles, which would spill.
     asm volatile("" ::: "memory");
@@ -79,19 +78,14 @@ __device__ void sweep(const Stage& stage, const Run& run, const TwoHops* tile_ho
 #pragma unroll
       for (int i = 0; i < 4; i++) in[group][i] = with_sign(in[group][i], place_of(nullptr, hops[group][i / 2], i % 2).sign);
 
-#pragma unroll(RELOAD ? UNR : GROUPS)
+    // Reading the hops again from the L1 cache is faster than the spills from keeping them.
+#pragma unroll 2
     for (int group = 0; group < GROUPS; group++) {
-      TwoHops two[2];
-      if (RELOAD) {
-        const TwoSlots slots = stage.slots[OUT][4 * group + t];
-        two[0] = __ldg(hops_by_slot + slots.of[0]), two[1] = __ldg(hops_by_slot + slots.of[1]);
-      } else {
-        two[0] = hops[group][0] ^ run.zero(), two[1] = hops[group][1] ^ run.zero();
-      }
+      const TwoSlots slots = stage.slots[OUT][4 * group + t];
+      const TwoHops two[2] = {__ldg(hops_by_slot + slots.of[0]), __ldg(hops_by_slot + slots.of[1])};
       double out[4] = {};
 #pragma unroll
       for (int from = 0; from < GROUPS; from++) {
-        if (NO_PRODUCT && from != 0) { out[from % 4] += in[from][0] * in[from][1] + in[from][2] * in[from][3]; continue; }
         const double2 v = stage.block[(8 * group + g) * (PITCH / 2) + 4 * from + t];
         const double elements[2] = {v.x, v.y};
         mma_16x8x8(out, in[from], elements);
@@ -100,7 +94,7 @@ __device__ void sweep(const Stage& stage, const Run& run, const TwoHops* tile_ho
 #pragma unroll
       for (int i = 0; i < 4; i++) {
         const Place place = place_of(y + rows.of[i % 2], two[i % 2], i / 2);
-        if (NO_SCATTER ? out[i] == 1234.5 : place.open) atomicAdd(place.coefficient, with_sign(out[i], place.sign));
+        if (place.open) atomicAdd(place.coefficient, with_sign(out[i], place.sign));
       }
     }
   }
@@ -136,7 +130,7 @@ __device__ void list_open_pairs(Stage& stage, int list, const Run& run, const Cr
   if (lane32() == 0) stage.count[list] = count;
 }
 
-__global__ void __launch_bounds__(CROSSED_THREADS, CROSSED_BLOCKS)
+__global__ void __launch_bounds__(THREADS, 4)
     crossed(const RowClass* classes, u32 class_count, u64 first_block, const Run* runs, const CrossedLink* links,
             const u32* row_hops, const u32* tile_hops, const double* blocks, const double* x, double* y) {
   __shared__ Stage stage;
@@ -153,7 +147,7 @@ __global__ void __launch_bounds__(CROSSED_THREADS, CROSSED_BLOCKS)
   for (int in = lane32(); in < 4 * groups; in += 32) {
     const u32 even = stage.pairs[IN][2 * in], odd = stage.pairs[IN][2 * in + 1];
 #pragma unroll 4
-    for (int out = threadIdx.x / 32; out < 8 * groups; out += CROSSED_THREADS / 32) {
+    for (int out = threadIdx.x / 32; out < 8 * groups; out += THREADS / 32) {
       const u32 pair = stage.pairs[OUT][out];
       stage.block[out * (PITCH / 2) + in] = {element(blocks + run.block, run.width, pair, even), element(blocks + run.block, run.width, pair, odd)};
     }

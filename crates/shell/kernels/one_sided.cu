@@ -45,6 +45,7 @@ __global__ void __launch_bounds__(256) repack(const Band* bands, const PanelStri
     if constexpr (UNPACK) {
       over_tile(false, [&](u32 determinant, u32 line, double& held) { held = target[panel + determinant * band.pitch + line]; });
       over_tile(LINES_ARE_ROWS, [&](u32 determinant, u32 line, double& held) {
+        // No other thread has this coefficient, but an atomic does not wait for a load.
         if (line < band.lines) atomicAdd(&coefficient(determinant, line), held);
       });
     } else {
@@ -110,7 +111,7 @@ __device__ __forceinline__ void multiply_with(int groups, Arguments... arguments
   else if constexpr (GROUPS > 1) multiply_with<GROUPS - 1>(groups, arguments...);
 }
 
-__global__ void __launch_bounds__(32 * WARPS, ONE_SIDED_BLOCKS)
+__global__ void __launch_bounds__(32 * WARPS, 5)
     one_sided(const Band* bands, const PanelCell* cells, const PanelLink* links, const u32* hops, const double* blocks,
               const double* source, double* target) {
   constexpr u32 HELD = 8 * REGISTER_GROUPS;

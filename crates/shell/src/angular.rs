@@ -7,7 +7,12 @@ use std::sync::LazyLock;
 fn factorial(doubled: i32) -> f64 {
     static TABLE: LazyLock<Vec<f64>> = LazyLock::new(|| {
         let mut product = 1.0;
-        (0..=170).map(|n| { product *= f64::from(n.max(1)); product }).collect()
+        (0..=170)
+            .map(|n| {
+                product *= f64::from(n.max(1));
+                product
+            })
+            .collect()
     });
     TABLE[doubled as usize / 2]
 }
@@ -33,9 +38,15 @@ pub(crate) fn clebsch_gordan(j1: i32, m1: i32, j2: i32, m2: i32, j: i32) -> f64 
     }
     let (rising, falling) = ([0, j - j2 + m1, j - j1 - m2], [j1 + j2 - j, j1 - m1, j2 + m2]);
     let (first, last) = (-rising[1].min(rising[2]).min(0), falling[0].min(falling[1]).min(falling[2]));
-    let term = |k: i32| phase(k) / (0..3).map(|i| factorial(rising[i] + k) * factorial(falling[i] - k)).product::<f64>();
-    let norm: f64 = [j1 + m1, j1 - m1, j2 + m2, j2 - m2, j + m, j - m].map(|n| factorial(n).sqrt()).iter().product();
-    f64::from(j + 1).sqrt() * triangle_factor(j1, j2, j) * norm * (first..=last).step_by(2).map(term).sum::<f64>()
+    let term = |k: i32| {
+        phase(k) / (0..3).map(|i| factorial(rising[i] + k) * factorial(falling[i] - k)).product::<f64>()
+    };
+    let norm: f64 =
+        [j1 + m1, j1 - m1, j2 + m2, j2 - m2, j + m, j - m].map(|n| factorial(n).sqrt()).iter().product();
+    f64::from(j + 1).sqrt()
+        * triangle_factor(j1, j2, j)
+        * norm
+        * (first..=last).step_by(2).map(term).sum::<f64>()
 }
 
 /// The 6j symbol {a b c; d e f}.
@@ -47,7 +58,8 @@ pub(crate) fn six_j([a, b, c]: [i32; 3], [d, e, f]: [i32; 3]) -> f64 {
     let (sums, quads) = (triads.map(|[x, y, z]| x + y + z), [a + b + d + e, b + c + e + f, a + c + d + f]);
     let (first, last) = (sums.into_iter().fold(0, i32::max), quads.into_iter().fold(i32::MAX, i32::min));
     let term = |k: i32| {
-        let below = sums.iter().map(|sum| factorial(k - sum)).chain(quads.iter().map(|quad| factorial(quad - k)));
+        let below =
+            sums.iter().map(|sum| factorial(k - sum)).chain(quads.iter().map(|quad| factorial(quad - k)));
         phase(k) * factorial(k + 2) / below.product::<f64>()
     };
     let norm: f64 = triads.iter().map(|&[x, y, z]| triangle_factor(x, y, z)).product();

@@ -48,7 +48,11 @@ impl Backend {
     }
 
     pub(crate) fn free_memory(&self) -> Result<u64, Error> {
-        Ok(if let Self::Gpu(device) = self { device.free_memory()? } else { Device::open(DeviceName::Cpu)?.free_memory()? })
+        Ok(if let Self::Gpu(device) = self {
+            device.free_memory()?
+        } else {
+            Device::open(DeviceName::Cpu)?.free_memory()?
+        })
     }
 
     pub(crate) fn blueprint(&self, fock: &Fock) -> Result<Blueprint, Error> {
@@ -63,12 +67,21 @@ impl Backend {
     /// The bytes of scratch for the algebra on so many vectors. On the host, the dense eigenproblem in
     /// half of them takes about eight matrices.
     pub(crate) fn algebra_bytes(&self, dimension: usize, vectors: usize) -> u128 {
-        if let Self::Gpu(_) = self { DeviceVectors::overhead(dimension, vectors) } else { 16 * (vectors as u128).pow(2) }
+        if let Self::Gpu(_) = self {
+            DeviceVectors::overhead(dimension, vectors)
+        } else {
+            16 * (vectors as u128).pow(2)
+        }
     }
 
-    pub(crate) fn run<J: Job>(&self, blueprint: &Blueprint, hamiltonian: &Elements, job: J) -> Result<J::Output, Error> {
+    pub(crate) fn run<J: Job>(
+        &self,
+        blueprint: &Blueprint,
+        hamiltonian: &Elements,
+        job: J,
+    ) -> Result<J::Output, Error> {
         match self {
-            Self::Cpu => job.run(&Cpu::new(blueprint, hamiltonian, if deuteron_krylov::tune("AVX2", 0) == 1 { pulp::Arch::V3(pulp::x86::V3::try_new().unwrap()) } else { pulp::Arch::new() })?),
+            Self::Cpu => job.run(&Cpu::new(blueprint, hamiltonian, pulp::Arch::new())?),
             Self::Gpu(device) => job.run(&Gpu::new(device, blueprint, hamiltonian)?),
             Self::Reference => job.run(&Reference::new(blueprint, hamiltonian)),
         }

@@ -23,8 +23,14 @@ pub struct ProductTiming {
 /// Times `repeats` products of H with a random vector of the problem's first parity, after one that warms up.
 pub fn time_product(problem: &Problem, backend: &Backend, repeats: usize) -> Result<ProductTiming, Error> {
     let (blueprint, memory) = memory::fit(backend, &problem.blocks[0], None, 1, |_, _| [2, 2])?;
-    let (median, mean_energy) = backend.run(&blueprint, &problem.elements, Products { problem, repeats: repeats.max(1) })?;
-    Ok(ProductTiming { dimension: blueprint.basis.dimension, median, other_bytes: memory.other_bytes, mean_energy })
+    let (median, mean_energy) =
+        backend.run(&blueprint, &problem.elements, Products { problem, repeats: repeats.max(1) })?;
+    Ok(ProductTiming {
+        dimension: blueprint.basis.dimension,
+        median,
+        other_bytes: memory.other_bytes,
+        mean_energy,
+    })
 }
 
 struct Products<'a> {

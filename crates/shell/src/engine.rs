@@ -48,12 +48,19 @@ pub(crate) trait Engine {
     fn load(&self, elements: &Elements) -> Result<Self::Matrix, Error>;
 
     /// Sets `target` to `matrix` · `source`.
-    fn apply(&self, matrix: &Self::Matrix, vectors: &mut Self::Vectors, source: usize, target: usize) -> Result<(), krylov::Error>;
+    fn apply(
+        &self,
+        matrix: &Self::Matrix,
+        vectors: &mut Self::Vectors,
+        source: usize,
+        target: usize,
+    ) -> Result<(), krylov::Error>;
 
     /// The centroids of the Hamiltonian that it was built with.
     fn centroids(&self) -> &Centroids;
 
-    fn damp(&self, damping: Damping, vectors: &mut Self::Vectors, vector: usize) -> Result<(), krylov::Error>;
+    fn damp(&self, damping: Damping, vectors: &mut Self::Vectors, vector: usize)
+    -> Result<(), krylov::Error>;
 }
 
 /// An operator on an engine, as the eigensolver sees it. It times its products.

@@ -53,7 +53,11 @@ struct Bytes(f64);
 
 impl fmt::Display for Bytes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0 < 1e18 { ByteSize(self.0 as u64).display().si().fmt(f) } else { write!(f, "{:.1e} bytes", self.0) }
+        if self.0 < 1e18 {
+            ByteSize(self.0 as u64).display().si().fmt(f)
+        } else {
+            write!(f, "{:.1e} bytes", self.0)
+        }
     }
 }
 
@@ -62,7 +66,11 @@ impl fmt::Display for Shortage {
         let Self { device, dimension, vectors, .. } = self;
         let (vector, other) = (8.0 * *dimension as f64, self.other_bytes as f64);
         let [needed, available] = [*vectors as f64 * vector + other, self.available_bytes as f64].map(Bytes);
-        write!(f, "not enough memory: dimension {dimension} needs at least {needed} ({vectors} vectors of {}", Bytes(vector))?;
+        write!(
+            f,
+            "not enough memory: dimension {dimension} needs at least {needed} ({vectors} vectors of {}",
+            Bytes(vector)
+        )?;
         if other > 0.0 {
             write!(f, ", and {} of tables", Bytes(other))?;
         }
@@ -72,7 +80,9 @@ impl fmt::Display for Shortage {
             (0, 0) => write!(f, "Nothing of this size would fit: allow more memory, or truncate the basis"),
             (0, _) => write!(f, "A basis truncated to a dimension of about {fitting_dimension} would fit"),
             (1, _) => write!(f, "1 state would fit, or a dimension of about {fitting_dimension}"),
-            (states, _) => write!(f, "{states} states would fit, or a dimension of about {fitting_dimension}"),
+            (states, _) => {
+                write!(f, "{states} states would fit, or a dimension of about {fitting_dimension}")
+            }
         }
     }
 }
@@ -110,20 +120,35 @@ pub(crate) fn fit(
     let blueprint = backend.blueprint(&block.fock)?;
     let table_bytes = backend.table_bytes(&blueprint);
     let other_bytes = |vectors: usize| table_bytes + backend.algebra_bytes(dimension, vectors);
-    let fits = |vectors: usize| vectors as u128 * vector_bytes + other_bytes(vectors) <= available_bytes.into();
+    let fits =
+        |vectors: usize| vectors as u128 * vector_bytes + other_bytes(vectors) <= available_bytes.into();
     if !fits(fewest(states)) {
-        return refuse(shortage(other_bytes(fewest(states)), (1..states).take_while(|&fewer| fits(fewest(fewer))).count()));
+        return refuse(shortage(
+            other_bytes(fewest(states)),
+            (1..states).take_while(|&fewer| fits(fewest(fewer))).count(),
+        ));
     }
     let more = (fewest(states)..=vector_range(states, dimension)[1]).step_by(2);
     let vectors = more.take_while(|&vectors| fits(vectors)).last().unwrap_or(fewest(states));
 
     // A GPU's tables are built on the host, which also solves the dense eigenproblem.
     if let Backend::Gpu(_) = backend {
-        let (other_bytes, available_bytes) = (table_bytes + Backend::Cpu.algebra_bytes(dimension, vectors), usable(&Backend::Cpu)?);
+        let (other_bytes, available_bytes) =
+            (table_bytes + Backend::Cpu.algebra_bytes(dimension, vectors), usable(&Backend::Cpu)?);
         if other_bytes > available_bytes.into() {
-            return refuse(Shortage { device: DeviceName::Cpu, vectors: 0, available_bytes, ..shortage(other_bytes, 0) });
+            return refuse(Shortage {
+                device: DeviceName::Cpu,
+                vectors: 0,
+                available_bytes,
+                ..shortage(other_bytes, 0)
+            });
         }
     }
-    let plan = MemoryPlan { vectors, vector_bytes: vector_bytes as u64, other_bytes: other_bytes(vectors) as u64, available_bytes };
+    let plan = MemoryPlan {
+        vectors,
+        vector_bytes: vector_bytes as u64,
+        other_bytes: other_bytes(vectors) as u64,
+        available_bytes,
+    };
     Ok((blueprint, plan))
 }

@@ -53,7 +53,8 @@ impl FromStr for Nucleus {
         let text = name.trim();
         let turn = text.find(|c: char| c.is_ascii_digit() != text.starts_with(|c: char| c.is_ascii_digit()));
         let (head, tail) = text.split_at(turn.unwrap_or(0));
-        let (letters, digits) = if head.starts_with(|c: char| c.is_ascii_digit()) { (tail, head) } else { (head, tail) };
+        let (letters, digits) =
+            if head.starts_with(|c: char| c.is_ascii_digit()) { (tail, head) } else { (head, tail) };
         let letters = letters.trim_matches(is_joint);
         let (Ok(mass), false) = (digits.parse::<u32>(), letters.is_empty()) else {
             return Err(unknown("write an element and a mass number, like Si28 or 28Si".to_owned()));
@@ -91,7 +92,9 @@ mod tests {
 
     #[test]
     fn malformed_names_are_refused() {
-        for name in ["", "Si", "28", "Xx28", "Si13", "2Si8", "Si28m", "Si99999999999", "Si1000", "é28", "Si2.8"] {
+        for name in
+            ["", "Si", "28", "Xx28", "Si13", "2Si8", "Si28m", "Si99999999999", "Si1000", "é28", "Si2.8"]
+        {
             assert!(name.parse::<Nucleus>().is_err(), "{name}");
         }
     }

@@ -17,7 +17,9 @@ fn gamma_of_half(n: u32) -> f64 {
 fn coefficients(Orbit { n, l, .. }: Orbit) -> Vec<f64> {
     let factorial = |k: u32| gamma_of_half(2 * k + 2);
     let norm = (2.0 * factorial(n) * gamma_of_half(2 * n + 2 * l + 3)).sqrt();
-    let term = |k: u32| (-1.0f64).powi(k as i32) / (factorial(k) * factorial(n - k) * gamma_of_half(2 * k + 2 * l + 3));
+    let term = |k: u32| {
+        (-1.0f64).powi(k as i32) / (factorial(k) * factorial(n - k) * gamma_of_half(2 * k + 2 * l + 3))
+    };
     (0..=n).map(|k| norm * term(k)).collect()
 }
 

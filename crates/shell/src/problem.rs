@@ -38,7 +38,14 @@ pub(crate) struct Block {
 impl Problem {
     /// Starts from every state of the lowest M, of either parity.
     pub fn builder(nucleus: Nucleus, interaction: Interaction) -> ProblemBuilder {
-        ProblemBuilder { nucleus, interaction, parity: None, two_m: None, excitations: None, occupations: vec![] }
+        ProblemBuilder {
+            nucleus,
+            interaction,
+            parity: None,
+            two_m: None,
+            excitations: None,
+            occupations: vec![],
+        }
     }
 
     /// The nucleus.
@@ -154,7 +161,10 @@ impl ProblemBuilder {
         let two_m = self.two_m.unwrap_or(nucleons as i32 % 2);
         let highest = -self.lowest_sum(valence, |_, two_m| two_m);
         let reason = if two_m.unsigned_abs() % 2 != nucleons % 2 {
-            format!("its {nucleons} valence nucleons give {} M", ["a whole", "a half-integer"][nucleons as usize % 2])
+            format!(
+                "its {nucleons} valence nucleons give {} M",
+                ["a whole", "a half-integer"][nucleons as usize % 2]
+            )
         } else if two_m.unsigned_abs() > highest.unsigned_abs() {
             format!("the highest in this space is {}", Doubled(highest))
         } else {
@@ -166,7 +176,10 @@ impl ProblemBuilder {
     fn bounds(&self, valence: [u32; 2]) -> Result<Vec<Bound>, Error> {
         let orbits = self.interaction.space().orbits();
         if self.occupations.len() >= MOST_BOUNDS {
-            return Err(Error::Request(format!("at most {} occupation bounds can be combined", MOST_BOUNDS - 1)));
+            return Err(Error::Request(format!(
+                "at most {} occupation bounds can be combined",
+                MOST_BOUNDS - 1
+            )));
         }
         let shifted = |range: &RangeInclusive<u32>, by: i32| match range.is_empty() {
             true => Err(Error::Request(format!("the bound {}:{} is empty", range.start(), range.end()))),
@@ -175,11 +188,17 @@ impl ProblemBuilder {
         let mut bounds = vec![];
         if let Some(range) = &self.excitations {
             let lowest = self.lowest_sum(valence, |orbit, _| orbit.quanta() as i32);
-            bounds.push(Bound { weights: orbits.iter().map(|orbit| orbit.quanta() as i16).collect(), range: shifted(range, lowest)? });
+            bounds.push(Bound {
+                weights: orbits.iter().map(|orbit| orbit.quanta() as i16).collect(),
+                range: shifted(range, lowest)?,
+            });
         }
         for (members, range) in &self.occupations {
             if members.iter().any(|&member| member >= orbits.len()) {
-                return Err(Error::Request(format!("an occupation bound names an unknown orbit: the space has {}", orbits.len())));
+                return Err(Error::Request(format!(
+                    "an occupation bound names an unknown orbit: the space has {}",
+                    orbits.len()
+                )));
             }
             let weights = (0..orbits.len()).map(|orbit| members.contains(&orbit).into()).collect();
             bounds.push(Bound { weights, range: shifted(range, 0)? });

@@ -32,24 +32,35 @@ fn builder(space: ModelSpace, [protons, neutrons]: [u32; 2]) -> crate::ProblemBu
 }
 
 fn problems(most_states: u128) -> impl Strategy<Value = Problem> {
-    let shapes = || prop::sample::subsequence(vec![[0, 0, 1], [0, 1, 3], [0, 1, 1], [0, 2, 5], [1, 0, 1], [1, 1, 3], [0, 3, 7]], 0..=4).prop_shuffle();
+    let shapes = || {
+        prop::sample::subsequence(
+            vec![[0, 0, 1], [0, 1, 3], [0, 1, 1], [0, 2, 5], [1, 0, 1], [1, 1, 3], [0, 3, 7]],
+            0..=4,
+        )
+        .prop_shuffle()
+    };
     let filling = any::<[prop::sample::Index; 2]>();
     let truncation = (prop::option::weighted(0.3, 0..4u32), prop::option::weighted(0.3, (0..3u32, 0..3u32)));
-    (shapes(), shapes(), filling, -2..=2, any::<bool>(), truncation).prop_filter_map("no states, or too many", move |settings| {
-        let (protons, neutrons, filling, m, positive, (quanta, occupation)) = settings;
-        let space = space([&protons, &neutrons]);
-        let valence = Species::BOTH.map(|species| filling[species.index()].index(space.states(species) as usize + 1) as u32);
-        let every_other: Vec<usize> = (0..space.orbits().len()).step_by(2).collect();
-        let mut builder = builder(space, valence).two_m(2 * m + (valence[0] + valence[1]) as i32 % 2);
-        if let Some(quanta) = quanta {
-            builder = builder.excitations(quanta / 3..=quanta);
-        }
-        if let Some((least, more)) = occupation {
-            builder = builder.occupy(&every_other, least..=least + more);
-        }
-        let problem = builder.parity(if positive { Parity::Positive } else { Parity::Negative }).build().ok()?;
-        (problem.dimension() <= most_states).then_some(problem)
-    })
+    (shapes(), shapes(), filling, -2..=2, any::<bool>(), truncation).prop_filter_map(
+        "no states, or too many",
+        move |settings| {
+            let (protons, neutrons, filling, m, positive, (quanta, occupation)) = settings;
+            let space = space([&protons, &neutrons]);
+            let valence = Species::BOTH
+                .map(|species| filling[species.index()].index(space.states(species) as usize + 1) as u32);
+            let every_other: Vec<usize> = (0..space.orbits().len()).step_by(2).collect();
+            let mut builder = builder(space, valence).two_m(2 * m + (valence[0] + valence[1]) as i32 % 2);
+            if let Some(quanta) = quanta {
+                builder = builder.excitations(quanta / 3..=quanta);
+            }
+            if let Some((least, more)) = occupation {
+                builder = builder.occupy(&every_other, least..=least + more);
+            }
+            let problem =
+                builder.parity(if positive { Parity::Positive } else { Parity::Negative }).build().ok()?;
+            (problem.dimension() <= most_states).then_some(problem)
+        },
+    )
 }
 
 fn assert_close(left: &[f64], right: &[f64], what: &str) {
@@ -65,7 +76,9 @@ fn checked_product(engine: &impl Engine, space: &ModelSpace, elements: &Elements
     let (h, j_squared) = (engine.load(elements).unwrap(), engine.load(&Elements::j_squared(space)).unwrap());
     let mut vectors = engine.vectors(7).unwrap();
     (0..7).for_each(|vector| vectors.randomize(vector, vector as u64).unwrap());
-    for (matrix, source, target) in [(&h, 0, 2), (&h, 1, 3), (&j_squared, 0, 4), (&h, 4, 5), (&j_squared, 2, 6)] {
+    for (matrix, source, target) in
+        [(&h, 0, 2), (&h, 1, 3), (&j_squared, 0, 4), (&h, 4, 5), (&j_squared, 2, 6)]
+    {
         engine.apply(matrix, &mut vectors, source, target).unwrap();
     }
     let products = vectors.inner_products(0..2, 2..4).unwrap();
@@ -83,7 +96,11 @@ fn compare_cpu(problem: &Problem, seed: u64) {
         let blueprint = Blueprint::new(&problem.blocks[0].fock, layout).unwrap();
         assert_eq!(blueprint.basis.dimension as u128, problem.dimension());
         let [expected, _] = checked_product(&Reference::new(&blueprint, &elements), space, &elements);
-        assert_close(&checked_product(&Cpu::new(&blueprint, &elements, arch).unwrap(), space, &elements)[0], &expected, "CPU");
+        assert_close(
+            &checked_product(&Cpu::new(&blueprint, &elements, arch).unwrap(), space, &elements)[0],
+            &expected,
+            "CPU",
+        );
     }
 }
 
@@ -91,8 +108,13 @@ fn compare_gpu(problem: &Problem, seed: u64, device: DeviceName) {
     let space = problem.interaction().space();
     let elements = random_elements(space, seed);
     let blueprint = Blueprint::new(&problem.blocks[0].fock, Layout::Wide).unwrap();
-    let [product, damped] = checked_product(&Gpu::new(&Device::open(device).unwrap(), &blueprint, &elements).unwrap(), space, &elements);
-    let [expected, expected_damped] = checked_product(&Cpu::new(&blueprint, &elements, Arch::new()).unwrap(), space, &elements);
+    let [product, damped] = checked_product(
+        &Gpu::new(&Device::open(device).unwrap(), &blueprint, &elements).unwrap(),
+        space,
+        &elements,
+    );
+    let [expected, expected_damped] =
+        checked_product(&Cpu::new(&blueprint, &elements, Arch::new()).unwrap(), space, &elements);
     assert_close(&product, &expected, "GPU");
     // The preconditioner is in single precision.
     assert!(damped.iter().zip(expected_damped).all(|(a, b)| (a - b).abs() <= 1e-3 * b.abs()));
@@ -101,7 +123,18 @@ fn compare_gpu(problem: &Problem, seed: u64, device: DeviceName) {
 /// Shapes that random small spaces never reach.
 fn awkward_problems() -> Vec<Problem> {
     let pf = [[0, 3, 7], [1, 1, 3], [0, 3, 5], [1, 1, 1]];
-    let even_shells = [[0, 4, 9], [0, 4, 7], [1, 2, 5], [1, 2, 3], [2, 0, 1], [0, 2, 5], [0, 2, 3], [1, 0, 1], [0, 6, 13], [0, 6, 11]];
+    let even_shells = [
+        [0, 4, 9],
+        [0, 4, 7],
+        [1, 2, 5],
+        [1, 2, 3],
+        [2, 0, 1],
+        [0, 2, 5],
+        [0, 2, 3],
+        [1, 0, 1],
+        [0, 6, 13],
+        [0, 6, 11],
+    ];
     let builders = [
         // One species, alone or nearly, so that the cut falls inside it; as nucleons and as holes.
         builder(space([&pf, &pf]), [0, 5]),
@@ -121,7 +154,13 @@ fn wide_hops_problem() -> Problem {
 }
 
 fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(56), failure_persistence: None, max_shrink_iters: 50, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(56),
+        failure_persistence: None,
+        max_shrink_iters: 50,
+        ..ProptestConfig::default()
+    }
 }
 
 proptest! {
@@ -153,7 +192,8 @@ fn awkward_shapes_agree_everywhere() {
 #[test]
 fn kernels_work_in_waves_of_64() {
     let nucleus = "Na22".parse().unwrap();
-    let problem = Problem::builder(nucleus, Schematic::Pairing.for_nucleus(nucleus).unwrap()).build().unwrap();
+    let problem =
+        Problem::builder(nucleus, Schematic::Pairing.for_nucleus(nucleus).unwrap()).build().unwrap();
     compare_gpu(&problem, 3, DeviceName::Emulated64);
 }
 
@@ -169,6 +209,7 @@ fn awkward_shapes_agree_on_cuda() {
 #[ignore = "needs a CUDA GPU"]
 fn iron_52_agrees_on_cuda() {
     let nucleus = "Fe52".parse().unwrap();
-    let problem = Problem::builder(nucleus, Schematic::Pairing.for_nucleus(nucleus).unwrap()).build().unwrap();
+    let problem =
+        Problem::builder(nucleus, Schematic::Pairing.for_nucleus(nucleus).unwrap()).build().unwrap();
     compare_gpu(&problem, 5, DeviceName::Cuda(0));
 }

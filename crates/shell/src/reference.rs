@@ -31,22 +31,32 @@ impl<'a> Reference<'a> {
             let graph = &basis.graphs[side];
             let modes = basis.fock.modes[graph.modes.clone()].iter().enumerate();
             let holes: Determinant = modes.map(|(bit, mode)| Determinant::from(mode.hole) << bit).sum();
-            let nucleons = |class| graph.determinants(class).into_iter().map(|bits| bits ^ holes).collect::<Vec<_>>();
+            let nucleons =
+                |class| graph.determinants(class).into_iter().map(|bits| bits ^ holes).collect::<Vec<_>>();
             basis.classes(side).into_iter().map(|class| (class, nucleons(class))).collect::<FxHashMap<_, _>>()
         });
         let places = determinants.each_ref().map(|classes| {
-            let listed = classes.iter().flat_map(|(&class, list)| (0..).zip(list).map(move |(index, &bits)| (bits, (class, index))));
+            let listed = classes
+                .iter()
+                .flat_map(|(&class, list)| (0..).zip(list).map(move |(index, &bits)| (bits, (class, index))));
             listed.collect()
         });
         Self { basis, centroids: blueprint.centroids(hamiltonian), determinants, places }
     }
 
     fn nucleons(&self, state: State) -> impl Iterator<Item = usize> {
-        [ROWS, COLUMNS].into_iter().flat_map(move |side| occupied(state[side]).map(move |bit| self.basis.graphs[side].modes.start + bit))
+        [ROWS, COLUMNS].into_iter().flat_map(move |side| {
+            occupied(state[side]).map(move |bit| self.basis.graphs[side].modes.start + bit)
+        })
     }
 
     /// Fills or empties the modes in turn. Returns the sign, or nothing if the result vanishes.
-    fn change<'m>(&self, state: &mut State, modes: impl Iterator<Item = &'m usize>, fill: bool) -> Option<f64> {
+    fn change<'m>(
+        &self,
+        state: &mut State,
+        modes: impl Iterator<Item = &'m usize>,
+        fill: bool,
+    ) -> Option<f64> {
         let mut passed = 0;
         for &mode in modes {
             let side = if self.basis.graphs[ROWS].modes.contains(&mode) { ROWS } else { COLUMNS };
@@ -61,7 +71,8 @@ impl<'a> Reference<'a> {
     }
 
     fn index(&self, state: State) -> Option<usize> {
-        let (&(row_class, row), &(column_class, column)) = (self.places[ROWS].get(&state[ROWS])?, self.places[COLUMNS].get(&state[COLUMNS])?);
+        let (&(row_class, row), &(column_class, column)) =
+            (self.places[ROWS].get(&state[ROWS])?, self.places[COLUMNS].get(&state[COLUMNS])?);
         let sector = &self.basis.sectors[self.basis.sector([row_class, column_class])?];
         Some(sector.offset + row * sector.shape[COLUMNS] + column)
     }
@@ -69,12 +80,16 @@ impl<'a> Reference<'a> {
     /// Σ over states s′ of ⟨s′|operator|state⟩ x(s′).
     fn component(&self, terms: &Terms, state: State, x: &[f64]) -> f64 {
         let nucleons: Vec<usize> = self.nucleons(state).collect();
-        let pairs = nucleons.iter().flat_map(|&k| nucleons.iter().filter(move |&&l| k < l).map(move |&l| vec![k, l]));
+        let pairs =
+            nucleons.iter().flat_map(|&k| nucleons.iter().filter(move |&&l| k < l).map(move |&l| vec![k, l]));
         let mut sum = 0.0;
         for emptied in nucleons.iter().map(|&k| vec![k]).chain(pairs) {
             for (filled, element) in &terms[&emptied] {
                 let mut reached = state;
-                let signs = (self.change(&mut reached, emptied.iter(), false), self.change(&mut reached, filled.iter().rev(), true));
+                let signs = (
+                    self.change(&mut reached, emptied.iter(), false),
+                    self.change(&mut reached, filled.iter().rev(), true),
+                );
                 if let ((Some(first), Some(second)), Some(index)) = (signs, self.index(reached)) {
                     sum += first * second * element * x[index];
                 }
@@ -97,7 +112,9 @@ impl Engine for Reference<'_> {
         let operator = Uncoupled::new(modes, elements);
         let mut by_m = FxHashMap::<_, Vec<Vec<usize>>>::default();
         for set in (0..modes.len()).flat_map(|l| (0..l).map(move |k| vec![k, l]).chain([vec![l]])) {
-            by_m.entry((set.len(), set.iter().map(|&mode| modes[mode].two_m).sum::<i32>())).or_default().push(set);
+            by_m.entry((set.len(), set.iter().map(|&mode| modes[mode].two_m).sum::<i32>()))
+                .or_default()
+                .push(set);
         }
         let element = |filled: &[usize], emptied: &[usize]| match (filled, emptied) {
             (&[i, j], &[k, l]) => operator.two_body([i, j], [k, l]),
@@ -113,7 +130,13 @@ impl Engine for Reference<'_> {
         Ok(terms)
     }
 
-    fn apply(&self, terms: &Terms, vectors: &mut HostVectors, source: usize, target: usize) -> Result<(), krylov::Error> {
+    fn apply(
+        &self,
+        terms: &Terms,
+        vectors: &mut HostVectors,
+        source: usize,
+        target: usize,
+    ) -> Result<(), krylov::Error> {
         let (x, y) = vectors.source_and_target(source, target)?;
         let states = self.basis.sectors.iter().flat_map(|sector| {
             let [rows, columns] = [ROWS, COLUMNS].map(|side| &self.determinants[side][&sector.classes[side]]);

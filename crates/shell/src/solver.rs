@@ -87,7 +87,10 @@ impl Solver {
             return Err(Error::Request("the number of states must be at least 1".to_owned()));
         }
         if !(self.tolerance > 0.0 && self.tolerance.is_finite()) {
-            return Err(Error::Request(format!("the tolerance must be a positive number, not {}", self.tolerance)));
+            return Err(Error::Request(format!(
+                "the tolerance must be a positive number, not {}",
+                self.tolerance
+            )));
         }
         if let Some(backend) = &self.backend {
             return self.plan_on(problem, backend.clone());
@@ -162,20 +165,36 @@ impl Job for Solve<'_> {
                 parity,
                 iteration: step.number,
                 energy: step.values[0],
-                residual: step.residuals.iter().copied().filter(|residual| residual.is_finite()).fold(0.0, f64::max),
+                residual: step
+                    .residuals
+                    .iter()
+                    .copied()
+                    .filter(|residual| residual.is_finite())
+                    .fold(0.0, f64::max),
                 converged: step.residuals.iter().filter(|&&residual| residual <= solver.tolerance).count(),
                 wanted: step.values.len(),
             });
         };
-        let pairs = Davidson::new(solver.states).tolerance(solver.tolerance).max_iterations(solver.max_iterations).solve_with_symmetry(
-            &hamiltonian,
-            &Symmetry::new(&j_squared, nearest_two_j, J_SQUARED_SPREAD),
-            &mut engine.vectors(self.stage.memory.vectors)?,
-            &mut report,
-        )?;
+        let pairs = Davidson::new(solver.states)
+            .tolerance(solver.tolerance)
+            .max_iterations(solver.max_iterations)
+            .solve_with_symmetry(
+                &hamiltonian,
+                &Symmetry::new(&j_squared, nearest_two_j, J_SQUARED_SPREAD),
+                &mut engine.vectors(self.stage.memory.vectors)?,
+                &mut report,
+            )?;
 
-        for ((&energy, &residual), &j_squared) in pairs.values.iter().zip(&pairs.residuals).zip(&pairs.symmetry_values) {
-            self.solution.levels.push(Level { energy, two_j: nearest_two_j(j_squared), j_squared, parity, residual });
+        for ((&energy, &residual), &j_squared) in
+            pairs.values.iter().zip(&pairs.residuals).zip(&pairs.symmetry_values)
+        {
+            self.solution.levels.push(Level {
+                energy,
+                two_j: nearest_two_j(j_squared),
+                j_squared,
+                parity,
+                residual,
+            });
         }
         self.solution.converged &= pairs.converged;
         self.solution.products += pairs.products;

@@ -27,7 +27,10 @@ pub fn of_host() -> Result<f64, Error> {
     let (source, mut target) = (vec![1u8; BYTES], vec![0u8; BYTES]);
     let share = BYTES.div_ceil(rayon::current_num_threads());
     best(|| {
-        target.par_chunks_mut(share).zip(source.par_chunks(share)).for_each(|(to, from)| to.copy_from_slice(from));
+        target
+            .par_chunks_mut(share)
+            .zip(source.par_chunks(share))
+            .for_each(|(to, from)| to.copy_from_slice(from));
         std::hint::black_box(&target);
         Ok(())
     })

@@ -14,7 +14,9 @@ use deuteron_shell::Nucleus;
 #[derive(Subcommand)]
 pub enum Command {
     /// Find the lowest levels of a nucleus
-    #[command(after_help = "Examples:\n  deuteron shell solve Mg24\n  deuteron shell solve Ni56 -i gxpf1a.snt --states 1 --tolerance 1e-3")]
+    #[command(
+        after_help = "Examples:\n  deuteron shell solve Mg24\n  deuteron shell solve Ni56 -i gxpf1a.snt --states 1 --tolerance 1e-3"
+    )]
     Solve(solve::Options),
     /// Count the basis states without building them
     #[command(after_help = "Example:\n  deuteron shell count Ni56 -i gxpf1a.snt --occupy 1,5=10:16")]

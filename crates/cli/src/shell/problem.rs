@@ -46,9 +46,12 @@ impl ProblemOptions {
         }
         for (orbits, nucleons) in &self.occupy {
             if let Some(unknown) = orbits.iter().find(|orbit| !(1..=count).contains(orbit)) {
-                return Err(Failure::BadInput(format!("--occupy names the unknown orbit {unknown}: the space has orbits 1 to {count}")));
+                return Err(Failure::BadInput(format!(
+                    "--occupy names the unknown orbit {unknown}: the space has orbits 1 to {count}"
+                )));
             }
-            builder = builder.occupy(&orbits.iter().map(|orbit| orbit - 1).collect::<Vec<_>>(), nucleons.clone());
+            builder =
+                builder.occupy(&orbits.iter().map(|orbit| orbit - 1).collect::<Vec<_>>(), nucleons.clone());
         }
         Ok(builder.build()?)
     }
@@ -65,7 +68,11 @@ fn parity(text: &str) -> Result<Parity, &'static str> {
 /// Twice `2`, `5/2` or `2.5`.
 fn doubled(text: &str) -> Result<i32, &'static str> {
     let (number, factor) = text.trim().strip_suffix("/2").map_or((text.trim(), 2.0), |halves| (halves, 1.0));
-    let value = number.parse::<f64>().ok().map(|value| factor * value).filter(|&value| f64::from(value as i32) == value);
+    let value = number
+        .parse::<f64>()
+        .ok()
+        .map(|value| factor * value)
+        .filter(|&value| f64::from(value as i32) == value);
     value.map(|value| value as i32).ok_or("write a whole or half-integer number, like 2 or 5/2")
 }
 
@@ -91,7 +98,9 @@ pub fn describe(problem: &Problem) -> (Value, String) {
     let space = interaction.space();
     let kind = if interaction.is_schematic() { " (built in and schematic: not fitted to data)" } else { "" };
     let scaling = match interaction.mass_scaling() {
-        MassScaling::Power { reference_mass, power } => format!(", two-body elements × ({}/{reference_mass})^{power}", nucleus.mass()),
+        MassScaling::Power { reference_mass, power } => {
+            format!(", two-body elements × ({}/{reference_mass})^{power}", nucleus.mass())
+        }
         _ => String::new(),
     };
     let mut text = format!("Nucleus      {nucleus}\nInteraction  {}{kind}{scaling}\n", interaction.name());
@@ -99,13 +108,25 @@ pub fn describe(problem: &Problem) -> (Value, String) {
         let orbits = (1..).zip(space.orbits()).filter(|(_, orbit)| orbit.species == species);
         let orbits: Vec<String> = orbits.map(|(index, orbit)| format!("{index}:{orbit}")).collect();
         let orbits = if orbits.is_empty() { "no orbits".to_owned() } else { orbits.join(" ") };
-        text += &format!("{title}     {} in the core, {} in {orbits}\n", space.core(species), problem.valence(species));
+        text += &format!(
+            "{title}     {} in the core, {} in {orbits}\n",
+            space.core(species),
+            problem.valence(species)
+        );
     }
     let parities: Vec<String> = match problem.dimensions().collect::<Vec<_>>()[..] {
         [(parity, _)] => vec![format!("parity {parity}")],
-        ref both => both.iter().map(|(parity, dimension)| format!("{} of parity {parity}", grouped(*dimension))).collect(),
+        ref both => both
+            .iter()
+            .map(|(parity, dimension)| format!("{} of parity {parity}", grouped(*dimension)))
+            .collect(),
     };
-    text += &format!("Dimension    {} (M = {}, {})", grouped(problem.dimension()), Doubled(problem.two_m()), parities.join(", "));
+    text += &format!(
+        "Dimension    {} (M = {}, {})",
+        grouped(problem.dimension()),
+        Doubled(problem.two_m()),
+        parities.join(", ")
+    );
 
     let document = json!({
         "nucleus": nucleus.to_string(),

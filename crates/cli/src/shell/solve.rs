@@ -34,7 +34,10 @@ pub struct Options {
 pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
     let start = Instant::now();
     let problem = options.problem.build(options.nucleus)?;
-    let mut solver = Solver::new().states(options.states).tolerance(options.tolerance).max_iterations(options.max_iterations);
+    let mut solver = Solver::new()
+        .states(options.states)
+        .tolerance(options.tolerance)
+        .max_iterations(options.max_iterations);
     if let Some(device) = device {
         solver = solver.backend(Backend::open(device)?);
     }
@@ -46,21 +49,28 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
     let plan = solver.plan(&problem)?;
     output.heading(describe_plan(&plan))?;
     if problem.dimension() < options.states as u128 {
-        note(format_args!("warning: {} states were asked for, but the basis has only {}", options.states, problem.dimension()));
+        note(format_args!(
+            "warning: {} states were asked for, but the basis has only {}",
+            options.states,
+            problem.dimension()
+        ));
     }
 
     let mut status = StatusLine::new("building tables");
     let solution = plan.run(&mut |progress| status.show(describe_progress(progress)))?;
     drop(status);
 
-    let (total, per_product) = (start.elapsed().as_secs_f64(), solution.product_time.as_secs_f64() / solution.products as f64);
+    let (total, per_product) =
+        (start.elapsed().as_secs_f64(), solution.product_time.as_secs_f64() / solution.products as f64);
     let memory = plan.memory();
     document["converged"] = json!(solution.converged);
     document["device"] = json!(plan.backend().device_name().to_string());
     document["states"] = solution.levels.iter().map(level_fields).collect();
     document["memory"] = json!({ "vectors": memory.vectors, "vector_bytes": memory.vector_bytes, "other_bytes": memory.other_bytes });
-    document["timing"] = json!({ "total_s": total, "products": solution.products, "seconds_per_product": per_product });
-    let timing = format!("{} products of {:.3} ms; {total:.2} s in all", solution.products, 1e3 * per_product);
+    document["timing"] =
+        json!({ "total_s": total, "products": solution.products, "seconds_per_product": per_product });
+    let timing =
+        format!("{} products of {:.3} ms; {total:.2} s in all", solution.products, 1e3 * per_product);
     output.result(&document, format_args!("\n{}\n{timing}", table(&solution, options.tolerance)))?;
     if solution.converged {
         return Ok(());
@@ -88,8 +98,12 @@ fn describe_plan(plan: &Plan<'_>) -> String {
     )
 }
 
-fn describe_progress(Progress { parity, iteration, energy, residual, converged, wanted, .. }: Progress) -> String {
-    format!("parity {parity}, step {iteration}: energy {energy:.6} MeV, residual {residual:.1e}, {converged} of {wanted} converged")
+fn describe_progress(
+    Progress { parity, iteration, energy, residual, converged, wanted, .. }: Progress,
+) -> String {
+    format!(
+        "parity {parity}, step {iteration}: energy {energy:.6} MeV, residual {residual:.1e}, {converged} of {wanted} converged"
+    )
 }
 
 fn level_fields(level: &Level) -> Value {
@@ -103,11 +117,20 @@ fn level_fields(level: &Level) -> Value {
 }
 
 fn table(solution: &Solution, tolerance: f64) -> String {
-    let mut text = format!("{:>5}  {:>6}  {:>14}  {:>11}  {:>8}\n", "State", "Jπ", "Energy (MeV)", "Ex (MeV)", "Residual");
+    let mut text = format!(
+        "{:>5}  {:>6}  {:>14}  {:>11}  {:>8}\n",
+        "State", "Jπ", "Energy (MeV)", "Ex (MeV)", "Residual"
+    );
     for (index, level) in solution.levels.iter().enumerate() {
-        let (spin, excitation) = (format!("{}{}", Doubled(level.two_j as i32), level.parity), level.energy - solution.levels[0].energy);
+        let (spin, excitation) = (
+            format!("{}{}", Doubled(level.two_j as i32), level.parity),
+            level.energy - solution.levels[0].energy,
+        );
         let remark = if level.residual > tolerance { "  not converged" } else { "" };
-        text += &format!("{index:>5}  {spin:>6}  {:>14.5}  {excitation:>11.5}  {:>8.1e}{remark}\n", level.energy, level.residual);
+        text += &format!(
+            "{index:>5}  {spin:>6}  {:>14.5}  {excitation:>11.5}  {:>8.1e}{remark}\n",
+            level.energy, level.residual
+        );
     }
     text
 }

@@ -55,7 +55,14 @@ impl Fock {
             modes.extend(orbit.projections().map(|two_m| {
                 let particles = Species::BOTH.map(|other| i16::from(other == species));
                 let conserved = Conserved { particles, two_m: sign * two_m as i16, odd: orbit.l % 2 == 1 };
-                Mode { species, orbit: index, two_j: orbit.two_j as i32, two_m, hole, label: Label { conserved, sums } }
+                Mode {
+                    species,
+                    orbit: index,
+                    two_j: orbit.two_j as i32,
+                    two_m,
+                    hole,
+                    label: Label { conserved, sums },
+                }
             }));
         }
         // With equal m side by side in the low bits, neighbouring spectators reach neighbouring determinants.
@@ -66,7 +73,8 @@ impl Fock {
             nucleons.min(space.states(species) - nucleons) as i16
         });
         let total = Conserved { particles, two_m: two_m as i16, odd: parity == Parity::Negative };
-        let limits = bounds.iter().enumerate().map(|(index, bound)| Limit::new(&modes, index, bound)).collect();
+        let limits =
+            bounds.iter().enumerate().map(|(index, bound)| Limit::new(&modes, index, bound)).collect();
         Self { modes, total, limits }
     }
 
@@ -80,31 +88,43 @@ impl Fock {
         let missing = (self.total - label.conserved).particles;
         missing.iter().all(|&count| count >= 0)
             && self.limits.iter().zip(label.sums).all(|(limit, sum)| {
-                let [protons, neutrons] = [0, 1].map(|species| limit.reach[species][missing[species] as usize]);
+                let [protons, neutrons] =
+                    [0, 1].map(|species| limit.reach[species][missing[species] as usize]);
                 let [least, most] = [0, 1].map(|end| i32::from(sum) + protons[end] + neutrons[end]);
                 least <= limit.range[1] && most >= limit.range[0]
             })
     }
 
     /// Every pair of classes, one from each graph, whose determinants together are basis states.
-    pub fn sectors<'a>(&'a self, first: &'a Graph, second: &'a Graph) -> impl Iterator<Item = [usize; 2]> + 'a {
+    pub fn sectors<'a>(
+        &'a self,
+        first: &'a Graph,
+        second: &'a Graph,
+    ) -> impl Iterator<Item = [usize; 2]> + 'a {
         first.classes().flat_map(move |left| {
             let label = first.label(left);
             let partners = second.with_conserved(self.total - label.conserved);
-            partners.filter(move |&right| self.can_complete(&(label + second.label(right)))).map(move |right| [left, right])
+            partners
+                .filter(move |&right| self.can_complete(&(label + second.label(right))))
+                .map(move |right| [left, right])
         })
     }
 
     /// The classes of each species, counted but not listed.
     pub fn species_graphs(&self) -> Result<[Graph; 2], Error> {
-        Ok([Graph::counts(self, self.modes_of(Species::Proton))?, Graph::counts(self, self.modes_of(Species::Neutron))?])
+        Ok([
+            Graph::counts(self, self.modes_of(Species::Proton))?,
+            Graph::counts(self, self.modes_of(Species::Neutron))?,
+        ])
     }
 
     /// The number of basis states.
     pub fn dimension(&self) -> Result<u128, Error> {
         let [protons, neutrons] = self.species_graphs()?;
         self.sectors(&protons, &neutrons)
-            .try_fold(0u128, |sum, [left, right]| sum.checked_add(protons.count(left).checked_mul(neutrons.count(right))?))
+            .try_fold(0u128, |sum, [left, right]| {
+                sum.checked_add(protons.count(left).checked_mul(neutrons.count(right))?)
+            })
             .filter(|&dimension| dimension <= u128::MAX / 2)
             .ok_or_else(|| Error::Request("the dimension is above 10³⁸, too large even to count".to_owned()))
     }
@@ -112,12 +132,14 @@ impl Fock {
 
 impl Limit {
     fn new(modes: &[Mode], index: usize, bound: &Bound) -> Self {
-        let filled: i32 = modes.iter().filter(|mode| mode.hole).map(|mode| i32::from(bound.weights[mode.orbit])).sum();
+        let filled: i32 =
+            modes.iter().filter(|mode| mode.hole).map(|mode| i32::from(bound.weights[mode.orbit])).sum();
         let reach = Species::BOTH.map(|species| {
             let own = modes.iter().filter(|mode| mode.species == species);
             let mut weights: Vec<i32> = own.map(|mode| mode.label.sums[index].into()).collect();
             weights.sort_unstable();
-            let ends = |count: usize| [weights[..count].iter().sum(), weights[weights.len() - count..].iter().sum()];
+            let ends =
+                |count: usize| [weights[..count].iter().sum(), weights[weights.len() - count..].iter().sum()];
             (0..=weights.len()).map(ends).collect()
         });
         Self { range: bound.range.map(|end| end - filled), reach }

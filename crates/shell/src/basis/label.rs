@@ -56,6 +56,9 @@ impl Add for Label {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self { conserved: self.conserved + other.conserved, sums: std::array::from_fn(|i| self.sums[i] + other.sums[i]) }
+        Self {
+            conserved: self.conserved + other.conserved,
+            sums: std::array::from_fn(|i| self.sums[i] + other.sums[i]),
+        }
     }
 }

@@ -58,11 +58,15 @@ impl<'a> Cpu<'a> {
     pub fn new(blueprint: &'a Blueprint, hamiltonian: &Elements, arch: Arch) -> Result<Self, krylov::Error> {
         let Blueprint { basis, schedule, .. } = blueprint;
         let determinants = [ROWS, COLUMNS].map(|side| {
-            schedule.spectators[side].par_iter().map(|class| basis.graphs[side].determinants(class.class)).collect::<Vec<_>>()
+            schedule.spectators[side]
+                .par_iter()
+                .map(|class| basis.graphs[side].determinants(class.class))
+                .collect::<Vec<_>>()
         });
         let route = |pass: &Pass| {
             let shape = PanelShape::new(blueprint, pass, arch.dispatch(LineLanes));
-            let cells: Vec<_> = pass.cells.iter().map(|cell| &determinants[pass.sides()[1]][cell.swept][..]).collect();
+            let cells: Vec<_> =
+                pass.cells.iter().map(|cell| &determinants[pass.sides()[1]][cell.swept][..]).collect();
             Route { runs: sweep_order(&shape, &cells), shape }
         };
         let routes: Vec<Route> = schedule.passes.par_iter().map(route).collect();
@@ -71,13 +75,21 @@ impl<'a> Cpu<'a> {
         let mut batches = vec![];
         for (index, (pass, Route { shape, .. })) in schedule.passes.iter().zip(&routes).enumerate() {
             let count = schedule.spectators[pass.sides()[0]][pass.lanes].count;
-            batches.extend((0..count).step_by(shape.lanes).map(|first| Batch { pass: index, lanes: first..count.min(first + shape.lanes) }));
+            batches.extend(
+                (0..count)
+                    .step_by(shape.lanes)
+                    .map(|first| Batch { pass: index, lanes: first..count.min(first + shape.lanes) }),
+            );
         }
         // Long batches first, so that the threads finish together.
         batches.sort_by_key(|batch| std::cmp::Reverse(routes[batch.pass].shape.numbers()));
         let largest = routes.iter().map(|route| route.shape.numbers()).max().unwrap_or(0);
-        let panel = || Pages::zeros(largest).ok_or(krylov::Error::OutOfMemory { count: 2 * threads(basis), dimension: largest });
-        let scratch = (0..threads(basis)).map(|_| Ok(Mutex::new(Scratch { source: panel()?, target: panel()? })));
+        let panel = || {
+            Pages::zeros(largest)
+                .ok_or(krylov::Error::OutOfMemory { count: 2 * threads(basis), dimension: largest })
+        };
+        let scratch =
+            (0..threads(basis)).map(|_| Ok(Mutex::new(Scratch { source: panel()?, target: panel()? })));
         Ok(Self {
             blueprint,
             hops: [ROWS, COLUMNS].map(|side| build_hops(basis, schedule, side)),
@@ -92,10 +104,17 @@ impl<'a> Cpu<'a> {
     /// The bytes that it needs beside the vectors.
     pub fn bytes(blueprint: &Blueprint) -> u128 {
         let line = Arch::new().dispatch(LineLanes);
-        let largest = blueprint.schedule.passes.iter().map(|pass| PanelShape::new(blueprint, pass, line).numbers()).max().unwrap_or(0);
+        let largest = blueprint
+            .schedule
+            .passes
+            .iter()
+            .map(|pass| PanelShape::new(blueprint, pass, line).numbers())
+            .max()
+            .unwrap_or(0);
         let rows: usize = blueprint.basis.sectors.iter().map(|sector| sector.shape[ROWS]).sum();
         let locks = rows * size_of::<Mutex<&mut [f64]>>();
-        blueprint.table_bytes() + (16 * largest * threads(&blueprint.basis) + locks + 12 * blueprint.schedule.links()) as u128
+        blueprint.table_bytes()
+            + (16 * largest * threads(&blueprint.basis) + locks + 12 * blueprint.schedule.links()) as u128
     }
 }
 
@@ -132,7 +151,13 @@ impl Engine for Cpu<'_> {
         Ok(self.blueprint.blocks(elements))
     }
 
-    fn apply(&self, blocks: &Blocks, vectors: &mut HostVectors, source: usize, target: usize) -> Result<(), krylov::Error> {
+    fn apply(
+        &self,
+        blocks: &Blocks,
+        vectors: &mut HostVectors,
+        source: usize,
+        target: usize,
+    ) -> Result<(), krylov::Error> {
         let (x, y) = vectors.source_and_target(source, target)?;
         y.par_chunks_mut(1 << 16).for_each(|chunk| chunk.fill(0.0));
         let (y, next) = (&Rows::new(&self.blueprint.basis, y), &AtomicUsize::new(0));
@@ -154,8 +179,13 @@ impl Engine for Cpu<'_> {
 }
 
 /// A vector cut into its sectors.
-fn by_sector<'v>(basis: &'v Basis, mut vector: &'v mut [f64]) -> impl Iterator<Item = (&'v Sector, &'v mut [f64])> {
-    basis.sectors.iter().map_while(move |sector| Some((sector, vector.split_off_mut(..sector.shape[ROWS] * sector.shape[COLUMNS])?)))
+fn by_sector<'v>(
+    basis: &'v Basis,
+    mut vector: &'v mut [f64],
+) -> impl Iterator<Item = (&'v Sector, &'v mut [f64])> {
+    basis.sectors.iter().map_while(move |sector| {
+        Some((sector, vector.split_off_mut(..sector.shape[ROWS] * sector.shape[COLUMNS])?))
+    })
 }
 
 /// Multiplies each coefficient by the damping at its centroid.
@@ -165,7 +195,8 @@ pub(crate) fn damp(basis: &Basis, centroids: &Centroids, damping: Damping, vecto
             let (first, partitions) = &centroids.sides[side].classes[&sector.classes[side]];
             (&centroids.sides[side].of_determinant[*first..][..sector.shape[side]], partitions)
         });
-        let of_row = |row| centroids.energies(row, column_partitions.clone()).map(|energy| damping.at(energy));
+        let of_row =
+            |row| centroids.energies(row, column_partitions.clone()).map(|energy| damping.at(energy));
         let factors: Vec<f64> = row_partitions.clone().flat_map(of_row).collect();
         let lines = values.par_chunks_mut(columns.len()).zip(rows).with_min_len((1 << 14) / columns.len());
         lines.for_each(|(line, &row)| {

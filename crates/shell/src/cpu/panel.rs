@@ -18,7 +18,11 @@ pub(super) struct Rows<'y>(Vec<Vec<Mutex<&'y mut [f64]>>>);
 
 impl<'y> Rows<'y> {
     pub fn new(basis: &'y Basis, y: &'y mut [f64]) -> Self {
-        Self(by_sector(basis, y).map(|(sector, values)| values.chunks_mut(sector.shape[COLUMNS]).map(Mutex::new).collect()).collect())
+        Self(
+            by_sector(basis, y)
+                .map(|(sector, values)| values.chunks_mut(sector.shape[COLUMNS]).map(Mutex::new).collect())
+                .collect(),
+        )
     }
 
     fn lock(&self, sector: usize, row: usize) -> MutexGuard<'_, &'y mut [f64]> {
@@ -41,7 +45,15 @@ pub(super) struct Batch {
 
 impl Batch {
     #[inline(always)]
-    pub fn run<S: Simd>(&self, simd: S, cpu: &Cpu<'_>, blocks: &Blocks, x: &[f64], y: &Rows<'_>, scratch: &mut Scratch) {
+    pub fn run<S: Simd>(
+        &self,
+        simd: S,
+        cpu: &Cpu<'_>,
+        blocks: &Blocks,
+        x: &[f64],
+        y: &Rows<'_>,
+        scratch: &mut Scratch,
+    ) {
         let (basis, schedule) = (&cpu.blueprint.basis, &cpu.blueprint.schedule);
         let (pass, route) = (&schedule.passes[self.pass], &cpu.routes[self.pass]);
         let starts = &route.shape.starts;
@@ -61,10 +73,17 @@ impl Batch {
                 *hop = hops[lane * class.slots.len() + strip.slot];
             }
         }
-        let live: Vec<bool> = lane_hops.chunks_exact(width).map(|hops| hops.iter().any(|&hop| hop != BLOCKED)).collect();
-        let live_strips = || (0..live.len()).filter(|&strip| live[strip]).map(|strip| {
-            (pass.strips[strip].sector, &lane_hops[strip * width..][..width], starts[strip] * width..starts[strip + 1] * width)
-        });
+        let live: Vec<bool> =
+            lane_hops.chunks_exact(width).map(|hops| hops.iter().any(|&hop| hop != BLOCKED)).collect();
+        let live_strips = || {
+            (0..live.len()).filter(|&strip| live[strip]).map(|strip| {
+                (
+                    pass.strips[strip].sector,
+                    &lane_hops[strip * width..][..width],
+                    starts[strip] * width..starts[strip + 1] * width,
+                )
+            })
+        };
 
         for (index, hops, span) in live_strips() {
             let sector = &basis.sectors[index];
@@ -82,14 +101,17 @@ impl Batch {
         let mut sweep = Sweep::new(simd, cast_slice(source), cast_slice_mut(target), depth);
         let wanted = |cell: &Cell| {
             let links = cell.links.iter().filter(|link| live[link.strip as usize]);
-            links.map(|link| Wanted { pair: link.pair, slot: link.slot, start: starts[link.strip as usize] }).collect()
+            links
+                .map(|link| Wanted { pair: link.pair, slot: link.slot, start: starts[link.strip as usize] })
+                .collect()
         };
         let wanted: Vec<Vec<Wanted>> = pass.cells.iter().map(wanted).collect();
         for (index, spectators) in &route.runs {
             let cell = &pass.cells[*index];
             let class = &schedule.spectators[swept_side][cell.swept];
             let slots = class.slots.len();
-            let hops = &cpu.hops[swept_side][class.offset..][spectators.start * slots..spectators.end * slots];
+            let hops =
+                &cpu.hops[swept_side][class.offset..][spectators.start * slots..spectators.end * slots];
             sweep.run(&blocks.0[cell.block..], cell.width, &wanted[*index], hops.chunks_exact(slots));
         }
 
@@ -98,7 +120,10 @@ impl Batch {
                 add_rows(y, sector, hops, &mut target[span]);
             } else {
                 for (row, entry) in target[span].chunks_exact_mut(width).enumerate() {
-                    y.lock(sector, row)[self.lanes.clone()].iter_mut().zip(&*entry).for_each(|(y, sum)| *y += sum);
+                    y.lock(sector, row)[self.lanes.clone()]
+                        .iter_mut()
+                        .zip(&*entry)
+                        .for_each(|(y, sum)| *y += sum);
                     entry.fill(0.0);
                 }
             }

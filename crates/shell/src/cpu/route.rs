@@ -3,9 +3,12 @@
 use crate::basis::Determinant;
 use crate::engine::Blueprint;
 use crate::operator::{Moving, Pass};
-use deuteron_krylov::tune;
 use std::ops::Range;
 
+/// Where only one side moves a spectator has few pairs, so more lanes must share the cost of finding them.
+const ONE_SIDED_LANES: usize = 32;
+/// The share of a panel for one round of the sweep. With what it reaches elsewhere, it fills an L2 cache.
+const NUMBERS_PER_ROUND: usize = 16 << 10;
 /// Of each cell's spectators, every so many are sampled to place the rounds.
 const SAMPLING: usize = 8;
 
@@ -21,10 +24,11 @@ impl PanelShape {
     pub fn new(blueprint: &Blueprint, pass: &Pass, line: usize) -> Self {
         let mut starts = vec![0];
         for strip in &pass.strips {
-            starts.push(starts[starts.len() - 1] + blueprint.basis.sectors[strip.sector].shape[pass.sides()[1]]);
+            starts.push(
+                starts[starts.len() - 1] + blueprint.basis.sectors[strip.sector].shape[pass.sides()[1]],
+            );
         }
-        // Where only one side moves a spectator has few pairs, so more lanes must share the cost of finding them.
-        let wanted = if pass.moving == Moving::Both { line } else { tune("DEPTH", 32).next_multiple_of(line) };
+        let wanted = if pass.moving == Moving::Both { line } else { ONE_SIDED_LANES.next_multiple_of(line) };
         let count = blueprint.schedule.spectators[pass.sides()[0]][pass.lanes].count;
         Self { starts, lanes: wanted.min(count.next_multiple_of(line)) }
     }
@@ -40,14 +44,16 @@ impl PanelShape {
 /// removed. Spectators with the same high modes reach the same part of the panel whatever their cell,
 /// so the sweep goes in rounds, each of which takes one interval of determinants from every cell.
 pub(super) fn sweep_order(shape: &PanelShape, cells: &[&[Determinant]]) -> Vec<(usize, Range<usize>)> {
-    let rounds = shape.numbers().div_ceil(tune("ROUND", 16) << 10);
-    let mut sample: Vec<Determinant> = cells.iter().flat_map(|cell| cell.iter().step_by(SAMPLING)).copied().collect();
+    let rounds = shape.numbers().div_ceil(NUMBERS_PER_ROUND);
+    let mut sample: Vec<Determinant> =
+        cells.iter().flat_map(|cell| cell.iter().step_by(SAMPLING)).copied().collect();
     sample.sort_unstable();
     let limits = (1..rounds).map(|round| sample[sample.len() * round / rounds]);
     let (mut runs, mut done) = (vec![], vec![0; cells.len()]);
     for limit in limits.map(Some).chain([None]) {
         for (cell, determinants) in cells.iter().enumerate() {
-            let end = limit.map_or(determinants.len(), |limit| determinants.partition_point(|&bits| bits < limit));
+            let end =
+                limit.map_or(determinants.len(), |limit| determinants.partition_point(|&bits| bits < limit));
             if end > done[cell] {
                 runs.push((cell, done[cell]..end));
                 done[cell] = end;

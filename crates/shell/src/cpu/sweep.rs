@@ -47,7 +47,13 @@ impl<'a, S: Simd> Sweep<'a, S> {
 
     /// `block` is the channel's V, of side `width`; `spectators` yields the hops of each.
     #[inline(always)]
-    pub fn run<'h>(&mut self, block: &[f64], width: usize, wanted: &[Wanted], spectators: impl Iterator<Item = &'h [u32]>) {
+    pub fn run<'h>(
+        &mut self,
+        block: &[f64],
+        width: usize,
+        wanted: &[Wanted],
+        spectators: impl Iterator<Item = &'h [u32]>,
+    ) {
         if self.open.len() < wanted.len() {
             self.open.resize(wanted.len(), Open::default());
             self.gathered.resize(wanted.len(), Zeroable::zeroed());
@@ -58,7 +64,8 @@ impl<'a, S: Simd> Sweep<'a, S> {
             let mut count = 0;
             for wanted in wanted {
                 let hop = hops[wanted.slot as usize];
-                list[count] = Open { line: (wanted.start + hop as usize / 2) * depth, pair: wanted.pair, hop };
+                list[count] =
+                    Open { line: (wanted.start + hop as usize / 2) * depth, pair: wanted.pair, hop };
                 count += usize::from(hop != BLOCKED);
             }
             let open = &list[..count];

@@ -4,7 +4,6 @@ use crate::basis::{COLUMNS, ROWS};
 use crate::engine::Blueprint;
 use crate::operator::{BLOCKED, Cell, Moving, Pass, Spectators};
 use bytemuck::{Pod, Zeroable};
-use deuteron_krylov::tune;
 use deuteron_runtime::{Buffer, Grid, Kernel, Program, Result, Stream, View};
 use std::collections::BTreeMap;
 
@@ -12,6 +11,9 @@ use std::collections::BTreeMap;
 const TILE: usize = 16;
 /// Pairs whose inputs fit in a warp's registers. Longer lists are cut, and V is tiled.
 const MOST_PAIRS: usize = 64;
+/// Longer runs put more row spectators in flight than the L2 cache can serve.
+const TILES_PER_RUN: usize = 96;
+const THREADS: usize = 128;
 const BLOCKS_PER_LAUNCH: u64 = 1 << 22;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -79,14 +81,23 @@ fn tile_length(class: &Spectators) -> usize {
 
 impl CrossedTables {
     pub fn new(blueprint: &Blueprint) -> Self {
-        let narrow = blueprint.basis.sectors.iter().all(|sector| 2 * sector.shape[COLUMNS] < usize::from(u16::MAX));
+        let narrow =
+            blueprint.basis.sectors.iter().all(|sector| 2 * sector.shape[COLUMNS] < usize::from(u16::MAX));
         let mut tables = Self { narrow, ..Self::default() };
         for pass in blueprint.schedule.passes.iter().filter(|pass| pass.moving == Moving::Both) {
             let first_run = tables.runs.len();
             pass.cells.iter().for_each(|cell| tables.add_cell(blueprint, pass, cell));
-            let (rows, runs) = (&blueprint.schedule.spectators[ROWS][pass.lanes], tables.runs.len() - first_run);
+            let (rows, runs) =
+                (&blueprint.schedule.spectators[ROWS][pass.lanes], tables.runs.len() - first_run);
             let [slots, first_run, runs] = [rows.slots.len(), first_run, runs].map(|size| size as u32);
-            tables.classes.push(RowClass { first: tables.blocks, hops: rows.offset as u64, slots, first_run, runs, unused: 0 });
+            tables.classes.push(RowClass {
+                first: tables.blocks,
+                hops: rows.offset as u64,
+                slots,
+                first_run,
+                runs,
+                unused: 0,
+            });
             tables.blocks += rows.count as u64 * u64::from(runs);
         }
         tables
@@ -104,11 +115,17 @@ impl CrossedTables {
             let strip = pass.strips[link.strip as usize];
             let sector = &blueprint.basis.sectors[strip.sector];
             let (sector_offset, columns) = (sector.offset as u64, sector.shape[COLUMNS] as u32);
-            CrossedLink { sector_offset, columns, pair: link.pair, row_slot: strip.slot as u32, column_slot: link.slot }
+            CrossedLink {
+                sector_offset,
+                columns,
+                pair: link.pair,
+                row_slot: strip.slot as u32,
+                column_slot: link.slot,
+            }
         }));
 
         let lists = || even_parts(cell.links.len(), MOST_PAIRS);
-        for part in even_parts(tiles, tune("RUN", 128)) {
+        for part in even_parts(tiles, TILES_PER_RUN) {
             for both in lists().flat_map(|inputs| lists().map(move |outputs| [inputs.clone(), outputs])) {
                 self.runs.push(Run {
                     tile_hops: (start + part.start * tile_length(columns)) as u64,
@@ -125,16 +142,16 @@ impl CrossedTables {
 
     pub fn bytes(&self) -> u128 {
         let tiled = self.tiled_length as u128 * if self.narrow { 4 } else { 8 };
-        tiled + (size_of_val(&self.classes[..]) + size_of_val(&self.runs[..]) + size_of_val(&self.links[..])) as u128
+        tiled
+            + (size_of_val(&self.classes[..]) + size_of_val(&self.runs[..]) + size_of_val(&self.links[..]))
+                as u128
     }
 
     pub fn program(&self) -> Program {
         let most_pairs = self.runs.iter().map(|run| run.link_count[0]).max().unwrap_or(1);
         super::program("crossed.cu", include_str!("../../kernels/crossed.cu"))
-            .constant("CROSSED_THREADS", tune("CT", 128) as i32)
-            .constant("CROSSED_BLOCKS", tune("CB", 4) as i32)
+            .constant("THREADS", THREADS as i32)
             .constant("MOST_GROUPS", most_pairs.div_ceil(8) as i32)
-            .constant("TILED", self.runs.iter().any(|run| run.links[0] != run.links[1]))
             .constant("NARROW", self.narrow)
             .kernel("crossed")
     }
@@ -145,8 +162,11 @@ impl CrossedTables {
         let mut tiled = vec![BLOCKED; self.tiled_length * words];
         for (&index, &start) in &self.tiled_starts {
             let class = &blueprint.schedule.spectators[COLUMNS][index];
-            for (spectator, hops) in hops[class.offset..].chunks(class.slots.len()).take(class.count).enumerate() {
-                let (first, half) = (start + spectator / TILE * tile_length(class) + spectator % 8, spectator % TILE / 8);
+            for (spectator, hops) in
+                hops[class.offset..].chunks(class.slots.len()).take(class.count).enumerate()
+            {
+                let (first, half) =
+                    (start + spectator / TILE * tile_length(class) + spectator % 8, spectator % TILE / 8);
                 for (slot, &hop) in hops.iter().enumerate() {
                     let both = &mut tiled[(first + 8 * slot) * words..][..words];
                     match self.narrow {
@@ -179,11 +199,22 @@ fn even_parts(length: usize, most: usize) -> impl Iterator<Item = std::ops::Rang
 
 impl Crossed {
     /// Adds these terms of the product with `x` to `y`.
-    pub fn add(&self, stream: &Stream, row_hops: &Buffer<u32>, blocks: &Buffer<f64>, x: View<'_, f64>, y: View<'_, f64>) -> Result<()> {
+    pub fn add(
+        &self,
+        stream: &Stream,
+        row_hops: &Buffer<u32>,
+        blocks: &Buffer<f64>,
+        x: View<'_, f64>,
+        y: View<'_, f64>,
+    ) -> Result<()> {
         let Self { kernel, classes, runs, links, tile_hops, .. } = self;
         (0..self.blocks).step_by(BLOCKS_PER_LAUNCH as usize).try_for_each(|first| {
-            let grid = Grid::new((self.blocks - first).min(BLOCKS_PER_LAUNCH) as usize, tune("CT", 128));
-            stream.launch(kernel, grid, &[classes, &(classes.len() as u32), &first, runs, links, row_hops, tile_hops, blocks, &x, &y])
+            let grid = Grid::new((self.blocks - first).min(BLOCKS_PER_LAUNCH) as usize, THREADS);
+            stream.launch(
+                kernel,
+                grid,
+                &[classes, &(classes.len() as u32), &first, runs, links, row_hops, tile_hops, blocks, &x, &y],
+            )
         })
     }
 }

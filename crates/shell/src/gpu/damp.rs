@@ -26,16 +26,27 @@ pub(super) struct Damp {
 
 impl Damp {
     pub fn program(factors: usize) -> Program {
-        super::program("damp.cu", include_str!("../../kernels/damp.cu")).constant("FACTORS", factors as i32).kernel("damp")
+        super::program("damp.cu", include_str!("../../kernels/damp.cu"))
+            .constant("FACTORS", factors as i32)
+            .kernel("damp")
     }
 
     pub fn load(stream: &Stream, basis: &Basis, centroids: &Centroids) -> Result<Self> {
         let describe = |sector: &Sector| {
-            let [first_row, first_column] = [ROWS, COLUMNS].map(|side| centroids.sides[side].classes[&sector.classes[side]].0 as u64);
-            DampedSector { first: sector.offset as u64, first_row, first_column, columns: sector.shape[COLUMNS] as u64 }
+            let [first_row, first_column] =
+                [ROWS, COLUMNS].map(|side| centroids.sides[side].classes[&sector.classes[side]].0 as u64);
+            DampedSector {
+                first: sector.offset as u64,
+                first_row,
+                first_column,
+                columns: sector.shape[COLUMNS] as u64,
+            }
         };
         let upload = |side: usize| -> Result<_> {
-            Ok((stream.buffer_from(&centroids.sides[side].of_determinant)?, stream.buffer_from(&centroids.sides[side].factors)?))
+            Ok((
+                stream.buffer_from(&centroids.sides[side].of_determinant)?,
+                stream.buffer_from(&centroids.sides[side].factors)?,
+            ))
         };
         Ok(Self {
             kernel: stream.device().load(&Self::program(centroids.width))?.kernel("damp")?,
@@ -44,13 +55,30 @@ impl Damp {
         })
     }
 
-    pub fn apply(&self, stream: &Stream, Damping { shift, softening, power }: Damping, vector: View<'_, f64>) -> Result<()> {
+    pub fn apply(
+        &self,
+        stream: &Stream,
+        Damping { shift, softening, power }: Damping,
+        vector: View<'_, f64>,
+    ) -> Result<()> {
         let [(rows, row_factors), (columns, column_factors)] = &self.sides;
         let (sectors, length) = (self.sectors.len() as u32, vector.len() as u64);
         stream.launch(
             &self.kernel,
             Grid::covering(vector.len(), THREADS),
-            &[&self.sectors, &sectors, rows, row_factors, columns, column_factors, &shift, &softening, &power, &vector, &length],
+            &[
+                &self.sectors,
+                &sectors,
+                rows,
+                row_factors,
+                columns,
+                column_factors,
+                &shift,
+                &softening,
+                &power,
+                &vector,
+                &length,
+            ],
         )
     }
 }

@@ -27,8 +27,7 @@ pub(crate) struct Gpu<'a> {
 }
 
 fn program(file: &str, source: &str) -> Program {
-    let over = std::env::var("KDIR").ok().and_then(|dir| std::fs::read_to_string(format!("{dir}/{file}")).ok());
-    Program::new(file, over.as_deref().unwrap_or(source)).include("spectator.h", include_str!("../../kernels/spectator.h"))
+    Program::new(file, source).include("spectator.h", include_str!("../../kernels/spectator.h"))
 }
 
 impl<'a> Gpu<'a> {
@@ -49,7 +48,9 @@ impl<'a> Gpu<'a> {
 
     /// The bytes that it needs on the device beside the vectors.
     pub fn bytes(blueprint: &Blueprint) -> u128 {
-        blueprint.table_bytes() + CrossedTables::new(blueprint).bytes() + OneSidedTables::new(blueprint).bytes()
+        blueprint.table_bytes()
+            + CrossedTables::new(blueprint).bytes()
+            + OneSidedTables::new(blueprint).bytes()
     }
 }
 
@@ -65,11 +66,16 @@ impl Engine for Gpu<'_> {
         Ok(self.device.stream()?.buffer_from(&self.blueprint.blocks(elements).0)?)
     }
 
-    fn apply(&self, blocks: &Buffer<f64>, vectors: &mut DeviceVectors, source: usize, target: usize) -> Result<(), krylov::Error> {
+    fn apply(
+        &self,
+        blocks: &Buffer<f64>,
+        vectors: &mut DeviceVectors,
+        source: usize,
+        target: usize,
+    ) -> Result<(), krylov::Error> {
         let (stream, (x, y)) = (vectors.stream(), vectors.source_and_target(source, target)?);
         stream.zero(y)?;
-        if krylov::tune("NOCROSS", 0) == 0 { self.crossed.add(stream, &self.hops[ROWS], blocks, x, y)?; }
-        if krylov::tune("NOSIDE", 0) == 1 { return Ok(()); }
+        self.crossed.add(stream, &self.hops[ROWS], blocks, x, y)?;
         Ok(self.one_sided.add(stream, &self.hops, blocks, x, y)?)
     }
 
@@ -77,7 +83,12 @@ impl Engine for Gpu<'_> {
         &self.centroids
     }
 
-    fn damp(&self, damping: Damping, vectors: &mut DeviceVectors, vector: usize) -> Result<(), krylov::Error> {
+    fn damp(
+        &self,
+        damping: Damping,
+        vectors: &mut DeviceVectors,
+        vector: usize,
+    ) -> Result<(), krylov::Error> {
         Ok(self.damp.apply(vectors.stream(), damping, vectors.view(vector)?)?)
     }
 }
@@ -94,13 +105,21 @@ mod tests {
         // The pf shell, and a space whose channels must be tiled and whose hops need 32 bits.
         for name in ["Ni56", "Ce120"] {
             let nucleus = name.parse().unwrap();
-            let problem = Problem::builder(nucleus, Schematic::SurfaceDelta.for_nucleus(nucleus).unwrap()).build().unwrap();
+            let problem = Problem::builder(nucleus, Schematic::SurfaceDelta.for_nucleus(nucleus).unwrap())
+                .build()
+                .unwrap();
             let blueprint = Blueprint::new(&problem.blocks[0].fock, Layout::Wide).unwrap();
-            for program in [CrossedTables::new(&blueprint).program(), OneSidedTables::new(&blueprint).program(), Damp::program(6)] {
+            for program in [
+                CrossedTables::new(&blueprint).program(),
+                OneSidedTables::new(&blueprint).program(),
+                Damp::program(6),
+            ] {
                 for target in ["sm_90", "sm_75", "sm_80", "gfx1100", "gfx90a"] {
                     let report = program.compile(target.parse().unwrap()).unwrap();
-                    println!("{name} {target} {:?}", report.kernels);
-                    assert!(report.kernels.iter().all(|kernel| kernel.shared_bytes <= 48 << 10), "{report:?}");
+                    assert!(
+                        report.kernels.iter().all(|kernel| kernel.shared_bytes <= 48 << 10),
+                        "{report:?}"
+                    );
                 }
             }
         }

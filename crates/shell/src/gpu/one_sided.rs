@@ -4,7 +4,6 @@ use crate::basis::{COLUMNS, ROWS};
 use crate::engine::Blueprint;
 use crate::operator::{Moving, Pass};
 use bytemuck::{Pod, Zeroable};
-use deuteron_krylov::tune;
 use deuteron_runtime::{Buffer, Grid, Kernel, Program, Result, Stream, View};
 use std::ops::Range;
 
@@ -13,6 +12,10 @@ const REPACK_TILE: usize = 32;
 const REPACK_THREADS: usize = 256;
 /// Lines per matrix instruction.
 const TILE: usize = 16;
+const MOST_LINES: usize = 128;
+/// The two panels of a band fill half of a 50 MB L2 cache.
+const NUMBERS_PER_BAND: usize = 3 << 19;
+const NUMBERS_PER_LAUNCH: usize = 1 << 24;
 const MOST_BANDS_PER_LAUNCH: usize = 65535;
 
 /// Lines of one pass that share a panel.
@@ -115,30 +118,67 @@ impl OneSidedTables {
         let (mut rows, mut spectators) = (0, 0);
         for strip in &pass.strips {
             let sector = &blueprint.basis.sectors[strip.sector];
-            let [first, length, columns] = [rows, sector.shape[moving_side], sector.shape[COLUMNS]].map(|size| size as u32);
-            self.strips.push(PanelStrip { sector_offset: sector.offset as u64, first, length, columns, unused: 0 });
+            let [first, length, columns] =
+                [rows, sector.shape[moving_side], sector.shape[COLUMNS]].map(|size| size as u32);
+            self.strips.push(PanelStrip {
+                sector_offset: sector.offset as u64,
+                first,
+                length,
+                columns,
+                unused: 0,
+            });
             rows += sector.shape[moving_side].next_multiple_of(REPACK_TILE);
         }
         for cell in &pass.cells {
             let class = &blueprint.schedule.spectators[moving_side][cell.swept];
             let [first, slots, block, width, links, link_count] =
-                [spectators, class.slots.len(), cell.block, cell.width, self.links.len(), cell.links.len()].map(|size| size as u32);
-            self.cells.push(PanelCell { hops: class.offset as u64, first, slots, block, width, links, link_count });
-            self.links.extend(cell.links.iter().map(|link| {
-                PanelLink { strip_first: self.strips[first_strip + link.strip as usize].first, pair: link.pair, slot: link.slot }
+                [spectators, class.slots.len(), cell.block, cell.width, self.links.len(), cell.links.len()]
+                    .map(|size| size as u32);
+            self.cells.push(PanelCell {
+                hops: class.offset as u64,
+                first,
+                slots,
+                block,
+                width,
+                links,
+                link_count,
+            });
+            self.links.extend(cell.links.iter().map(|link| PanelLink {
+                strip_first: self.strips[first_strip + link.strip as usize].first,
+                pair: link.pair,
+                slot: link.slot,
             }));
             spectators += class.count;
         }
 
         let count = blueprint.schedule.spectators[staying_side][pass.lanes].count;
-        let most_lines = (((tune("BAND", 1536) << 10) / rows) / TILE * TILE).clamp(2 * TILE, tune("LINES", 128));
+        let most_lines = ((NUMBERS_PER_BAND / rows) / TILE * TILE).clamp(2 * TILE, MOST_LINES);
         for first_line in (0..count).step_by(most_lines) {
             let lines = most_lines.min(count - first_line);
             let pitch = lines.next_multiple_of(TILE);
             let panel = self.place_band(moving_side, rows * pitch, rows, spectators) as u64;
-            let [first_line, lines, pitch, first_strip, strips, first_cell, cells, spectators] =
-                [first_line, lines, pitch, first_strip, pass.strips.len(), first_cell, pass.cells.len(), spectators].map(|size| size as u32);
-            self.bands.push(Band { panel, first_line, lines, pitch, first_strip, strips, first_cell, cells, spectators });
+            let [first_line, lines, pitch, first_strip, strips, first_cell, cells, spectators] = [
+                first_line,
+                lines,
+                pitch,
+                first_strip,
+                pass.strips.len(),
+                first_cell,
+                pass.cells.len(),
+                spectators,
+            ]
+            .map(|size| size as u32);
+            self.bands.push(Band {
+                panel,
+                first_line,
+                lines,
+                pitch,
+                first_strip,
+                strips,
+                first_cell,
+                cells,
+                spectators,
+            });
         }
     }
 
@@ -146,7 +186,11 @@ impl OneSidedTables {
     fn place_band(&mut self, moving_side: usize, size: usize, rows: usize, spectators: usize) -> usize {
         let band = self.bands.len();
         match self.launches.last_mut() {
-            Some(last) if last.moving_side == moving_side && last.size + size <= tune("LAUNCH", 16384) << 10 && last.bands.len() < MOST_BANDS_PER_LAUNCH => {
+            Some(last)
+                if last.moving_side == moving_side
+                    && last.size + size <= NUMBERS_PER_LAUNCH
+                    && last.bands.len() < MOST_BANDS_PER_LAUNCH =>
+            {
                 (last.bands.end, last.size) = (band + 1, last.size + size);
                 (last.rows, last.spectators) = (last.rows.max(rows), last.spectators.max(spectators));
                 last.size - size
@@ -163,7 +207,10 @@ impl OneSidedTables {
     }
 
     pub fn bytes(&self) -> u128 {
-        let tables = size_of_val(&self.bands[..]) + size_of_val(&self.strips[..]) + size_of_val(&self.cells[..]) + size_of_val(&self.links[..]);
+        let tables = size_of_val(&self.bands[..])
+            + size_of_val(&self.strips[..])
+            + size_of_val(&self.cells[..])
+            + size_of_val(&self.links[..]);
         (16 * self.panel_length() + tables) as u128
     }
 
@@ -173,22 +220,28 @@ impl OneSidedTables {
 
     /// Each warp lists its pairs in shared memory, 8 bytes each, of which a block has 48 KB.
     fn warps(&self) -> usize {
-        (5000 / self.most_links()).clamp(1, tune("WARPS", 4))
+        (5000 / self.most_links()).clamp(1, 4)
     }
 
     pub fn program(&self) -> Program {
         let program = super::program("one_sided.cu", include_str!("../../kernels/one_sided.cu"))
             .constant("WARPS", self.warps() as i32)
-            .constant("ONE_SIDED_BLOCKS", tune("OB", 5) as i32)
             .constant("MOST_LINKS", self.most_links() as i32)
-            .constant("REGISTER_GROUPS", (self.most_links() / 8).min(tune("RG", 3)) as i32);
-        let repacks = [ROWS, COLUMNS].into_iter().flat_map(|side| [false, true].map(|unpack| repack_name(side, unpack)));
+            .constant("REGISTER_GROUPS", (self.most_links() / 8).min(3) as i32);
+        let repacks = [ROWS, COLUMNS]
+            .into_iter()
+            .flat_map(|side| [false, true].map(|unpack| repack_name(side, unpack)));
         repacks.fold(program.kernel("one_sided"), Program::kernel)
     }
 
     pub fn load(&self, stream: &Stream) -> Result<OneSided> {
         let module = stream.device().load(&self.program())?;
-        let repack = |side| Ok::<_, deuteron_runtime::Error>([module.kernel(&repack_name(side, false))?, module.kernel(&repack_name(side, true))?]);
+        let repack = |side| {
+            Ok::<_, deuteron_runtime::Error>([
+                module.kernel(&repack_name(side, false))?,
+                module.kernel(&repack_name(side, true))?,
+            ])
+        };
         Ok(OneSided {
             multiply: module.kernel("one_sided")?,
             repack: [repack(ROWS)?, repack(COLUMNS)?],
@@ -206,14 +259,30 @@ impl OneSidedTables {
 
 impl OneSided {
     /// Adds these terms of the product with `x` to `y`.
-    pub fn add(&self, stream: &Stream, hops: &[Buffer<u32>; 2], blocks: &Buffer<f64>, x: View<'_, f64>, y: View<'_, f64>) -> Result<()> {
+    pub fn add(
+        &self,
+        stream: &Stream,
+        hops: &[Buffer<u32>; 2],
+        blocks: &Buffer<f64>,
+        x: View<'_, f64>,
+        y: View<'_, f64>,
+    ) -> Result<()> {
         let Self { strips, cells, links, source, target, .. } = self;
         for launch in &self.launches {
-            let (bands, [pack, unpack]) = (self.bands.slice(launch.bands.clone())?, &self.repack[launch.moving_side]);
-            let over_panels = Grid::new_3d([launch.rows / REPACK_TILE, bands.len(), 1], [REPACK_THREADS, 1, 1]);
-            let over_spectators = Grid::new_3d([launch.spectators.div_ceil(self.warps), bands.len(), 1], [32 * self.warps, 1, 1]);
+            let (bands, [pack, unpack]) =
+                (self.bands.slice(launch.bands.clone())?, &self.repack[launch.moving_side]);
+            let over_panels =
+                Grid::new_3d([launch.rows / REPACK_TILE, bands.len(), 1], [REPACK_THREADS, 1, 1]);
+            let over_spectators = Grid::new_3d(
+                [launch.spectators.div_ceil(self.warps), bands.len(), 1],
+                [32 * self.warps, 1, 1],
+            );
             stream.launch(pack, over_panels, &[&bands, strips, &x, source, target])?;
-            if tune("NOMUL", 0) == 0 { stream.launch(&self.multiply, over_spectators, &[&bands, cells, links, &hops[launch.moving_side], blocks, source, target])?; }
+            stream.launch(
+                &self.multiply,
+                over_spectators,
+                &[&bands, cells, links, &hops[launch.moving_side], blocks, source, target],
+            )?;
             stream.launch(unpack, over_panels, &[&bands, strips, &y, source, target])?;
         }
         Ok(())

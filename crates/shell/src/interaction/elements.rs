@@ -24,7 +24,8 @@ impl Elements {
         two_body: impl Fn([usize; 4], u32) -> f64,
     ) -> Self {
         let orbits = space.orbits();
-        let pairs: Vec<[usize; 2]> = (0..orbits.len()).flat_map(|a| (a..orbits.len()).map(move |b| [a, b])).collect();
+        let pairs: Vec<[usize; 2]> =
+            (0..orbits.len()).flat_map(|a| (a..orbits.len()).map(move |b| [a, b])).collect();
         let mut elements = Self::default();
         for (first, &[a, b]) in pairs.iter().enumerate() {
             if one_body_fault(space, [a, b]).is_none() {
@@ -44,11 +45,14 @@ impl Elements {
 
     /// J² = Σ jᵢ² + Σ 2 jᵢ·jₖ.
     pub fn j_squared(space: &ModelSpace) -> Self {
-        let square = |orbit: usize| f64::from(space.orbits()[orbit].two_j * (space.orbits()[orbit].two_j + 2)) / 4.0;
+        let square =
+            |orbit: usize| f64::from(space.orbits()[orbit].two_j * (space.orbits()[orbit].two_j + 2)) / 4.0;
         Self::tabulate(
             space,
             |a, b| if a == b { square(a) } else { 0.0 },
-            |[a, b, c, d], j| if [a, b] == [c, d] { f64::from(j * (j + 1)) - square(a) - square(b) } else { 0.0 },
+            |[a, b, c, d], j| {
+                if [a, b] == [c, d] { f64::from(j * (j + 1)) - square(a) - square(b) } else { 0.0 }
+            },
         )
     }
 
@@ -87,7 +91,9 @@ pub(crate) fn two_body_fault(space: &ModelSpace, orbits: [usize; 4], j: u32) -> 
         Some("charge: its pairs hold different numbers of protons")
     } else if (a.l + b.l + c.l + d.l) % 2 == 1 {
         Some("parity")
-    } else if !triangle(a.two_j as i32, b.two_j as i32, two_j) || !triangle(c.two_j as i32, d.two_j as i32, two_j) {
+    } else if !triangle(a.two_j as i32, b.two_j as i32, two_j)
+        || !triangle(c.two_j as i32, d.two_j as i32, two_j)
+    {
         Some("angular momentum: a pair cannot couple to this J")
     } else if (a == b || c == d) && j % 2 == 1 {
         Some(PAULI)
@@ -114,13 +120,18 @@ pub(crate) fn one_body_key(space: &ModelSpace, [a, b]: [usize; 2]) -> Result<[us
 }
 
 /// The stored order of a two-body element, and the sign from reaching it.
-pub(crate) fn two_body_key(space: &ModelSpace, orbits: [usize; 4], j: u32) -> Result<(TwoBodyKey, f64), Error> {
+pub(crate) fn two_body_key(
+    space: &ModelSpace,
+    orbits: [usize; 4],
+    j: u32,
+) -> Result<(TwoBodyKey, f64), Error> {
     check(space, orbits, || two_body_fault(space, orbits, j))?;
     let ordered = |a: usize, b: usize| match a <= b {
         true => ([a, b], 1.0),
         false => ([b, a], -phase((space.orbits()[a].two_j + space.orbits()[b].two_j - 2 * j) as i32)),
     };
-    let ((left, left_sign), (right, right_sign)) = (ordered(orbits[0], orbits[1]), ordered(orbits[2], orbits[3]));
+    let ((left, left_sign), (right, right_sign)) =
+        (ordered(orbits[0], orbits[1]), ordered(orbits[2], orbits[3]));
     let ([a, b], [c, d]) = (left.min(right), left.max(right));
     Ok((([a, b, c, d], j), left_sign * right_sign))
 }

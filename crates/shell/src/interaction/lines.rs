@@ -15,7 +15,9 @@ pub(super) fn read_text(path: &Path) -> Result<String, Error> {
     });
     match read {
         Ok(..=LARGEST_FILE) => Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned()),
-        Ok(_) => Err(std::io::Error::other(format!("it is larger than the limit of {} MiB", LARGEST_FILE >> 20))),
+        Ok(_) => {
+            Err(std::io::Error::other(format!("it is larger than the limit of {} MiB", LARGEST_FILE >> 20)))
+        }
         Err(source) => Err(source),
     }
     .map_err(|source| Error::Read { path: path.to_owned(), source })
@@ -66,18 +68,24 @@ impl Line<'_> {
 
     /// Whether it is prose rather than numbers: a title.
     pub fn is_text(&self) -> bool {
-        self.fields.iter().take(2).any(|field| field.starts_with(char::is_alphabetic) && number(field).is_none())
+        self.fields
+            .iter()
+            .take(2)
+            .any(|field| field.starts_with(char::is_alphabetic) && number(field).is_none())
     }
 
     pub fn real(&self, place: usize, what: &str) -> Result<f64, Error> {
-        let field = self.fields.get(place).ok_or_else(|| self.error(format!("the line ends before {what}")))?;
+        let field =
+            self.fields.get(place).ok_or_else(|| self.error(format!("the line ends before {what}")))?;
         match number(field) {
             Some(value) if value.is_finite() => Ok(value),
             found => {
                 let field: String = field.chars().take(40).collect();
                 let fault = match found {
                     Some(_) => "is not finite",
-                    None if field.contains(',') => "has a comma: write a decimal point, and separate fields in one way",
+                    None if field.contains(',') => {
+                        "has a comma: write a decimal point, and separate fields in one way"
+                    }
                     None => "is not a number",
                 };
                 Err(self.error(format!("{what}, {field:?}, {fault}")))

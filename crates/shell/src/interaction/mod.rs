@@ -46,7 +46,14 @@ impl Interaction {
     /// An interaction whose elements are all zero.
     pub fn new(name: &str, space: ModelSpace) -> Self {
         let (elements, per_nucleon) = Default::default();
-        Self { name: name.to_owned(), schematic: false, space, elements, scaling: MassScaling::None, per_nucleon }
+        Self {
+            name: name.to_owned(),
+            schematic: false,
+            space,
+            elements,
+            scaling: MassScaling::None,
+            per_nucleon,
+        }
     }
 
     /// The file's name, or the built-in one.
@@ -99,7 +106,8 @@ impl Interaction {
         }
         elements.add(f64::from(mass).recip(), &self.per_nucleon);
         for &value in elements.one_body.values().chain(elements.two_body.values()) {
-            usable(value).map_err(|error| Error::Element(format!("{}, scaled to A = {mass}: {error}", self.name)))?;
+            usable(value)
+                .map_err(|error| Error::Element(format!("{}, scaled to A = {mass}: {error}", self.name)))?;
         }
         Ok(elements)
     }
@@ -108,6 +116,8 @@ impl Interaction {
 fn usable(value: f64) -> Result<f64, Error> {
     match value.abs() <= LARGEST_ELEMENT {
         true => Ok(value),
-        false => Err(Error::Element(format!("the element {value:e} is not a finite energy below {LARGEST_ELEMENT:e} MeV"))),
+        false => Err(Error::Element(format!(
+            "the element {value:e} is not a finite energy below {LARGEST_ELEMENT:e} MeV"
+        ))),
     }
 }

@@ -70,7 +70,8 @@ fn level_above_lowest(orbits: &[Orbit], orbit: Orbit, mass: u32) -> f64 {
     let level = |orbit: &Orbit| {
         let (quanta, l) = (f64::from(orbit.quanta()), f64::from(orbit.l));
         let spin_orbit = if orbit.two_j > 2 * orbit.l { l / 2.0 } else { -(l + 1.0) / 2.0 };
-        let flattening = if quanta < 3.0 { 0.0 } else { 0.02 * (l * (l + 1.0) - quanta * (quanta + 3.0) / 2.0) };
+        let flattening =
+            if quanta < 3.0 { 0.0 } else { 0.02 * (l * (l + 1.0) - quanta * (quanta + 3.0) / 2.0) };
         hbar_omega(mass) * (quanta - flattening) - 20.0 * f64::from(mass).powf(-2.0 / 3.0) * spin_orbit
     };
     let same_species = orbits.iter().filter(|other| other.species == orbit.species);
@@ -108,7 +109,11 @@ fn surface_delta(orbits: [Orbit; 4], j: u32) -> f64 {
 /// τ₁·τ₂: +1 for isospin 1 and −3 for isospin 0.
 fn isospin_product([a, b, c, d]: [Orbit; 4], j: u32) -> f64 {
     let (direct, exchange) = (f64::from(a == c && b == d), f64::from(a.same_shape(d) && b.same_shape(c)));
-    if a.species == b.species { direct } else { -direct - 2.0 * phase(two_j(c) + two_j(d) - 2 * j as i32) * exchange }
+    if a.species == b.species {
+        direct
+    } else {
+        -direct - 2.0 * phase(two_j(c) + two_j(d) - 2 * j as i32) * exchange
+    }
 }
 
 /// −P†P, with P† = Σ (−1)ˡ √(j + 1/2) A†₀₀(aa).

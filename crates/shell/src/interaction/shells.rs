@@ -17,7 +17,11 @@ const SHELLS: [Shell; 6] = [
     Shell { core: 20, usual_top: 28, orbits: &[[0, 3, 7], [1, 1, 3], [0, 3, 5], [1, 1, 1]] },
     Shell { core: 28, usual_top: 50, orbits: &[[1, 1, 3], [0, 3, 5], [1, 1, 1], [0, 4, 9]] },
     Shell { core: 50, usual_top: 82, orbits: &[[0, 4, 7], [1, 2, 5], [1, 2, 3], [2, 0, 1], [0, 5, 11]] },
-    Shell { core: 82, usual_top: 126, orbits: &[[0, 5, 9], [1, 3, 7], [1, 3, 5], [2, 1, 3], [2, 1, 1], [0, 6, 13]] },
+    Shell {
+        core: 82,
+        usual_top: 126,
+        orbits: &[[0, 5, 9], [1, 3, 7], [1, 3, 5], [2, 1, 3], [2, 1, 1], [0, 6, 13]],
+    },
 ];
 
 /// The shell of a species with `count` nucleons, beside `other` of the other species.
@@ -33,7 +37,8 @@ fn shell(count: u32, other: u32) -> Option<&'static Shell> {
 
 pub(super) fn conventional_space(nucleus: Nucleus) -> Result<ModelSpace, Error> {
     let [protons, neutrons] = Species::BOTH.map(|species| nucleus.count(species));
-    let (Some(proton_shell), Some(neutron_shell)) = (shell(protons, neutrons), shell(neutrons, protons)) else {
+    let (Some(proton_shell), Some(neutron_shell)) = (shell(protons, neutrons), shell(neutrons, protons))
+    else {
         let reason = "the built-in spaces cover Z and N from 2 to 126; name an interaction file".to_owned();
         return Err(Error::DoesNotFit { nucleus, reason });
     };
@@ -51,9 +56,21 @@ mod tests {
     #[test]
     fn nuclei_get_their_usual_cores() {
         let cores = [
-            ("He4", [2, 2]), ("C12", [2, 2]), ("C16", [2, 8]), ("O18", [8, 8]), ("Si42", [8, 20]), ("Ca52", [20, 20]),
-            ("Fe56", [20, 20]), ("Ni56", [20, 20]), ("Ni58", [28, 28]), ("Ge76", [28, 28]), ("Zr96", [28, 50]),
-            ("Sn116", [50, 50]), ("Te134", [50, 50]), ("Te136", [50, 82]), ("Pb206", [82, 82]),
+            ("He4", [2, 2]),
+            ("C12", [2, 2]),
+            ("C16", [2, 8]),
+            ("O18", [8, 8]),
+            ("Si42", [8, 20]),
+            ("Ca52", [20, 20]),
+            ("Fe56", [20, 20]),
+            ("Ni56", [20, 20]),
+            ("Ni58", [28, 28]),
+            ("Ge76", [28, 28]),
+            ("Zr96", [28, 50]),
+            ("Sn116", [50, 50]),
+            ("Te134", [50, 50]),
+            ("Te136", [50, 82]),
+            ("Pb206", [82, 82]),
         ];
         for (name, core) in cores {
             let space = conventional_space(name.parse().unwrap()).unwrap();

@@ -15,7 +15,8 @@ impl Interaction {
 
     /// Reads the text of an `.snt` file. `name` stands for the file in messages.
     pub fn parse_snt(name: &str, text: &str) -> Result<Self, Error> {
-        let mut reader = Reader { name, lines: data_lines(name, text).skip_while(Line::is_text), last_line: 1 };
+        let mut reader =
+            Reader { name, lines: data_lines(name, text).skip_while(Line::is_text), last_line: 1 };
         let mut interaction = Self::new(name, reader.space()?);
         let after_one_body = reader.one_body(&mut interaction)?;
         reader.two_body(&mut interaction, &after_one_body)?;
@@ -48,20 +49,28 @@ impl<'a, Lines: Iterator<Item = Line<'a>>> Reader<'a, Lines> {
 
     fn space(&mut self) -> Result<ModelSpace, Error> {
         let header = self.next(|| "before the model space: it is empty, or not an .snt file".to_owned())?;
-        let counts = [header.natural(0, "the number of proton orbits")?, header.natural(1, "the number of neutron orbits")?];
-        let mut space = ModelSpace::new(header.natural(2, "the core's Z")?, header.natural(3, "the core's N")?, &[])?;
+        let counts = [
+            header.natural(0, "the number of proton orbits")?,
+            header.natural(1, "the number of neutron orbits")?,
+        ];
+        let mut space =
+            ModelSpace::new(header.natural(2, "the core's Z")?, header.natural(3, "the core's N")?, &[])?;
         let total = counts[0] + counts[1];
         for done in 0..total {
             let line = self.listed(&header, done, total, "orbits")?;
-            let (species, two_tz) = if done < counts[0] { (Species::Proton, -1) } else { (Species::Neutron, 1) };
+            let (species, two_tz) =
+                if done < counts[0] { (Species::Proton, -1) } else { (Species::Neutron, 1) };
             let (index, announced) = (done + 1, header.number);
             if line.natural(0, "the orbit's index")? != index || line.fields() < 5 {
                 return Err(line.error(format!("expected orbit {index} of the {total} that line {announced} announces, as `{index} n l 2j 2tz`")));
             }
             if line.integer(4, "2tz")? != two_tz {
-                return Err(line.error(format!("by the counts on line {announced}, orbit {index} is a {species}'s and has 2tz = {two_tz}")));
+                return Err(line.error(format!(
+                    "by the counts on line {announced}, orbit {index} is a {species}'s and has 2tz = {two_tz}"
+                )));
             }
-            let orbit = Orbit::new(species, line.natural(1, "n")?, line.natural(2, "l")?, line.natural(3, "2j")?);
+            let orbit =
+                Orbit::new(species, line.natural(1, "n")?, line.natural(2, "l")?, line.natural(3, "2j")?);
             orbit.and_then(|orbit| space.push(orbit)).map_err(|error| line.error(error))?;
         }
         Ok(space)
@@ -76,7 +85,9 @@ impl<'a, Lines: Iterator<Item = Line<'a>>> Reader<'a, Lines> {
             0 => (1.0, 0.0),
             1 => positive(&header, 2, "ħω").map(|_| (1.0, 0.0))?,
             10 => positive(&header, 2, "ħω").map(|hbar_omega| (hbar_omega, -hbar_omega))?,
-            other => return Err(header.error(format!("unknown one-body method {other}: it must be 0, 1 or 10"))),
+            other => {
+                return Err(header.error(format!("unknown one-body method {other}: it must be 0, 1 or 10")));
+            }
         };
         let hint = format!("is the count of {count} one-body elements on line {} right?", header.number);
         let mut seen = Seen::default();
@@ -93,21 +104,26 @@ impl<'a, Lines: Iterator<Item = Line<'a>>> Reader<'a, Lines> {
     }
 
     fn two_body(&mut self, interaction: &mut Interaction, hint: &str) -> Result<(), Error> {
-        let header = self.next(|| format!("before the two-body elements: it is cut short, or else {hint}"))?;
-        let (count, hbar_omega) = two_body_header(&header, interaction).map_err(|error| with_hint(error, hint))?;
+        let header =
+            self.next(|| format!("before the two-body elements: it is cut short, or else {hint}"))?;
+        let (count, hbar_omega) =
+            two_body_header(&header, interaction).map_err(|error| with_hint(error, hint))?;
         let mut seen = Seen::default();
         for done in 0..count {
             let line = self.listed(&header, done, count, "two-body elements")?;
             if done == 0 && line.fields() < 6 {
                 return Err(line.error(format!("expected a two-body element, `a b c d J V`; {hint}")));
             }
-            let (orbits, j, value) = (orbits(&line, &interaction.space)?, line.natural(4, "J")?, element(&line, 5)?);
-            let kinetic = hbar_omega.map_or(Ok(0.0), |hbar_omega| element(&line, 6).map(|value| hbar_omega * value))?;
+            let (orbits, j, value) =
+                (orbits(&line, &interaction.space)?, line.natural(4, "J")?, element(&line, 5)?);
+            let kinetic =
+                hbar_omega.map_or(Ok(0.0), |hbar_omega| element(&line, 6).map(|value| hbar_omega * value))?;
             // Some programs list the pairs that the Pauli principle forbids, as zeros.
             if [value, kinetic] == [0.0; 2] && two_body_fault(&interaction.space, orbits, j) == Some(PAULI) {
                 continue;
             }
-            let (key, sign) = two_body_key(&interaction.space, orbits, j).map_err(|error| line.error(error))?;
+            let (key, sign) =
+                two_body_key(&interaction.space, orbits, j).map_err(|error| line.error(error))?;
             seen.record(&line, key, [sign * value, sign * kinetic])?;
             interaction.elements.two_body.insert(key, sign * value);
             if kinetic != 0.0 {
@@ -130,7 +146,10 @@ fn two_body_header(header: &Line<'_>, interaction: &mut Interaction) -> Result<(
     match header.integer(1, "the two-body method")? {
         0 => Ok((count, None)),
         1 => {
-            let (reference_mass, power) = (positive(header, 2, "the reference mass")?, header.real(3, "the power of the mass scaling")?);
+            let (reference_mass, power) = (
+                positive(header, 2, "the reference mass")?,
+                header.real(3, "the power of the mass scaling")?,
+            );
             interaction.scaling = MassScaling::Power { reference_mass, power };
             Ok((count, None))
         }
@@ -141,7 +160,9 @@ fn two_body_header(header: &Line<'_>, interaction: &mut Interaction) -> Result<(
 
 fn with_hint(error: Error, hint: &str) -> Error {
     match error {
-        Error::File { file, line, message } => Error::File { file, line, message: format!("{message}; {hint}") },
+        Error::File { file, line, message } => {
+            Error::File { file, line, message: format!("{message}; {hint}") }
+        }
         other => other,
     }
 }

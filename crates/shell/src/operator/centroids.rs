@@ -64,10 +64,14 @@ impl Centroids {
         };
 
         let column_modes = &modes[basis.graphs[COLUMNS].modes.clone()];
-        let shared: Vec<usize> = (0..orbits).filter(|&b| column_modes.iter().any(|mode| mode.orbit == b)).collect();
+        let shared: Vec<usize> =
+            (0..orbits).filter(|&b| column_modes.iter().any(|mode| mode.orbit == b)).collect();
         let sides = [
             Partitions::new(basis, ROWS, orbits, |counts| {
-                [energy(counts), 1.0].into_iter().chain(shared.iter().map(|&b| field(counts, b) as f32)).collect()
+                [energy(counts), 1.0]
+                    .into_iter()
+                    .chain(shared.iter().map(|&b| field(counts, b) as f32))
+                    .collect()
             }),
             Partitions::new(basis, COLUMNS, orbits, |counts| {
                 [1.0, energy(counts)].into_iter().chain(shared.iter().map(|&b| counts[b].into())).collect()
@@ -75,7 +79,8 @@ impl Centroids {
         ];
         let mut centroids = Self { sides, width: 2 + shared.len(), lowest: 0.0 };
         let lowest_of = |sector: &crate::basis::Sector| {
-            let [rows, columns] = [ROWS, COLUMNS].map(|side| centroids.sides[side].classes[&sector.classes[side]].1.clone());
+            let [rows, columns] =
+                [ROWS, COLUMNS].map(|side| centroids.sides[side].classes[&sector.classes[side]].1.clone());
             rows.flat_map(|row| centroids.energies(row, columns.clone())).fold(f32::INFINITY, f32::min)
         };
         centroids.lowest = basis.sectors.par_iter().map(lowest_of).reduce(|| f32::INFINITY, f32::min).into();
@@ -85,19 +90,20 @@ impl Centroids {
     /// The centroids of one row partition with a range of column partitions.
     pub fn energies(&self, row: usize, columns: Range<usize>) -> impl Iterator<Item = f32> {
         let row = &self.sides[ROWS].factors[row * self.width..][..self.width];
-        let columns = self.sides[COLUMNS].factors[columns.start * self.width..columns.end * self.width].chunks(self.width);
+        let columns = self.sides[COLUMNS].factors[columns.start * self.width..columns.end * self.width]
+            .chunks(self.width);
         columns.map(move |column| row.iter().zip(column).map(|(a, b)| a * b).sum())
     }
 
     /// Approximates (H − shift)⁻¹, kept positive and finite by a softening of the order of a level spacing.
     pub fn inverse(shift: f64) -> Damping {
-        Damping { shift: shift as f32, softening: deuteron_krylov::tune("SOFT", 10) as f32 / 10.0, power: 1 }
+        Damping { shift: shift as f32, softening: 1.0, power: 1 }
     }
 
     /// Favours the low partitions in a start vector, mildly enough that a deformed state tens of MeV up
     /// in centroid is still well represented.
     pub fn tilt(&self) -> Damping {
-        Damping { shift: self.lowest as f32, softening: deuteron_krylov::tune("TSOFT", 5) as f32, power: deuteron_krylov::tune("TPOW", 3) as u32 }
+        Damping { shift: self.lowest as f32, softening: 5.0, power: 3 }
     }
 }
 
@@ -105,10 +111,12 @@ impl Partitions {
     fn new(basis: &Basis, side: usize, orbits: usize, factors: impl Fn(&[u8]) -> Vec<f32> + Sync) -> Self {
         let graph = &basis.graphs[side];
         let of_class = |class: usize| {
-            let (mut numbers, mut all_factors, mut counts) = (FxHashMap::<Vec<u8>, u32>::default(), vec![], vec![0; orbits]);
+            let (mut numbers, mut all_factors, mut counts) =
+                (FxHashMap::<Vec<u8>, u32>::default(), vec![], vec![0; orbits]);
             let number = |determinant| {
                 counts.fill(0);
-                occupied(determinant).for_each(|bit| counts[basis.fock.modes[graph.modes.start + bit].orbit] += 1);
+                occupied(determinant)
+                    .for_each(|bit| counts[basis.fock.modes[graph.modes.start + bit].orbit] += 1);
                 numbers.get(&counts).copied().unwrap_or_else(|| {
                     all_factors.extend(factors(&counts));
                     numbers.insert(counts.clone(), numbers.len() as u32);
@@ -119,7 +127,9 @@ impl Partitions {
             (class, of_determinant, numbers.len(), all_factors)
         };
         let (mut partitions, mut first) = (Self::default(), 0);
-        for (class, of_determinant, count, factors) in basis.classes(side).into_par_iter().map(of_class).collect::<Vec<_>>() {
+        for (class, of_determinant, count, factors) in
+            basis.classes(side).into_par_iter().map(of_class).collect::<Vec<_>>()
+        {
             partitions.classes.insert(class, (partitions.of_determinant.len(), first..first + count));
             partitions.of_determinant.extend(of_determinant.into_iter().map(|number| first as u32 + number));
             partitions.factors.extend(factors);

@@ -61,7 +61,9 @@ impl Channels {
                     true => operator.one_body(moving[0], moving[1]),
                     false => 0.0,
                 };
-                let one_body = watched([i, k], [j, l]) + watched([j, l], [i, k]) - watched([i, l], [j, k]) - watched([j, k], [i, l]);
+                let one_body = watched([i, k], [j, l]) + watched([j, l], [i, k])
+                    - watched([i, l], [j, k])
+                    - watched([j, k], [i, l]);
                 let constant = if left == right { 2.0 * operator.constant / n } else { 0.0 };
                 operator.two_body([i, j], [k, l]) + (one_body + constant) / (n - 1.0)
             }
@@ -93,10 +95,13 @@ impl<'a> NormalOrdered<'a> {
         let (nucleons, count) = (Uncoupled::new(modes, elements), modes.len());
         let filled = || (0..count).filter(|&f| modes[f].hole);
         let field = |i: usize, k: usize| match modes[i].label.conserved == modes[k].label.conserved {
-            true => nucleons.one_body(i, k) + filled().map(|f| nucleons.two_body([i, f], [k, f])).sum::<f64>(),
+            true => {
+                nucleons.one_body(i, k) + filled().map(|f| nucleons.two_body([i, f], [k, f])).sum::<f64>()
+            }
             false => 0.0,
         };
-        let mean_field: Vec<f64> = (0..count * count).map(|place| field(place / count, place % count)).collect();
+        let mean_field: Vec<f64> =
+            (0..count * count).map(|place| field(place / count, place % count)).collect();
         let constant = filled().map(|f| (nucleons.one_body(f, f) + mean_field[f * count + f]) / 2.0).sum();
         Self { modes, nucleons, constant, mean_field }
     }

@@ -25,8 +25,11 @@ pub(crate) fn build_hops(basis: &Basis, schedule: &Schedule, side: usize) -> Vec
         // A mode of the second run is also created past the spectators of the first.
         let other_side = basis.fock.total.size() - schedule.rank - graph.label(class.class).conserved.size();
         let passed = if graph.modes.start > 0 { other_side as u32 } else { 0 };
-        let mut walks: Vec<_> = class.slots.iter().map(|&(bits, target)| Walk::new(bits, passed, &reached[&target])).collect();
-        for (spectator, hops) in graph.determinants(class.class).into_iter().zip(piece.chunks_exact_mut(walks.len())) {
+        let mut walks: Vec<_> =
+            class.slots.iter().map(|&(bits, target)| Walk::new(bits, passed, &reached[&target])).collect();
+        for (spectator, hops) in
+            graph.determinants(class.class).into_iter().zip(piece.chunks_exact_mut(walks.len()))
+        {
             for (hop, walk) in hops.iter_mut().zip(&mut walks) {
                 *hop = walk.hop(spectator);
             }

@@ -148,7 +148,9 @@ impl Schedule {
             let (lane_graph, swept_graph) = (&basis.graphs[lane_side], &basis.graphs[swept_side]);
             for &lane_class in &classes[lane_side] {
                 let lane_label = lane_graph.label(lane_class);
-                for swept_class in swept_graph.with_conserved(basis.fock.total - channel.conserved - lane_label.conserved) {
+                for swept_class in
+                    swept_graph.with_conserved(basis.fock.total - channel.conserved - lane_label.conserved)
+                {
                     let mut labels = [lane_label; 2];
                     labels[swept_side] = swept_graph.label(swept_class);
                     let open = open_pairs(basis, labels, &parts);
@@ -163,11 +165,16 @@ impl Schedule {
 
                     let lanes = registries[lane_side].index(lane_class, lane_graph.len(lane_class));
                     let swept = registries[swept_side].index(swept_class, swept_graph.len(swept_class));
-                    let new_pass = || (Pass { moving, lanes, strips: vec![], cells: vec![] }, FxHashMap::default());
+                    let new_pass =
+                        || (Pass { moving, lanes, strips: vec![], cells: vec![] }, FxHashMap::default());
                     let (pass, strip_numbers) = passes.entry((moving, lane_label)).or_insert_with(new_pass);
                     let link = |(pair, sector): (usize, usize)| {
                         let mut slot = |side: usize, index| {
-                            registries[side].slot(index, parts[pair][side].bits, basis.sectors[sector].classes[side])
+                            registries[side].slot(
+                                index,
+                                parts[pair][side].bits,
+                                basis.sectors[sector].classes[side],
+                            )
                         };
                         let strip = Strip { slot: slot(lane_side, lanes), sector };
                         let strip = *strip_numbers.entry(strip).or_insert_with(|| {
@@ -183,15 +190,26 @@ impl Schedule {
         }
         let spectators = registries.map(Registry::finish);
         let counts = spectators.iter().flatten().map(|class| class.count);
-        if counts.chain(basis.sectors.iter().flat_map(|sector| sector.shape)).any(|count| count >= MOST_DETERMINANTS) {
-            return Err(Error::Request("one species has more than 2³¹ determinants of one M, which is the limit".to_owned()));
+        if counts
+            .chain(basis.sectors.iter().flat_map(|sector| sector.shape))
+            .any(|count| count >= MOST_DETERMINANTS)
+        {
+            return Err(Error::Request(
+                "one species has more than 2³¹ determinants of one M, which is the limit".to_owned(),
+            ));
         }
-        Ok(Self { spectators, passes: passes.into_values().map(|(pass, _)| pass).collect(), rank: basis.fock.total.size().min(2) })
+        Ok(Self {
+            spectators,
+            passes: passes.into_values().map(|(pass, _)| pass).collect(),
+            rank: basis.fock.total.size().min(2),
+        })
     }
 
     /// The number of hops in one side's table.
     pub fn hops(&self, side: usize) -> usize {
-        self.spectators[side].last().map_or(0, |last| last.offset.saturating_add(last.count * last.slots.len()))
+        self.spectators[side]
+            .last()
+            .map_or(0, |last| last.offset.saturating_add(last.count * last.slots.len()))
     }
 
     /// The number of links in all cells.

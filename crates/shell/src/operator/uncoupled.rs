@@ -48,6 +48,11 @@ impl<'a> Uncoupled<'a> {
         };
         let ([a, b], [c, d]) = (orbits(left).min(orbits(right)), orbits(left).max(orbits(right)));
         let [left, right] = [left, right].map(|[i, j]| &self.amplitudes[i * self.modes.len() + j]);
-        self.by_orbits.get(&[a, b, c, d]).into_iter().flatten().map(|&(j, value)| left[j] * value * right[j]).sum()
+        self.by_orbits
+            .get(&[a, b, c, d])
+            .into_iter()
+            .flatten()
+            .map(|&(j, value)| left[j] * value * right[j])
+            .sum()
     }
 }

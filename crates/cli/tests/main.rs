@@ -1,0 +1,45 @@
+//! The real binary, run as users run it.
+
+mod commands;
+mod reference;
+
+use serde_json::Value;
+use std::process::{Command, Output};
+
+/// The command with arguments that are separated by blanks.
+fn deuteron(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_deuteron"));
+    command.args(arguments.split_whitespace()).env_remove("DEUTERON_INTERACTIONS");
+    command
+}
+
+fn finish(command: &mut Command, status: i32) -> Output {
+    let output = command.output().unwrap();
+    assert_eq!(
+        output.status.code(),
+        Some(status),
+        "{command:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    output
+}
+
+/// The one document that a successful command prints.
+fn document(command: &mut Command) -> Value {
+    serde_json::from_slice(&finish(command.arg("--json"), 0).stdout).unwrap()
+}
+
+/// What a command that is refused says.
+fn refusal(command: &mut Command) -> String {
+    let output = finish(command.arg("--json"), 2);
+    assert!(output.stdout.is_empty());
+    String::from_utf8(output.stderr).unwrap()
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap()
+}
+
+fn real(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}

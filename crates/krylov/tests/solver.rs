@@ -1,0 +1,128 @@
+use deuteron_krylov::{Davidson, Eigenpairs, Error, HostVectors, Operator, Symmetry, Vectors};
+
+/// A diagonal matrix between two Householder reflections, so dense but with known eigenvalues.
+struct Disguised(Vec<f64>);
+
+fn reflect(vector: &mut [f64]) {
+    let axis = |i: usize| (i as f64 * 0.7).sin() + 0.3;
+    let (along, square) =
+        vector.iter().enumerate().fold((0.0, 0.0), |(a, s), (i, x)| (a + axis(i) * x, s + axis(i).powi(2)));
+    vector.iter_mut().enumerate().for_each(|(i, x)| *x -= 2.0 * along / square * axis(i));
+}
+
+impl Operator<HostVectors> for Disguised {
+    fn apply(&self, vectors: &mut HostVectors, source: usize, target: usize) -> Result<(), Error> {
+        let (x, y) = vectors.source_and_target(source, target)?;
+        y.copy_from_slice(x);
+        reflect(y);
+        y.iter_mut().zip(&self.0).for_each(|(y, value)| *y *= value);
+        reflect(y);
+        Ok(())
+    }
+}
+
+/// Levels of one to five members, ascending.
+fn degenerate(dimension: usize) -> Disguised {
+    Disguised(
+        (0..)
+            .flat_map(|level| vec![0.37 * f64::from(level) - 50.0; level as usize % 5 + 1])
+            .take(dimension)
+            .collect(),
+    )
+}
+
+/// Checks the values, and the reported residuals and orthonormality against the vectors themselves.
+fn check(matrix: &Disguised, vectors: &mut HostVectors, pairs: &Eigenpairs, count: usize) {
+    assert!(pairs.converged, "{pairs:?}");
+    assert_eq!(pairs.values.len(), count);
+    let gram = vectors.inner_products(0..count, 0..count).unwrap();
+    assert!(
+        gram.iter()
+            .enumerate()
+            .all(|(place, value)| (value - f64::from(place % (count + 1) == 0)).abs() < 1e-10)
+    );
+    for (i, value) in pairs.values.iter().enumerate() {
+        assert!((value - matrix.0[i]).abs() < 1e-9, "eigenvalue {i} of {count} is {value}");
+        matrix.apply(vectors, i, count).unwrap();
+        let (x, y) = vectors.source_and_target(i, count).unwrap();
+        let residual = x.iter().zip(y).map(|(x, y)| (*y - value * x).powi(2)).sum::<f64>().sqrt();
+        assert!(residual <= 1.001e-6 && (residual - pairs.residuals[i]).abs() < 1e-10);
+    }
+}
+
+#[test]
+fn finds_every_degenerate_state_with_any_amount_of_memory() {
+    for (dimension, count) in
+        [(1, 1), (5, 9), (64, 3), (65, 15), (70, 69), (300, 1), (300, 2), (300, 12), (500, 100)]
+    {
+        let (matrix, solver) = (degenerate(dimension), Davidson::new(count));
+        let (fewest, most) = (solver.minimum_vectors(dimension), solver.preferred_vectors(dimension));
+        for size in [fewest, (fewest + most) / 2, most].into_iter().skip(usize::from(count > 20)) {
+            let mut vectors = HostVectors::new(dimension, size).unwrap();
+            let pairs = solver.solve(&matrix, &mut vectors, &mut |_| {}).unwrap();
+            check(&matrix, &mut vectors, &pairs, count.min(dimension));
+        }
+    }
+}
+
+#[test]
+fn a_multiple_of_the_identity_needs_no_steps() {
+    let (matrix, mut vectors) = (Disguised(vec![0.0; 200]), HostVectors::new(200, 30).unwrap());
+    let pairs = Davidson::new(7).solve(&matrix, &mut vectors, &mut |_| {}).unwrap();
+    check(&matrix, &mut vectors, &pairs, 7);
+    assert_eq!(pairs.products, 7);
+}
+
+#[test]
+fn guesses_save_the_work_and_may_be_dependent() {
+    let (matrix, mut vectors) = (degenerate(300), HostVectors::new(300, 30).unwrap());
+    Davidson::new(3).solve(&matrix, &mut vectors, &mut |_| {}).unwrap();
+    vectors.combine(&[0..1, 2..3], &[1.0, 1.0], 3..4).unwrap();
+    let pairs =
+        Davidson::new(3).tolerance(1e-5).guesses(4).solve(&matrix, &mut vectors, &mut |_| {}).unwrap();
+    assert_eq!((pairs.products, pairs.converged), (3, true));
+}
+
+#[test]
+fn a_level_cut_by_the_count_still_gets_pure_states() {
+    let matrix = degenerate(300);
+    let labels = Disguised((0..300).map(|i| f64::from(i * 7 % 11)).collect());
+    for count in [1, 2, 4, 6, 7, 13] {
+        let solver = Davidson::new(count);
+        for size in [solver.minimum_vectors(300), solver.preferred_vectors(300)] {
+            let mut vectors = HostVectors::new(300, size).unwrap();
+            let symmetry = Symmetry::new(&labels, |value| value.round() as u32, 1e-3);
+            let pairs = solver.solve_with_symmetry(&matrix, &symmetry, &mut vectors, &mut |_| {}).unwrap();
+            check(&matrix, &mut vectors, &pairs, count);
+            for (value, label) in pairs.values.iter().zip(&pairs.symmetry_values) {
+                let mut exact = matrix.0.iter().zip(&labels.0);
+                assert!(
+                    exact.any(|(a, s)| (a - value).abs() < 1e-6 && (s - label).abs() < 1e-6),
+                    "{value} {label}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn giving_up_is_reported() {
+    let (matrix, mut vectors) = (degenerate(300), HostVectors::new(300, 20).unwrap());
+    let cut_short = Davidson::new(2).max_iterations(3).solve(&matrix, &mut vectors, &mut |_| {}).unwrap();
+    assert!(!cut_short.converged && cut_short.iterations == 3 && cut_short.residuals[0] > 1e-2);
+    let stalled = Davidson::new(2).tolerance(1e-30).solve(&matrix, &mut vectors, &mut |_| {}).unwrap();
+    assert!(
+        !stalled.converged && stalled.iterations < 1000 && (stalled.values[0] + 50.0).abs() < 1e-9,
+        "{stalled:?}"
+    );
+}
+
+#[test]
+fn misuse_is_an_error() {
+    let solve = |matrix: Disguised, size| {
+        Davidson::new(2).solve(&matrix, &mut HostVectors::new(100, size).unwrap(), &mut |_| {})
+    };
+    assert!(matches!(solve(degenerate(100), 7), Err(Error::TooFewVectors { needed: 8, available: 7 })));
+    assert!(matches!(solve(Disguised(vec![f64::NAN; 100]), 8), Err(Error::NotFinite)));
+    assert!(matches!(HostVectors::new(usize::MAX / 2, 4), Err(Error::OutOfMemory { .. })));
+}

@@ -1,0 +1,60 @@
+//! Dimensions against published values and against listing bit patterns.
+
+use deuteron_shell::{
+    Error, Interaction, ModelSpace, Orbit, Parity, Problem, ProblemBuilder, Schematic, Solver, Species,
+};
+
+fn builder(name: &str) -> ProblemBuilder {
+    let nucleus = name.parse().unwrap();
+    Problem::builder(nucleus, Schematic::Pairing.for_nucleus(nucleus).unwrap())
+}
+
+#[test]
+fn well_known_dimensions() {
+    for (name, dimension) in
+        [("O16", 1), ("Si28", 93_710), ("Cr48", 1_963_461), ("Ni56", 1_087_455_228), ("Sn116", 16_010_204)]
+    {
+        assert_eq!(builder(name).parity(Parity::Positive).build().unwrap().dimension(), dimension, "{name}");
+    }
+}
+
+#[test]
+fn truncated_counts_match_a_listing() {
+    let shapes = [[0, 1, 3], [0, 1, 1], [1, 0, 1]];
+    let orbits: Vec<Orbit> =
+        Species::BOTH.iter().flat_map(|&s| shapes.map(|[n, l, j]| Orbit::new(s, n, l, j).unwrap())).collect();
+    let states: Vec<(usize, i32)> = (0..6)
+        .flat_map(|o| (0..=orbits[o].two_j).map(move |k| (o, k)))
+        .map(|(o, k)| (o, 2 * k as i32 - orbits[o].two_j as i32))
+        .collect();
+    let interaction = Interaction::new("none", ModelSpace::new(2, 2, &orbits).unwrap());
+    // Three protons, and six neutrons: one species of nucleons and one of holes. The fewest quanta are 9.
+    for (quanta, least, most, two_m) in
+        [(0..=9, 0, 9, 1), (0..=1, 0, 9, -3), (1..=2, 5, 6, 1), (2..=2, 3, 4, 3)]
+    {
+        let listed = (0u32..1 << 16)
+            .filter(|bits| (bits & 0xFF).count_ones() == 3 && (bits >> 8).count_ones() == 6)
+            .filter(|bits| {
+                let filled =
+                    || states.iter().enumerate().filter(|(i, _)| bits >> i & 1 == 1).map(|(_, state)| *state);
+                filled().map(|(_, m)| m).sum::<i32>() == two_m
+                    && quanta.contains(&(filled().map(|(orbit, _)| orbits[orbit].quanta()).sum::<u32>() - 9))
+                    && (least..=most).contains(&(filled().filter(|(orbit, _)| orbit % 3 == 0).count() as u32))
+            });
+        let builder = Problem::builder("B13".parse().unwrap(), interaction.clone()).two_m(two_m);
+        let problem = builder.excitations(quanta.clone()).occupy(&[0, 3], least..=most).build().unwrap();
+        assert_eq!(problem.dimension(), listed.count() as u128);
+    }
+}
+
+#[test]
+fn a_shortage_says_what_would_fit_and_that_does_fit() {
+    let problem = builder("Cr48").build().unwrap();
+    let solver = Solver::new().backend(deuteron_shell::Backend::Cpu).memory(250_000_000);
+    let Err(Error::TooLarge(shortage)) = solver.plan(&problem) else { panic!("ten states should not fit") };
+    assert!((1..10).contains(&shortage.states_that_fit));
+    assert!(solver.clone().states(shortage.states_that_fit + 1).plan(&problem).is_err());
+    assert!(
+        solver.states(shortage.states_that_fit).plan(&problem).unwrap().memory().total_bytes() <= 250_000_000
+    );
+}
