@@ -6,9 +6,10 @@ use bytemuck::{NoUninit, Pod};
 
 use crate::backend::Address;
 use crate::memory::Allocation;
+use crate::region::{Region, Shape};
 use crate::signature::{Form, Parameter};
 use crate::types::{Class, Element};
-use crate::{Buffer, View};
+use crate::{Buffer, PackArray, View};
 
 /// An argument of a launch.
 ///
@@ -16,7 +17,10 @@ use crate::{Buffer, View};
 /// |---|---|
 /// | a scalar or `bool` | the scalar of the same kind and size |
 /// | any other plain struct or array | a struct of the same size |
-/// | [`Buffer<T>`] or [`View<T>`] | `T*`, `const T*` or `void*`, with `T` matched as above |
+/// | [`Buffer<T>`] or [`View<T>`] | `T*`, `void*` or `Array<T>`, with `T` matched as above |
+/// | [`PackArray`] | `T*`, `void*` or `Array<T, RANK>` |
+///
+/// The kernel may add `const` to `T`.
 pub trait Argument {
     #[doc(hidden)]
     fn passed(&self) -> Passed<'_>;
@@ -30,14 +34,15 @@ pub struct Passed<'a> {
 
 pub(crate) enum Content<'a> {
     Value(&'a [u8]),
-    Memory { allocation: &'a Arc<Allocation>, address: Address },
+    Memory { allocation: &'a Arc<Allocation>, address: Address, shape: Shape<'a> },
 }
 
 impl Passed<'_> {
     pub(crate) fn check(&self, parameter: &Parameter) -> Result<(), String> {
-        let form = match self.content {
-            Content::Value(_) => Form::Value,
-            Content::Memory { .. } => Form::Pointer,
+        let form = match (&self.content, parameter.form) {
+            (Content::Value(_), _) => Form::Value,
+            (Content::Memory { shape, .. }, Form::Array { .. }) => Form::Array { rank: shape.rank() },
+            (Content::Memory { .. }, _) => Form::Pointer,
         };
         let is_void = parameter.element.class == Class::Void;
         if form == parameter.form && (is_void || self.element == parameter.element) {
@@ -56,7 +61,8 @@ impl<T: NoUninit> Argument for T {
 
 impl<'a, T: Pod> View<'a, T> {
     fn into_passed(self) -> Passed<'a> {
-        let content = Content::Memory { allocation: self.allocation, address: self.address() };
+        let shape = Shape::Linear { len: self.len() };
+        let content = Content::Memory { allocation: self.allocation, address: self.address(), shape };
         Passed { element: Element::of::<T>(), content }
     }
 }
@@ -76,5 +82,13 @@ impl<T: Pod> Argument for Buffer<T> {
 impl<T: Pod> Argument for &Buffer<T> {
     fn passed(&self) -> Passed<'_> {
         self.view().into_passed()
+    }
+}
+
+impl Argument for PackArray {
+    fn passed(&self) -> Passed<'_> {
+        let Region { allocation, address, element, .. } = &*self.0;
+        let content = Content::Memory { allocation, address: *address, shape: Shape::Of(&self.0) };
+        Passed { element: element.element(), content }
     }
 }

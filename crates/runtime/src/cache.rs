@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use sha2::{Digest, Sha256};
 
 /// Starts every entry, and enters every key. The number is the version of the format.
-const STAMP: &[u8] = b"deuteron kernel 1\n";
+const STAMP: &[u8] = b"deuteron kernel 2\n";
 const PREFIX: &str = "kernel-";
 const DEFAULT_LIMIT: u64 = 512 << 20;
 

@@ -2,12 +2,15 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use bytemuck::Pod;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::backend::{self, Backend};
 use crate::compiler::Compiler;
-use crate::{Buffer, DeviceName, Error, Module, Program, Result, Stream, Target};
+use crate::timeline::Timeline;
+use crate::{Buffer, DeviceName, Error, Module, Pack, PackLayout, Program, Result, Stream, Target};
 
 /// What a device is, and its limits.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,13 +46,16 @@ pub struct Device(Arc<Opened>);
 struct Opened {
     info: DeviceInfo,
     backend: Box<dyn Backend>,
+    timeline: Mutex<Timeline>,
+    reserved_local_bytes: AtomicUsize,
 }
 
 impl Device {
     /// Opens the named device. One that is absent gives [`Error::Unavailable`], never another device.
     pub fn open(name: DeviceName) -> Result<Self> {
         let (info, backend) = backend::open(name)?;
-        Ok(Self(Arc::new(Opened { info, backend })))
+        let (timeline, reserved_local_bytes) = Default::default();
+        Ok(Self(Arc::new(Opened { info, backend, timeline, reserved_local_bytes })))
     }
 
     /// Opens the first GPU that has a driver and a compiler, or else the CPU.
@@ -88,6 +94,11 @@ impl Device {
         Buffer::allocate(self, len)
     }
 
+    /// Allocates a pack with this layout, zeroed on the host and on the device.
+    pub fn pack(&self, layout: &PackLayout) -> Result<Pack> {
+        Pack::allocate(self, layout)
+    }
+
     /// Compiles `program` for this device, or takes it from the cache, and loads it.
     pub fn load(&self, program: &Program) -> Result<Module> {
         Module::load(self, program)
@@ -95,6 +106,16 @@ impl Device {
 
     pub(crate) fn backend(&self) -> &dyn Backend {
         &*self.0.backend
+    }
+
+    /// Held while work is queued. The host runs work as it is queued, so there it also excludes other threads.
+    pub(crate) fn timeline(&self) -> MutexGuard<'_, Timeline> {
+        self.0.timeline.lock()
+    }
+
+    /// The most local memory for each thread that a launch has had so far. The driver keeps it reserved.
+    pub(crate) fn reserved_local_bytes(&self) -> &AtomicUsize {
+        &self.0.reserved_local_bytes
     }
 
     pub(crate) fn find_compiler(&self) -> Result<Compiler> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{DeviceName, Target};
+use crate::{DeviceName, LocalMemory, Target};
 
 /// The result of every fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -76,6 +76,28 @@ pub enum Error {
         kernel: String,
         /// What does not fit.
         reason: String,
+    },
+    /// A launch was refused because the kernel's per-thread memory cannot fit.
+    #[error("cannot launch `{kernel}`: {need}")]
+    LocalMemory {
+        /// The kernel's name.
+        kernel: String,
+        /// The arithmetic.
+        need: LocalMemory,
+    },
+    /// A [checked](crate::Program::checked) kernel used an index that is out of range.
+    #[error("`{kernel}` indexed {array} with {index} on axis {axis}, whose extent is {extent}")]
+    Index {
+        /// The kernel's name.
+        kernel: String,
+        /// The array's name in backticks, or its place among the arguments if it has no name.
+        array: String,
+        /// The axis, counted from 0.
+        axis: usize,
+        /// The index used.
+        index: i64,
+        /// The length of that axis.
+        extent: i64,
     },
     /// On the host, some lanes of a group waited in a collective and others at `__syncthreads`.
     /// A GPU would hang or compute nonsense.

@@ -36,6 +36,12 @@ impl Grid {
         Self { shared_bytes, ..self }
     }
 
+    /// Blocks, threads and shared bytes, in the drivers' order. They fit once `check` has passed.
+    pub(crate) fn driver_sizes(&self) -> [u32; 7] {
+        let Self { blocks: [x, y, z], threads: [tx, ty, tz], shared_bytes } = *self;
+        [x, y, z, tx, ty, tz, shared_bytes].map(|size| size as u32)
+    }
+
     pub(crate) fn check(&self, max_threads: usize, max_shared_bytes: usize) -> Result<(), String> {
         let Self { blocks, threads, shared_bytes } = *self;
         let within = |counts: [usize; 3], limits| counts.into_iter().zip(limits).all(|(n, most)| n <= most);

@@ -2,11 +2,42 @@
 //! key covers them. `#line` directives keep messages pointing at the user's own files.
 
 use std::collections::BTreeMap;
+use std::fs;
+use std::io::Read;
+use std::path::Path;
 
 use crate::{Error, Result};
 
 /// Includes that include each other many times over can grow without bound.
 const MAX_EXPANDED_BYTES: usize = 64 << 20;
+
+/// Reads a file and, transitively, those that it includes. One that does not exist is left to the compiler,
+/// because it may be a system header, or in a branch that is not taken.
+pub(crate) fn read(path: &Path) -> Result<(String, String, BTreeMap<String, String>)> {
+    let read_text = |path: &Path| {
+        let mut text = String::new();
+        let file = fs::File::open(path).map(|file| file.take(MAX_EXPANDED_BYTES as u64 + 1));
+        file.and_then(|mut file| file.read_to_string(&mut text)).map(|_| text).map_err(Error::io(path))
+    };
+    let (file, text) = (path.to_string_lossy().into_owned(), read_text(path)?);
+    let (mut includes, mut unread) = (BTreeMap::new(), included_by(&file, &text));
+    while let Some(name) = unread.pop() {
+        if !includes.contains_key(&name) && Path::new(&name).is_file() {
+            let text = read_text(Path::new(&name))?;
+            unread.extend(included_by(&name, &text));
+            includes.insert(name, text);
+        }
+    }
+    Ok((file, text, includes))
+}
+
+fn included_by(file: &str, text: &str) -> Vec<String> {
+    let path = |(_, directive)| match directive {
+        Some(Directive::Include(name)) => Some(beside(file, name)),
+        _ => None,
+    };
+    directives(text).filter_map(path).collect()
+}
 
 pub(crate) fn expand(file: &str, text: &str, includes: &BTreeMap<String, String>) -> Result<String> {
     let mut expansion = Expansion { includes, open: Vec::new(), output: String::new() };
@@ -69,7 +100,7 @@ impl<'a> Expansion<'a> {
 }
 
 /// The path of `name` when it is relative to the folder of `file`.
-pub(crate) fn beside(file: &str, name: &str) -> String {
+fn beside(file: &str, name: &str) -> String {
     let mut parts: Vec<&str> = if name.starts_with('/') { Vec::new() } else { file.split('/').collect() };
     parts.pop();
     for part in name.split('/') {
@@ -83,14 +114,14 @@ pub(crate) fn beside(file: &str, name: &str) -> String {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Directive<'a> {
+enum Directive<'a> {
     Include(&'a str),
     Once,
     BranchEnd,
 }
 
 /// Each line, with the directive that it holds unless that is commented out.
-pub(crate) fn directives(text: &str) -> impl Iterator<Item = (&str, Option<Directive<'_>>)> {
+fn directives(text: &str) -> impl Iterator<Item = (&str, Option<Directive<'_>>)> {
     let mut in_comment = false;
     text.trim_start_matches('\u{feff}').lines().map(move |line| {
         let started_in_comment = in_comment;

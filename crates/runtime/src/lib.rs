@@ -31,13 +31,16 @@
 //! # Ok::<(), deuteron_runtime::Error>(())
 //! ```
 //!
+//! [`Constants`] declares scalars, structs, [`Table`]s and bound buffers once, for the host and for kernels.
+//! A [`Pack`] moves many arrays in one copy. [`Event`]s order and time streams.
+//!
 //! [`devices`] lists what is present. [`Program::compile`] compiles for a [`Target`] such as `sm_90` without
 //! its hardware, and gives a [`Report`] of registers and spills.
 //!
 //! # Kernels
 //!
 //! Kernels are C++17 in CUDA's spelling, without standard headers. A prelude adds the types `i8` to `u64`,
-//! `dynamic_shared<T>()`, and collectives over aligned groups of 32 lanes that behave alike on every device:
+//! `Array<T, RANK>`, `dynamic_shared<T>()`, and collectives over aligned groups of 32 lanes that behave alike on every device:
 //! `lane32`, `ballot32`, `shuffle32`, `shuffle_xor32`, `sync32` and the matrix product `mma_16x8x8`.
 //!
 //! # Trust
@@ -47,34 +50,66 @@
 //! with a pointer, and on the host a kernel runs inside your process. Never compile source that you would not
 //! run as a program.
 
+pub mod bench;
+
 mod argument;
 mod backend;
 mod buffer;
 mod cache;
 mod compiler;
+mod constants;
+mod declarations;
 mod device;
 mod error;
+mod fault;
 mod grid;
+mod image;
 mod includes;
+mod launch;
+mod literal;
+mod local_memory;
 mod memory;
 mod module;
 mod name;
+mod pack;
+mod pack_layout;
+mod pinned;
+mod placement;
 mod program;
+mod queue;
+mod region;
 mod report;
 mod signature;
 mod source;
 mod stream;
+mod table;
+mod timeline;
 mod types;
+mod variables;
 
 pub use argument::Argument;
 pub use buffer::{Buffer, View};
 pub use cache::Cache;
+pub use constants::Constants;
 pub use device::{Device, DeviceInfo, devices};
 pub use error::{Error, Result};
 pub use grid::Grid;
+pub use local_memory::LocalMemory;
 pub use module::{Kernel, Module};
 pub use name::{DeviceName, Target};
+pub use ndarray;
+pub use pack::{Pack, PackArray};
+pub use pack_layout::{Order, PackLayout};
+pub use placement::{Placed, Placement};
 pub use program::Program;
+pub use queue::Event;
 pub use report::{KernelReport, Report};
 pub use stream::Stream;
+pub use table::Table;
 pub use types::KernelType;
+
+/// What [`kernel_struct!`] expands to. It may change in any release.
+#[doc(hidden)]
+pub mod macro_support {
+    pub use crate::types::{Struct, Type};
+}

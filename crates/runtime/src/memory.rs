@@ -1,7 +1,10 @@
 //! Untyped memory that is freed once nothing refers to it and the device has finished with it.
 #![allow(unsafe_code)]
 
+use parking_lot::Mutex;
+
 use crate::backend::{Address, MemoryKind};
+use crate::timeline::Usage;
 use crate::{Device, Error, Result};
 
 #[derive(Debug)]
@@ -10,6 +13,7 @@ pub(crate) struct Allocation {
     /// Null when `bytes` is zero.
     pub address: Address,
     pub bytes: usize,
+    pub usage: Mutex<Usage>,
     kind: MemoryKind,
 }
 
@@ -24,7 +28,7 @@ impl Allocation {
             let (requested, free) = (bytes as u64, device.free_memory()?);
             return Err(Error::OutOfMemory { device: device.name(), requested, free });
         };
-        Ok(Self { device: device.clone(), address, bytes, kind })
+        Ok(Self { device: device.clone(), address, bytes, usage: Mutex::default(), kind })
     }
 }
 

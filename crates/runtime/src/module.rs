@@ -1,11 +1,12 @@
 //! Programs loaded on a device, and their kernels.
-#![allow(unsafe_code)]
 
 use std::sync::Arc;
 
-use crate::backend::{Direction, Function, Handle};
-use crate::signature::{self, Parameter};
-use crate::source::signature_symbol;
+use crate::backend::Function;
+use crate::image::Image;
+use crate::queue::Queue;
+use crate::signature::Parameter;
+use crate::variables::Variables;
 use crate::{Device, Error, KernelReport, Program, Report, Result};
 
 /// A [`Program`] loaded on a device. Clones share it, and it lives as long as any of its kernels.
@@ -16,6 +17,7 @@ pub struct Module(Arc<Loaded>);
 struct Loaded {
     image: Image,
     entries: Vec<Entry>,
+    variables: Variables,
     report: Report,
 }
 
@@ -28,14 +30,13 @@ pub(crate) struct Entry {
 impl Module {
     pub(crate) fn load(device: &Device, program: &Program) -> Result<Self> {
         let (binary, report) = program.build(&device.find_compiler()?)?;
-        // SAFETY: the compiler for this device made the image, from trusted source.
-        let image =
-            Image { device: device.clone(), handle: unsafe { device.backend().load(&binary.image)? } };
+        let (image, queue) = (Image::load(device, &binary)?, Queue::new(device)?);
         let entry = |(index, symbol): (usize, &String)| {
-            Ok(Entry { function: image.function(symbol)?, parameters: image.parameters(index)? })
+            Ok(Entry { function: image.function(symbol)?, parameters: image.parameters(&queue, index)? })
         };
         let entries = binary.symbols.iter().enumerate().map(entry).collect::<Result<_>>()?;
-        Ok(Self(Arc::new(Loaded { image, entries, report })))
+        let variables = Variables::new(&image, &queue, program)?;
+        Ok(Self(Arc::new(Loaded { image, entries, variables, report })))
     }
 
     /// A kernel, by the name that was given to [`Program::kernel`].
@@ -76,47 +77,11 @@ impl Kernel {
         &self.module.0.report.kernels[self.index]
     }
 
+    pub(crate) fn variables(&self) -> &Variables {
+        &self.module.0.variables
+    }
+
     pub(crate) fn entry(&self) -> &Entry {
         &self.module.0.entries[self.index]
-    }
-}
-
-/// Owns the back end's handle of a module.
-#[derive(Debug)]
-struct Image {
-    device: Device,
-    handle: Handle,
-}
-
-impl Image {
-    fn function(&self, symbol: &str) -> Result<Function> {
-        // SAFETY: the handle lives as long as `self`.
-        unsafe { self.device.backend().function(self.handle, symbol) }
-    }
-
-    fn parameters(&self, kernel: usize) -> Result<Vec<Parameter>> {
-        let count = self.read_words(&signature_symbol(kernel), 1)?[0] as usize;
-        Ok(signature::decode(
-            &self.read_words(&signature_symbol(kernel), 1 + count * signature::PARAMETER_WORDS)?,
-        ))
-    }
-
-    /// Reads the first words of a variable that the runtime generated with at least that many.
-    fn read_words(&self, symbol: &str, count: usize) -> Result<Vec<u32>> {
-        let (backend, mut words) = (self.device.backend(), vec![0; count]);
-        // SAFETY: both sides hold `count` words, and the vector outlives the copy on the default stream.
-        unsafe {
-            let from = backend.variable(self.handle, symbol)?;
-            backend.copy(0, Direction::Download, from, words.as_mut_ptr() as u64, 4 * count)?;
-            backend.synchronize(0)?;
-        }
-        Ok(words)
-    }
-}
-
-impl Drop for Image {
-    fn drop(&mut self) {
-        // SAFETY: this is the handle's only owner.
-        unsafe { self.device.backend().unload(self.handle) };
     }
 }

@@ -1,11 +1,11 @@
 //! Kernel source, and everything that specialises it.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use crate::cache::Cache;
 use crate::compiler::{Binary, Compiler};
-use crate::types::{Element, scalar_literal};
-use crate::{KernelType, Report, Result, Target, source};
+use crate::{Constants, KernelType, Report, Result, Target, includes, source};
 
 /// Kernel source with its includes, its constants and the kernels wanted from it. It belongs to no device.
 ///
@@ -16,7 +16,8 @@ pub struct Program {
     pub(crate) file: String,
     pub(crate) text: String,
     pub(crate) includes: BTreeMap<String, String>,
-    pub(crate) literals: Vec<(String, String)>,
+    pub(crate) constants: Constants,
+    pub(crate) is_checked: bool,
     pub(crate) kernels: Vec<String>,
     cache: Cache,
 }
@@ -28,10 +29,18 @@ impl Program {
             file: file.into(),
             text: text.into(),
             includes: BTreeMap::new(),
-            literals: Vec::new(),
+            constants: Constants::new(),
+            is_checked: false,
             kernels: Vec::new(),
             cache: Cache::default(),
         }
+    }
+
+    /// A program from a file, with every file that it includes by a path relative to the includer.
+    /// They are all read now.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+        let (file, text, includes) = includes::read(path.as_ref())?;
+        Ok(Self { includes, ..Self::new(file, text) })
     }
 
     /// Supplies the text for `#include "name"`.
@@ -42,10 +51,20 @@ impl Program {
 
     /// Declares `constexpr T name = value;` ahead of the source, with exactly the bits of `value`.
     pub fn constant<T: KernelType>(mut self, name: impl Into<String>, value: T) -> Self {
-        let (name, literal) = (name.into(), scalar_literal(Element::of::<T>(), bytemuck::bytes_of(&value)));
-        let declaration = format!("constexpr {} {name} = {literal};\n", T::kernel_name());
-        self.literals.push((name, declaration));
+        self.constants = self.constants.literal(name, value);
         self
+    }
+
+    /// Declares all of `constants` ahead of the source.
+    pub fn constants(mut self, constants: &Constants) -> Self {
+        self.constants.append(constants);
+        self
+    }
+
+    /// Checks every index into a table, a bound buffer or an `Array`; raw pointers are not checked. Each launch
+    /// then waits for its kernel, and gives [`Error::Index`](crate::Error::Index) if one was out of range.
+    pub fn checked(self, is_checked: bool) -> Self {
+        Self { is_checked, ..self }
     }
 
     /// Asks for a `__global__` function, or for an instance of a template such as `combine<float, 8>`.
@@ -80,7 +99,7 @@ impl Program {
                 binary
             }
         };
-        let report = Report::new(compiler.target(), &self.kernels, &binary, was_cached);
+        let report = Report::new(compiler.target(), self, &binary, was_cached)?;
         Ok((binary, report))
     }
 }

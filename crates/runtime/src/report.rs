@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::Target;
-use crate::compiler::Binary;
+use crate::compiler::{Binary, usage};
+use crate::{Placed, Program, Result, Target};
 
 /// The resources of a compiled program. It displays as a table.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,7 +13,9 @@ pub struct Report {
     pub target: Target,
     /// Its kernels, in the order in which they were asked for.
     pub kernels: Vec<KernelReport>,
-    /// The compiler's warnings and remarks.
+    /// Where its arrays, tables and bound buffers are.
+    pub placements: Vec<Placed>,
+    /// The compiler's warnings.
     pub log: String,
     /// Whether it came from the cache.
     pub was_cached: bool,
@@ -38,33 +40,19 @@ pub struct KernelReport {
 }
 
 impl Report {
-    pub(crate) fn new(target: Target, names: &[String], binary: &Binary, was_cached: bool) -> Self {
+    pub(crate) fn new(target: Target, program: &Program, binary: &Binary, was_cached: bool) -> Result<Self> {
+        let placements = program.constants.placements()?;
+        let constant_bytes = placements.iter().map(|placed| placed.bank_bytes).sum();
         let kernel = |(name, symbol): (&String, &String)| {
             let usage = match target {
-                Target::Sm(_) => ptxas_usage(&binary.log, symbol),
-                _ => KernelReport::default(),
+                Target::Sm(_) => usage::from_ptxas(&binary.usage, symbol),
+                Target::Gfx(_) => usage::from_amdgpu(&binary.usage, symbol),
+                _ => usage::from_stack_listing(&binary.usage, symbol),
             };
-            KernelReport { name: name.clone(), ..usage }
+            KernelReport { name: name.clone(), constant_bytes, ..usage }
         };
-        let kernels = names.iter().zip(&binary.symbols).map(kernel).collect();
-        Self { target, kernels, log: binary.log.clone(), was_cached }
-    }
-}
-
-/// Reads lines such as `Used 40 registers, 512 bytes smem`, which follow the kernel's symbol.
-fn ptxas_usage(log: &str, symbol: &str) -> KernelReport {
-    let mut sections = log.split("Compiling entry function '");
-    let section = sections.find(|section| section.starts_with(&format!("{symbol}'"))).unwrap_or("");
-    let before = |label| {
-        let number = section.split_once(label).and_then(|(before, _)| before.split_whitespace().next_back());
-        number.and_then(|number| number.parse().ok()).unwrap_or(0)
-    };
-    KernelReport {
-        registers: before(" registers"),
-        spill_bytes: before(" bytes spill stores"),
-        local_bytes: before(" bytes stack frame").max(before(" bytes cumulative stack size")),
-        shared_bytes: before(" bytes smem"),
-        ..KernelReport::default()
+        let kernels = program.kernels.iter().zip(&binary.symbols).map(kernel).collect();
+        Ok(Self { target, kernels, placements, log: binary.log.clone(), was_cached })
     }
 }
 

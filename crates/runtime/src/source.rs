@@ -1,6 +1,6 @@
 //! Assembles the one translation unit that a compiler sees: prelude, declarations, source, entry points.
 
-use crate::{Error, Program, Result, Target, includes};
+use crate::{Error, Program, Result, Target, declarations, includes};
 
 macro_rules! prelude {
     ($($file:literal),+) => {
@@ -18,18 +18,18 @@ pub(crate) fn host_entry_symbol(kernel: usize) -> String {
 
 pub(crate) fn translation_unit(program: &Program, target: Target) -> Result<String> {
     let mut unit = format!("#define DEUTERON_WAVE_LANES {}\n", target.wave_lanes());
+    if program.is_checked {
+        unit += "#define DEUTERON_CHECKED 1\n";
+    }
     unit += prelude!("integers.h");
     unit += match target {
         Target::Sm(_) => prelude!("cuda.h", "gpu.h"),
         Target::Gfx(_) => prelude!("hip.h", "gpu.h", "alignas.h"),
         _ => prelude!("host_builtins.h", "host_threads.h", "alignas.h"),
     };
-    unit += prelude!("collectives.h", "signature.h");
+    unit += prelude!("collectives.h", "signature.h", "arrays.h");
     unit += "#line 1 \"declarations\"\n";
-    for (name, declaration) in &program.literals {
-        check_identifier(name)?;
-        unit += declaration;
-    }
+    unit += &declarations::for_kernels(&program.constants)?;
     unit += &includes::expand(&program.file, &program.text, &program.includes)?;
     unit += "#line 1 \"requested kernels\"\n";
     for (index, kernel) in program.kernels.iter().enumerate() {
@@ -40,7 +40,7 @@ pub(crate) fn translation_unit(program: &Program, target: Target) -> Result<Stri
         );
         if !matches!(target, Target::Sm(_) | Target::Gfx(_)) {
             unit += &format!(
-                "extern \"C\" DEUTERON_EXPORT DEUTERON_ENTRY void {}(deuteron::Block* deuteron_block, \
+                "extern \"C\" DEUTERON_EXPORT __attribute__((flatten)) void {}(deuteron::Block* deuteron_block, \
                  void* deuteron_fiber, u32 deuteron_first, u32 deuteron_end) {{ deuteron::Entry< &{kernel} >::run(\
                  deuteron_block, deuteron_fiber, deuteron_first, deuteron_end); }}\n",
                 host_entry_symbol(index)

@@ -3,8 +3,10 @@
 use std::any::TypeId;
 use std::fmt;
 
+use bytemuck::NoUninit;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Class {
+pub enum Class {
     Struct,
     Signed,
     Unsigned,
@@ -15,7 +17,7 @@ pub(crate) enum Class {
 
 /// As much of a type as both languages can tell: the kind of a scalar, or the size of anything else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Element {
+pub struct Element {
     pub class: Class,
     pub bytes: usize,
 }
@@ -50,50 +52,142 @@ impl fmt::Display for Element {
     }
 }
 
-/// A Rust type that the runtime can declare in a kernel: the integers, `f32`, `f64` and `bool`.
-pub trait KernelType: bytemuck::NoUninit {
+/// A type in enough detail to declare it in C++.
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Type {
+    Scalar(Element),
+    Array(Box<Type>, usize),
+    Struct(Struct),
+}
+
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Struct {
+    pub name: &'static str,
+    pub bytes: usize,
+    pub alignment: usize,
+    /// Name, offset and type.
+    pub fields: Vec<(&'static str, usize, Type)>,
+}
+
+impl Type {
+    pub(crate) fn element(&self) -> Element {
+        match self {
+            Self::Scalar(element) => *element,
+            _ => Element { class: Class::Struct, bytes: self.bytes() },
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        match self {
+            Self::Scalar(element) => element.bytes,
+            Self::Array(element, len) => element.bytes() * len,
+            Self::Struct(structure) => structure.bytes,
+        }
+    }
+
+    pub(crate) fn alignment(&self) -> usize {
+        match self {
+            Self::Scalar(element) => element.bytes,
+            Self::Array(element, _) => element.alignment(),
+            Self::Struct(structure) => structure.alignment,
+        }
+    }
+
+    /// Declares `name` with this type, as in `double name[2][3]`.
+    pub(crate) fn declarator(&self, name: &str) -> String {
+        match self {
+            Self::Scalar(element) => format!("{element} {name}"),
+            Self::Array(element, len) => element.declarator(&format!("{name}[{len}]")),
+            Self::Struct(structure) => format!("{} {name}", structure.name),
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.declarator("").replace(' ', ""))
+    }
+}
+
+/// A Rust type that the runtime can declare in a kernel: the integers, `f32`, `f64`, `bool`, arrays of such
+/// types, and structs defined with [`kernel_struct!`](crate::kernel_struct).
+pub trait KernelType: NoUninit {
     /// Its name in a kernel, for use as a template argument.
     fn kernel_name() -> String {
-        Element::of::<Self>().to_string()
+        Self::describe().to_string()
     }
+
+    #[doc(hidden)]
+    fn describe() -> Type;
 }
 
 macro_rules! scalars {
-    ($($scalar:ty),+) => { $(impl KernelType for $scalar {})+ };
+    ($($scalar:ty),+) => {$(
+        impl KernelType for $scalar {
+            fn describe() -> Type {
+                Type::Scalar(Element::of::<Self>())
+            }
+        }
+    )+};
 }
 scalars!(bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f32, f64);
 
-/// A C++ constant expression with exactly the bits of a scalar.
-pub(crate) fn scalar_literal(element: Element, bytes: &[u8]) -> String {
-    let mut word = [0; 8];
-    word[..bytes.len()].copy_from_slice(bytes);
-    let bits = u64::from_le_bytes(word);
-    let unused = 64 - 8 * bytes.len();
-    match element.class {
-        Class::Float if bytes.len() == 4 => float_literal(bits, 8, 23, "f"),
-        Class::Float => float_literal(bits, 11, 52, ""),
-        Class::Bool => (bits != 0).to_string(),
-        Class::Signed => match (bits << unused).cast_signed() >> unused {
-            i64::MIN => format!("({} - 1)", i64::MIN + 1),
-            value => value.to_string(),
-        },
-        _ => format!("{bits}u"),
+impl<T: KernelType, const N: usize> KernelType for [T; N]
+where
+    Self: NoUninit,
+{
+    fn describe() -> Type {
+        Type::Array(Box::new(T::describe()), N)
     }
 }
 
-/// Prints an IEEE 754 number as its integer significand times a power of two, which is exact.
-fn float_literal(bits: u64, exponent_bits: u32, fraction_bits: u32, suffix: &str) -> String {
-    let sign = if bits >> (exponent_bits + fraction_bits) == 1 { "-" } else { "" };
-    let all_ones = (1 << exponent_bits) - 1;
-    let exponent = (bits >> fraction_bits & all_ones).cast_signed();
-    let fraction = bits & ((1 << fraction_bits) - 1);
-    let bias = (all_ones / 2).cast_signed() + i64::from(fraction_bits);
-    let quiet = 1 << (fraction_bits - 1);
-    match (exponent == all_ones.cast_signed(), fraction) {
-        (true, 0) => format!("{sign}__builtin_huge_val{suffix}()"),
-        (true, _) if fraction & quiet == 0 => format!("{sign}__builtin_nans{suffix}(\"{fraction:#x}\")"),
-        (true, _) => format!("{sign}__builtin_nan{suffix}(\"{:#x}\")", fraction - quiet),
-        _ if exponent == 0 => format!("{sign}{fraction:#x}p{}{suffix}", 1 - bias),
-        _ => format!("{sign}{:#x}p{}{suffix}", fraction | 1 << fraction_bits, exponent - bias),
-    }
+/// Defines a `#[repr(C)]` struct that kernels see under the same name, with the same fields.
+///
+/// It must derive `bytemuck::Pod` (`NoUninit` is enough for a literal), which rules out padding.
+///
+/// ```
+/// deuteron_runtime::kernel_struct! {
+///     #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+///     pub struct Coil {
+///         pub centre: [f64; 3],
+///         pub current: f32,
+///         pub turns: u32,
+///     }
+/// }
+/// let coil = Coil { centre: [0.0, 0.0, 1.5], current: 2e4, turns: 40 };
+/// let header = deuteron_runtime::Constants::new().literal("COIL", coil).header("magnet")?;
+/// assert!(header.contains("double centre[3];"));
+/// # Ok::<(), deuteron_runtime::Error>(())
+/// ```
+#[macro_export]
+macro_rules! kernel_struct {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis struct $name:ident {
+            $($(#[$field_attribute:meta])* $field_visibility:vis $field:ident: $type:ty),+ $(,)?
+        }
+    ) => {
+        #[repr(C)]
+        $(#[$attribute])*
+        $visibility struct $name {
+            $($(#[$field_attribute])* $field_visibility $field: $type),+
+        }
+
+        impl $crate::KernelType for $name {
+            fn describe() -> $crate::macro_support::Type {
+                $crate::macro_support::Type::Struct($crate::macro_support::Struct {
+                    name: ::core::stringify!($name),
+                    bytes: ::core::mem::size_of::<Self>(),
+                    alignment: ::core::mem::align_of::<Self>(),
+                    fields: ::std::vec![$((
+                        ::core::stringify!($field),
+                        ::core::mem::offset_of!(Self, $field),
+                        <$type as $crate::KernelType>::describe(),
+                    )),+],
+                })
+            }
+        }
+    };
 }

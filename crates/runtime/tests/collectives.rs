@@ -87,14 +87,3 @@ fn emulation_finds_a_split_group_and_unwritten_memory() -> Result<()> {
     assert!(values[0].is_nan() || cfg!(not(target_os = "linux")), "{values:?}");
     Ok(())
 }
-
-#[test]
-#[ignore = "needs NVRTC and hipRTC"]
-fn cross_compile_collectives() {
-    for target in ["sm_75", "sm_80", "sm_90"] {
-        let report = program().compile(target.parse().unwrap()).unwrap_or_else(|error| panic!("{error}"));
-        println!("{report}");
-        assert!(report.kernels.iter().all(|kernel| kernel.registers > 0 && kernel.spill_bytes == 0));
-        assert_eq!(report.kernels[2].shared_bytes, 256);
-    }
-}

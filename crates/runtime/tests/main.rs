@@ -5,7 +5,7 @@ macro_rules! on_every_device {
     ($($test:ident),+ $(,)?) => {$(
         mod $test {
             fn run(name: &str) {
-                super::$test(&crate::open(name)).unwrap();
+                super::$test(&crate::open(name)).unwrap_or_else(|error| panic!("{error}"));
             }
             #[test]
             fn on_cpu() {
@@ -33,8 +33,26 @@ macro_rules! on_every_device {
     )+};
 }
 
+mod cache;
 mod collectives;
+mod constants;
+mod cross_compile;
+mod diagnosis;
+mod discovery;
+mod examples;
+mod launches;
+mod memory;
+mod packs;
+mod sources;
+mod streams;
 
 fn open(name: &str) -> deuteron_runtime::Device {
     deuteron_runtime::Device::open(name.parse().unwrap()).unwrap()
+}
+
+/// Asserts that a call fails with a message that contains each of `parts`.
+#[track_caller]
+fn assert_refused<T>(outcome: deuteron_runtime::Result<T>, parts: &[&str]) {
+    let message = outcome.err().expect("the call succeeded").to_string();
+    assert!(parts.iter().all(|part| message.contains(part)), "{parts:?} are not all in: {message}");
 }

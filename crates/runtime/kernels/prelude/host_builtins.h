@@ -9,7 +9,7 @@
 #define DEUTERON_HOST 1
 #define DEUTERON_EXPORT __attribute__((visibility("default")))
 
-#define __global__
+#define __global__ inline
 #define __device__
 #define __host__
 #define __constant__

@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::{null, null_mut};
+use std::time::Duration;
 
 use cudarc::driver::sys::{
     self, CUdevice_attribute as Attribute, CUfunction_attribute as Property, CUresult,
@@ -102,7 +103,7 @@ pub(super) struct Cuda {
 /// Calls the driver in this device's context, on whichever thread this is.
 macro_rules! in_context {
     ($cuda:expr, $($call:tt)+) => {
-        call!($cuda.ordinal, cuCtxSetCurrent($cuda.context as _)).and_then(|()| call!($cuda.ordinal, $($call)+))
+        $cuda.enter().and_then(|()| call!($cuda.ordinal, $($call)+))
     };
 }
 
@@ -130,6 +131,11 @@ impl Backend for Cuda {
         Some(self.driver_version.cast_unsigned() / 1000)
     }
 
+    fn enter(&self) -> Result<()> {
+        // SAFETY: the context is retained for as long as `self` lives.
+        unsafe { call!(self.ordinal, cuCtxSetCurrent(self.context as _)) }
+    }
+
     fn free_memory(&self) -> Result<u64> {
         let (mut free, mut total) = (0, 0);
         // SAFETY: it writes two sizes.
@@ -143,6 +149,7 @@ impl Backend for Cuda {
         let outcome = unsafe {
             match kind {
                 MemoryKind::Device => in_context!(self, cuMemAlloc_v2(&mut address, bytes)),
+                MemoryKind::Pinned => in_context!(self, cuMemHostAlloc((&raw mut address).cast(), bytes, 0)),
             }
         };
         match outcome {
@@ -156,6 +163,7 @@ impl Backend for Cuda {
         let _ = unsafe {
             in_context!(self, cuCtxSynchronize()).and_then(|()| match kind {
                 MemoryKind::Device => in_context!(self, cuMemFree_v2(address)),
+                MemoryKind::Pinned => in_context!(self, cuMemFreeHost(address as _)),
             })
         };
     }
@@ -199,6 +207,39 @@ impl Backend for Cuda {
                 Direction::Within => in_context!(self, cuMemcpyDtoDAsync_v2(to, from, bytes, stream)),
             }
         }
+    }
+
+    unsafe fn record(&self, stream: Handle) -> Result<Handle> {
+        let mut event = null_mut();
+        // SAFETY: the trait's contract.
+        unsafe {
+            in_context!(self, cuEventCreate(&mut event, 0))?;
+            call!(self.ordinal, cuEventRecord(event, stream as _))
+                .inspect_err(|_| self.destroy_event(event as _))?;
+        }
+        Ok(event as Handle)
+    }
+
+    unsafe fn destroy_event(&self, event: Handle) {
+        // SAFETY: the trait's contract.
+        let _ = unsafe { in_context!(self, cuEventDestroy_v2(event as _)) };
+    }
+
+    unsafe fn wait(&self, stream: Handle, event: Handle) -> Result<()> {
+        // SAFETY: the trait's contract.
+        unsafe { in_context!(self, cuStreamWaitEvent(stream as _, event as _, 0)) }
+    }
+
+    unsafe fn synchronize_event(&self, event: Handle) -> Result<()> {
+        // SAFETY: the trait's contract.
+        unsafe { in_context!(self, cuEventSynchronize(event as _)) }
+    }
+
+    unsafe fn elapsed(&self, start: Handle, end: Handle) -> Result<Duration> {
+        let mut milliseconds = 0.0;
+        // SAFETY: the trait's contract.
+        unsafe { in_context!(self, cuEventElapsedTime(&mut milliseconds, start as _, end as _))? };
+        Ok(super::from_milliseconds(milliseconds))
     }
 
     unsafe fn load(&self, image: &[u8]) -> Result<Handle> {
@@ -251,12 +292,12 @@ impl Backend for Cuda {
         grid: &Grid,
         arguments: &[*const c_void],
     ) -> Result<()> {
-        let ([x, y, z], [tx, ty, tz]) = (grid.blocks.map(|n| n as u32), grid.threads.map(|n| n as u32));
-        let (shared, arguments) = (grid.shared_bytes as u32, arguments.as_ptr().cast_mut().cast());
+        let [x, y, z, tx, ty, tz, shared] = grid.driver_sizes();
+        let arguments = arguments.as_ptr().cast_mut().cast();
         // SAFETY: the trait's contract; the driver only reads the arguments, and copies them before returning.
         unsafe {
-            in_context!(
-                self,
+            call!(
+                self.ordinal,
                 cuLaunchKernel(
                     function as _,
                     x,

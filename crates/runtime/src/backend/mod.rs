@@ -2,21 +2,26 @@
 #![allow(unsafe_code)]
 
 mod cuda;
+mod hip;
+mod hip_api;
 mod host;
 
 use std::ffi::c_void;
+use std::time::Duration;
 
 use crate::compiler::cxx;
 use crate::{DeviceInfo, DeviceName, Error, Grid, Result};
 
 /// A location in device or host memory.
 pub(crate) type Address = u64;
-/// A back end's stream, event, module or function. The stream 0 is the default stream, which always exists.
+/// A back end's stream, event, module or function.
 pub(crate) type Handle = usize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum MemoryKind {
     Device,
+    /// Host memory that a GPU's copy engine reaches directly.
+    Pinned,
 }
 
 #[derive(Clone, Copy)]
@@ -42,6 +47,9 @@ pub(crate) trait Backend: Send + Sync {
         None
     }
 
+    /// Makes this the calling thread's device. Every other method but `launch` does so itself.
+    fn enter(&self) -> Result<()>;
+
     fn free_memory(&self) -> Result<u64>;
     /// Memory aligned to 256 bytes, or `None` if there is too little.
     fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Address>>;
@@ -49,7 +57,6 @@ pub(crate) trait Backend: Send + Sync {
     unsafe fn free(&self, address: Address, bytes: usize, kind: MemoryKind);
 
     fn create_stream(&self) -> Result<Handle>;
-    /// Work that is already queued still runs.
     unsafe fn destroy_stream(&self, stream: Handle);
     unsafe fn synchronize(&self, stream: Handle) -> Result<()>;
     unsafe fn zero(&self, stream: Handle, to: Address, bytes: usize) -> Result<()>;
@@ -63,13 +70,24 @@ pub(crate) trait Backend: Send + Sync {
         bytes: usize,
     ) -> Result<()>;
 
+    /// Makes an event that happens once the stream's work so far has finished.
+    unsafe fn record(&self, stream: Handle) -> Result<Handle>;
+    /// Waits that are already queued still hold.
+    unsafe fn destroy_event(&self, event: Handle);
+    /// Holds the stream's later work back until the event has happened.
+    unsafe fn wait(&self, stream: Handle, event: Handle) -> Result<()>;
+    unsafe fn synchronize_event(&self, event: Handle) -> Result<()>;
+    /// Both events must have happened. It is zero if `end` came first.
+    unsafe fn elapsed(&self, start: Handle, end: Handle) -> Result<Duration>;
+
     /// The image must come from this device's compiler.
     unsafe fn load(&self, image: &[u8]) -> Result<Handle>;
     /// Waits for all work on the device first.
     unsafe fn unload(&self, module: Handle);
     unsafe fn function(&self, module: Handle, symbol: &str) -> Result<Function>;
     unsafe fn variable(&self, module: Handle, symbol: &str) -> Result<Address>;
-    /// The grid must have passed its check, and `arguments` must point to one value for each parameter.
+    /// The grid must have passed its check, `arguments` must point to one value for each parameter, and
+    /// this thread must have entered the device.
     unsafe fn launch(
         &self,
         stream: Handle,
@@ -79,6 +97,10 @@ pub(crate) trait Backend: Send + Sync {
     ) -> Result<()>;
 }
 
+fn from_milliseconds(milliseconds: f32) -> Duration {
+    Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default()
+}
+
 pub(crate) fn open(name: DeviceName) -> Result<(DeviceInfo, Box<dyn Backend>)> {
     match name {
         DeviceName::Cuda(ordinal) => {
@@ -86,8 +108,9 @@ pub(crate) fn open(name: DeviceName) -> Result<(DeviceInfo, Box<dyn Backend>)> {
             let backend = cuda::Cuda::open(ordinal, &info)?;
             Ok((info, Box::new(backend)))
         }
-        DeviceName::Hip(_) => {
-            Err(Error::Unavailable { device: name, reason: "this build has no HIP back end".into() })
+        DeviceName::Hip(ordinal) => {
+            let (info, backend) = hip::Hip::open(ordinal)?;
+            Ok((info, Box::new(backend)))
         }
         _ => {
             let info = host::describe(name);
@@ -99,6 +122,7 @@ pub(crate) fn open(name: DeviceName) -> Result<(DeviceInfo, Box<dyn Backend>)> {
 
 pub(crate) fn survey() -> Vec<Result<DeviceInfo>> {
     let mut found = every_ordinal(cuda::describe);
+    found.extend(every_ordinal(|ordinal| Ok(hip::Hip::open(ordinal)?.0)));
     found.push(Ok(host::describe(DeviceName::Cpu)));
     found.push(match cxx::locate() {
         Ok(_) => Ok(host::describe(DeviceName::Emulated)),

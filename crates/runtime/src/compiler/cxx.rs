@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, OnceLock};
 
-use super::Binary;
+use super::{Binary, locate};
 use crate::source::host_entry_symbol;
 use crate::{Error, Result, Target};
 
@@ -38,10 +38,13 @@ pub(crate) fn options(target: Target) -> Vec<&'static str> {
     // GPU code reads memory through several types. Without contraction, a thread gets the same bits in a
     // vector lane as in a scalar remainder loop.
     options.extend(["-fno-strict-aliasing", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"]);
+    // The first gives the report its local memory; with the second, no frame leaps over a fiber's guard page.
+    options.push("-fstack-usage");
+    options.extend(cfg!(target_os = "linux").then_some("-fstack-clash-protection"));
     if target == Target::Cpu {
-        options.extend(["-O3", "-DDEUTERON_ENTRY=__attribute__((flatten))"]);
+        options.push("-O3");
     } else {
-        options.extend(["-O2", "-DDEUTERON_ENTRY="]);
+        options.push("-O2");
         options.extend(cfg!(target_os = "linux").then_some("-DDEUTERON_POISON_SHARED"));
     }
     options
@@ -70,14 +73,20 @@ impl Cxx {
         let folder = tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?;
         let (source, library) = (folder.path().join("unit.cpp"), folder.path().join("unit.so"));
         fs::write(&source, unit).map_err(Error::io(&source))?;
-        let output = (Command::new(&self.path).args(options(target)).arg(&source).arg("-o").arg(&library))
-            .output()
-            .map_err(Error::io(&self.path))?;
+        let output = (Command::new(&self.path)
+            .current_dir(folder.path())
+            .args(options(target))
+            .arg(&source)
+            .arg("-o")
+            .arg(&library))
+        .output()
+        .map_err(Error::io(&self.path))?;
         let log = String::from_utf8_lossy(&output.stderr).into_owned();
         if !output.status.success() {
             return Ok(Err(log));
         }
         let image = fs::read(&library).map_err(Error::io(&library))?;
-        Ok(Ok(Binary { image, symbols: (0..kernels).map(host_entry_symbol).collect(), log }))
+        let usage = locate::matches(folder.path(), "*.su").iter().flat_map(fs::read_to_string).collect();
+        Ok(Ok(Binary { image, symbols: (0..kernels).map(host_entry_symbol).collect(), log, usage }))
     }
 }

@@ -2,7 +2,8 @@
 
 pub(crate) mod cxx;
 pub(crate) mod locate;
-mod rtc;
+pub(crate) mod rtc;
+pub(crate) mod usage;
 
 use std::sync::Arc;
 
@@ -15,20 +16,24 @@ pub(crate) struct Binary {
     pub image: Vec<u8>,
     /// The symbol of each kernel in the image.
     pub symbols: Vec<String>,
+    /// Warnings.
     pub log: String,
+    /// The compiler's account of registers and memory, in its own words.
+    pub usage: String,
 }
 
 impl Binary {
-    /// The symbols, one a line; the log; the image. A NUL ends each of the first two.
+    /// The symbols, one a line; the log; the usage; the image. A NUL ends each of the first three.
     pub fn to_bytes(&self) -> Vec<u8> {
-        [self.symbols.join("\n").as_bytes(), self.log.replace('\0', "").as_bytes(), &self.image].join(&0)
+        let texts = [&self.symbols.join("\n"), &self.log, &self.usage].map(|text| text.replace('\0', ""));
+        [texts.join("\0").as_bytes(), &self.image].join(&0)
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let mut parts = bytes.splitn(3, |&byte| byte == 0);
-        let symbols = str::from_utf8(parts.next()?).ok()?.lines().map(str::to_owned).collect();
-        let log = str::from_utf8(parts.next()?).ok()?.to_owned();
-        Some(Self { symbols, log, image: parts.next()?.to_vec() })
+        let mut parts = bytes.splitn(4, |&byte| byte == 0);
+        let mut text = || String::from_utf8(parts.next()?.to_vec()).ok();
+        let (symbols, log, usage) = (text()?.lines().map(str::to_owned).collect(), text()?, text()?);
+        Some(Self { symbols, log, usage, image: parts.next()?.to_vec() })
     }
 }
 

@@ -161,7 +161,7 @@ impl Rtc {
             };
             names.iter().try_for_each(|name| self.check((self.add_name)(program, name.as_ptr())))?;
             let status = (self.compile)(program, options.len() as c_int, options.as_ptr());
-            let log = String::from_utf8_lossy(&fetch(self.log)?).replace('\0', "");
+            let (usage, log) = split_usage(&String::from_utf8_lossy(&fetch(self.log)?).replace('\0', ""));
             self.check(status).map_err(|status| format!("{log}{status}"))?;
             let symbol = |name: &CString| {
                 let mut lowered = null();
@@ -169,7 +169,7 @@ impl Rtc {
                 Ok(CStr::from_ptr(lowered).to_string_lossy().into_owned())
             };
             let symbols = names.iter().map(symbol).collect::<Result<_, String>>()?;
-            Ok(Binary { image: fetch(self.image)?, symbols, log })
+            Ok(Binary { image: fetch(self.image)?, symbols, log, usage })
         }
     }
 
@@ -180,6 +180,17 @@ impl Rtc {
             _ => Err(unsafe { CStr::from_ptr((self.error_string)(status)) }.to_string_lossy().into_owned()),
         }
     }
+}
+
+/// Parts the lines that report resources from the warnings.
+fn split_usage(log: &str) -> (String, String) {
+    // Clang follows a remark with lines of source and notes.
+    let mut in_remark = false;
+    log.split_inclusive('\n').partition(|line| {
+        let is_problem = line.contains("warning: ") || line.contains("error: ");
+        in_remark = line.contains("remark: ") || in_remark && !is_problem;
+        in_remark || line.starts_with("ptxas info") || line.contains(" bytes stack frame")
+    })
 }
 
 /// Loads a vendor's library for the life of the process: they do not survive being unloaded.

@@ -6,9 +6,9 @@ mod launch;
 use std::alloc::{self, Layout};
 use std::ffi::c_void;
 use std::io::Write;
+use std::time::{Duration, Instant};
 
 use libloading::Library;
-use parking_lot::Mutex;
 use sysinfo::{CpuRefreshKind, System};
 
 use super::{Address, Backend, Direction, Function, Handle, MemoryKind};
@@ -54,13 +54,12 @@ pub(super) fn describe(name: DeviceName) -> DeviceInfo {
 pub(super) struct Host {
     name: DeviceName,
     wave_lanes: usize,
-    /// Held during each operation, so that Rust threads that share a buffer never race on it.
-    busy: Mutex<()>,
+    opened: Instant,
 }
 
 impl Host {
     pub fn new(info: &DeviceInfo) -> Self {
-        Self { name: info.name, wave_lanes: info.target.wave_lanes(), busy: Mutex::new(()) }
+        Self { name: info.name, wave_lanes: info.target.wave_lanes(), opened: Instant::now() }
     }
 
     fn loader_error(&self, call: &'static str, error: &libloading::Error) -> Error {
@@ -70,6 +69,10 @@ impl Host {
 }
 
 impl Backend for Host {
+    fn enter(&self) -> Result<()> {
+        Ok(())
+    }
+
     fn free_memory(&self) -> Result<u64> {
         Ok(memory().1)
     }
@@ -107,17 +110,34 @@ impl Backend for Host {
     }
 
     unsafe fn zero(&self, _: Handle, to: Address, bytes: usize) -> Result<()> {
-        let _busy = self.busy.lock();
         // SAFETY: the trait's contract.
         unsafe { (to as *mut u8).write_bytes(0, bytes) };
         Ok(())
     }
 
     unsafe fn copy(&self, _: Handle, _: Direction, from: Address, to: Address, bytes: usize) -> Result<()> {
-        let _busy = self.busy.lock();
         // SAFETY: the trait's contract.
         unsafe { (to as *mut u8).copy_from_nonoverlapping(from as *const u8, bytes) };
         Ok(())
+    }
+
+    // An event is the time, in nanoseconds since the device was opened.
+    unsafe fn record(&self, _: Handle) -> Result<Handle> {
+        Ok(self.opened.elapsed().as_nanos() as Handle)
+    }
+
+    unsafe fn destroy_event(&self, _: Handle) {}
+
+    unsafe fn wait(&self, _: Handle, _: Handle) -> Result<()> {
+        Ok(())
+    }
+
+    unsafe fn synchronize_event(&self, _: Handle) -> Result<()> {
+        Ok(())
+    }
+
+    unsafe fn elapsed(&self, start: Handle, end: Handle) -> Result<Duration> {
+        Ok(Duration::from_nanos(end.saturating_sub(start) as u64))
     }
 
     unsafe fn load(&self, image: &[u8]) -> Result<Handle> {
@@ -155,7 +175,6 @@ impl Backend for Host {
         grid: &Grid,
         arguments: &[*const c_void],
     ) -> Result<()> {
-        let _busy = self.busy.lock();
         // SAFETY: the trait's contract; every function is a generated entry point.
         unsafe {
             let entry = std::mem::transmute::<Handle, block::Entry>(function);

@@ -1,0 +1,59 @@
+//! Buffers, views and copies.
+
+use deuteron_runtime::{Device, Error, Grid, Program, Result};
+
+use crate::assert_refused;
+
+on_every_device!(ranges_are_copied_and_zeroed, bad_ranges_are_refused, empty_buffers_work);
+
+fn ranges_are_copied_and_zeroed(device: &Device) -> Result<()> {
+    let stream = device.stream()?;
+    let buffer = stream.buffer_from(&[0u16, 1, 2, 3, 4, 5, 6, 7, 8])?;
+    stream.copy(buffer.slice(1..4)?, buffer.slice(4..=6)?)?;
+    stream.zero(buffer.slice(1..)?.slice(1..2)?)?;
+    stream.upload(&[70], buffer.slice(7..8)?)?;
+    assert_eq!(stream.to_vec(&buffer)?, [0, 1, 0, 3, 1, 2, 3, 70, 8]);
+    assert_eq!(stream.to_vec(buffer.slice(4..8)?.cast::<[u16; 2]>()?)?, [[1, 2], [3, 70]]);
+    Ok(())
+}
+
+fn bad_ranges_are_refused(device: &Device) -> Result<()> {
+    let stream = device.stream()?;
+    let buffer = stream.zeros::<u32>(9)?;
+    assert_refused(buffer.slice(3..10), &["3..10", "9 elements"]);
+    assert_refused(buffer.slice(..=usize::MAX), &["9 elements"]);
+    assert_refused(stream.upload(&[1, 2], &buffer), &["2 elements into 9"]);
+    assert_refused(stream.download(&buffer, &mut [0; 10]), &["9 elements into 10"]);
+    assert_refused(stream.copy(buffer.slice(..3)?, buffer.slice(2..5)?), &["overlap"]);
+    assert_refused(buffer.view().cast::<u64>(), &["36 bytes"]);
+    assert_refused(buffer.slice(1..)?.cast::<u64>(), &["offset 4"]);
+    assert_refused(crate::open("cpu").stream()?.zero(&buffer), &["opened separately"]);
+    let nearly_all = device.info().total_memory as usize / 8 - 1;
+    for len in [nearly_all, 1 << 50, usize::MAX] {
+        assert!(matches!(device.allocate::<f64>(len), Err(Error::OutOfMemory { .. })), "{len}");
+    }
+    Ok(())
+}
+
+fn empty_buffers_work(device: &Device) -> Result<()> {
+    let stream = device.stream()?;
+    let (empty, other) = (stream.buffer_from::<f64>(&[])?, stream.zeros(0)?);
+    stream.copy(&empty, &other)?;
+    assert_eq!(stream.to_vec(&other)?, []);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a CUDA GPU with 6 GB"]
+fn offsets_pass_32_bits_on_cuda() -> Result<()> {
+    let source =
+        "__global__ void mark() { bytes[blockIdx.x * i64(blockDim.x) + threadIdx.x] += blockIdx.x % 251; }";
+    let (device, len) = (crate::open("cuda"), 5 << 30);
+    let stream = device.stream()?;
+    let buffer = stream.zeros::<u8>(len)?;
+    let constants = deuteron_runtime::Constants::new().bind_mut("bytes", &buffer);
+    let module = device.load(&Program::new("mark.cu", source).constants(&constants).kernel("mark"))?;
+    stream.launch(&module.kernel("mark")?, Grid::covering(len, 256), &[])?;
+    assert_eq!(stream.to_vec(buffer.slice(len - 1..)?)?, [((len / 256 - 1) % 251) as u8]);
+    Ok(())
+}

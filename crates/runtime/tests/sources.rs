@@ -1,0 +1,60 @@
+//! Includes, files and compiler messages.
+
+use std::fs;
+
+use deuteron_runtime::{Error, Program, Result, Target};
+
+use crate::assert_refused;
+
+/// Asserts that errors name the user's own file and line, in either compiler's way of writing them.
+pub fn assert_errors_point_home(target: Target) {
+    let main = "#include \"good.h\"\n#if 0\n#include \"good.h\"\n#endif\n/*\n#include \"good.h\"\n*/\nint oops = missing;\n";
+    let program =
+        Program::new("main.cu", main).constant("N", 1).include("good.h", "// one\n// two\n// three");
+    let nested = Program::new("main.cu", "\n#include \"bad.h\"").include("bad.h", "\n\nint oops = missing;");
+    for (program, file, line) in [(program, "main.cu", 8), (nested, "bad.h", 3)] {
+        let outcome = program.compile(target);
+        let Err(Error::Compile { log, .. }) = outcome else { panic!("{outcome:?}") };
+        assert!(
+            log.contains(&format!("{file}:{line}:")) || log.contains(&format!("{file}({line})")),
+            "{log}"
+        );
+    }
+    assert_refused(Program::new("main.cu", "").kernel("absent").compile(target), &["absent"]);
+    assert_refused(Program::new("main.cu", "#include \"absent.h\"").compile(target), &["absent.h"]);
+}
+
+#[test]
+fn errors_point_at_the_users_line() {
+    assert_errors_point_home(Target::Emulated);
+}
+
+#[test]
+fn files_bring_their_includes_into_the_cache_key() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    fs::create_dir(folder.path().join("parts")).unwrap();
+    write(
+        "main.cu",
+        "#include \"parts/left.h\"\r\n  #  include \"./base.h\" // again\r\nstatic_assert(LEFT == 2);",
+    );
+    write("parts/left.h", "#pragma once\n#include \"../base.h\"\nconstexpr int LEFT = BASE + 1;");
+    let base = |value| format!("#pragma once\n#include \"parts/left.h\"\nconstexpr int BASE = {value};");
+    let compile = || Program::from_file(folder.path().join("main.cu"))?.compile(Target::Emulated);
+    write("base.h", &base(1));
+    assert_eq!(compile()?.log, "");
+    write("base.h", &base(2));
+    assert_refused(compile(), &["main.cu:3"]);
+    assert_refused(Program::from_file(folder.path().join("absent.cu")), &["absent.cu"]);
+    Ok(())
+}
+
+#[test]
+fn unusable_text_is_refused() {
+    assert_refused(Program::new("nul.cu", "int a;\0").compile(Target::Emulated), &["nul.cu", "NUL"]);
+    let doubling = |program: Program, level: usize| {
+        program.include(format!("{level}"), format!("#include \"{}\"\n// {:1000}\n", level + 1, "").repeat(2))
+    };
+    let program = (0..40).fold(Program::new("main.cu", "#include \"0\""), doubling);
+    assert_refused(program.compile(Target::Emulated), &["64 MiB"]);
+}
