@@ -39,12 +39,7 @@ pub(crate) fn translation_unit(program: &Program, target: Target) -> Result<Stri
             signature_symbol(index)
         );
         if !matches!(target, Target::Sm(_) | Target::Gfx(_)) {
-            unit += &format!(
-                "extern \"C\" DEUTERON_EXPORT __attribute__((flatten)) void {}(deuteron::Block* deuteron_block, \
-                 void* deuteron_fiber, u32 deuteron_first, u32 deuteron_end) {{ deuteron::Entry< &{kernel} >::run(\
-                 deuteron_block, deuteron_fiber, deuteron_first, deuteron_end); }}\n",
-                host_entry_symbol(index)
-            );
+            unit += &format!("DEUTERON_ENTRY({}, {kernel})\n", host_entry_symbol(index));
         }
     }
     Ok(unit)

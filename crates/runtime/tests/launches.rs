@@ -88,6 +88,11 @@ fn every_thread_runs_once(device: &Device) -> Result<()> {
             .2
     };
     assert_eq!(stream.to_vec(&cells)?, (0..cells.len() as u32).map(digits).collect::<Vec<_>>());
+
+    // The CPU runs the blocks from 2²⁰ on through another copy of the kernel.
+    let cells = stream.zeros::<u32>((1 << 20) + 2)?;
+    stream.launch(&kernel, Grid::new(cells.len(), 1), &[&cells])?;
+    assert!(stream.to_vec(&cells)?.into_iter().eq((0..cells.len() as u32).map(|block| 1000 * block)));
     Ok(())
 }
 

@@ -21,10 +21,12 @@
 // One system thread runs a whole block, so its storage is the block's.
 #define __shared__ static thread_local
 
+// Kernels load several numbers of any type through these, so they may alias anything.
 #define DEUTERON_VECTORS(name, T)                                                 \
-  struct alignas(2 * sizeof(T)) name##2 { T x, y; };                              \
+  struct __attribute__((may_alias, aligned(2 * sizeof(T)))) name##2 { T x, y; };  \
   struct name##3 { T x, y, z; };                                                  \
-  struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { T x, y, z, w; };   \
+  struct __attribute__((may_alias, aligned(sizeof(T) < 4 ? 4 * sizeof(T) : 16)))  \
+  name##4 { T x, y, z, w; };                                                      \
   inline name##2 make_##name##2(T x, T y) { return {x, y}; }                      \
   inline name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }              \
   inline name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }

@@ -86,15 +86,16 @@ __attribute__((noinline)) static void poison_shared() {
 // Runs the threads of ranks `first` to `end`. In a kernel that never waits, nothing sets `has_waited`, so the
 // compiler sees a counted loop that it can vectorise.
 template <auto kernel, class... Parameters>
-inline void run_rows(u32 first, u32 end, Parameters... arguments) {
+__attribute__((flatten)) __forceinline__ void run_rows(u32 first, u32 end, Parameters... arguments) {
   const u32 width = blockDim.x;
   has_waited = false;
   for (u32 row = first / width; row * width < end; row++) {
     const u32 base = row * width;
     threadIdx.y = row % blockDim.y;
     threadIdx.z = row / blockDim.y;
-    const int stop = min(width, end - base);
-    for (int x = max(first, base) - base; x < stop; x++) {
+    // The limit of 1,024 changes nothing, but shows the compiler that indices made from x cannot wrap.
+    const int stop = min(min(width, end - base), 1024u);
+    for (int x = (max(first, base) - base) % 1024; x < stop; x++) {
       threadIdx.x = x;
       rank = base + x;
       kernel(arguments...);
@@ -110,17 +111,26 @@ inline T read_argument(const void* at) {
   return *reinterpret_cast<T*>(&copy);
 }
 
+// A 32-bit `blockIdx.x * blockDim.x + threadIdx.x` vectorises only if it provably cannot wrap. So the blocks below
+// this index run a narrow copy of the kernel, in which the compiler knows the bound.
+#ifdef DEUTERON_VECTORISE
+constexpr u32 NARROW_BLOCKS = 1 << 20;
+#else
+constexpr u32 NARROW_BLOCKS = 0;
+#endif
+
 template <auto kernel, class Signature = decltype(kernel)>
 struct Entry;
 template <auto kernel, class... Parameters>
 struct Entry<kernel, void (*)(Parameters...)> {
   // Reads the arguments one at a time, because the order in which a call evaluates its own is unspecified.
   template <class Next, class... Rest, class... Read>
-  static void read_and_run(u32 first, u32 end, Read... read) {
+  __forceinline__ static void read_and_run(u32 first, u32 end, Read... read) {
     if constexpr (sizeof...(Rest) == 0) run_rows<kernel, Parameters...>(first, end, read...);
     else read_and_run<Rest...>(first, end, read..., read_argument<Next>(block->arguments[sizeof...(Read)]));
   }
-  static void run(Block* own_block, void* own_fiber, u32 first, u32 end) {
+  template <bool IS_NARROW>
+  __forceinline__ static void run(Block* own_block, void* own_fiber, u32 first, u32 end) {
     if (own_block->is_first) poison_shared();
     own_block->is_first = false;
     block = own_block;
@@ -128,11 +138,30 @@ struct Entry<kernel, void (*)(Parameters...)> {
     blockIdx = own_block->index;
     blockDim = own_block->threads;
     gridDim = own_block->blocks;
+    if constexpr (IS_NARROW) {
+      blockIdx.x &= NARROW_BLOCKS - 1;
+      blockDim.x = min(blockDim.x, 1024u);
+    }
     read_and_run<Parameters..., void>(first, end);
   }
 };
 
 }  // namespace deuteron
+
+// Defines `symbol`, which the scheduler calls. The frame of `symbol_general` is the kernel's local memory.
+#define DEUTERON_ENTRY(symbol, ...)                                                                           \
+  constexpr auto symbol##_kernel = &__VA_ARGS__;                                                              \
+  namespace deuteron {                                                                                        \
+  extern "C" __noinline__ __attribute__((flatten)) void symbol##_general(Block* b, void* f, u32 i, u32 end) { \
+    Entry<symbol##_kernel>::run<false>(b, f, i, end);                                                         \
+  }                                                                                                           \
+  __noinline__ __attribute__((flatten)) static void symbol##_narrow(Block* b, void* f, u32 i, u32 end) {      \
+    if (NARROW_BLOCKS) Entry<symbol##_kernel>::run<true>(b, f, i, end);                                       \
+  }                                                                                                           \
+  extern "C" DEUTERON_EXPORT void symbol(Block* b, void* f, u32 i, u32 end) {                                 \
+    (b->index.x < NARROW_BLOCKS ? symbol##_narrow : symbol##_general)(b, f, i, end);                          \
+  }                                                                                                           \
+  }
 
 inline void __syncthreads() { deuteron::wait_for(deuteron::BLOCK); }
 

@@ -35,16 +35,15 @@ pub(crate) fn locate() -> Result<PathBuf, String> {
 pub(crate) fn options(target: Target) -> Vec<&'static str> {
     let mut options =
         vec!["-std=c++17", "-shared", "-fPIC", "-fvisibility=hidden", "-fno-exceptions", NATIVE];
-    // GPU code reads memory through several types. Without contraction, a thread gets the same bits in a
-    // vector lane as in a scalar remainder loop.
-    options.extend(["-fno-strict-aliasing", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"]);
+    // Without contraction, a thread gets the same bits in a vector lane as in a scalar remainder loop.
+    options.extend(["-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"]);
     // The first gives the report its local memory; with the second, no frame leaps over a fiber's guard page.
     options.push("-fstack-usage");
     options.extend(cfg!(target_os = "linux").then_some("-fstack-clash-protection"));
     if target == Target::Cpu {
-        options.push("-O3");
+        options.extend(["-O3", "-DDEUTERON_VECTORISE"]);
     } else {
-        options.push("-O2");
+        options.extend(["-O2", "-fno-strict-aliasing"]);
         options.extend(cfg!(target_os = "linux").then_some("-DDEUTERON_POISON_SHARED"));
     }
     options

@@ -40,8 +40,9 @@ pub(crate) fn from_amdgpu(text: &str, symbol: &str) -> KernelReport {
     }
 }
 
-/// From the lines `place:function<tab>bytes<tab>kind` of `-fstack-usage`. The kernel is inlined in its entry.
+/// From the lines `place:function<tab>bytes<tab>kind` of `-fstack-usage`. The kernel is inlined in this one.
 pub(crate) fn from_stack_listing(text: &str, symbol: &str) -> KernelReport {
+    let symbol = format!("{symbol}_general");
     let line = text.lines().find(|line| line.split([':', ' ', '(', '\t']).any(|word| word == symbol));
     KernelReport {
         local_bytes: number(line.and_then(|line| line.rsplit('\t').nth(1))),
