@@ -43,6 +43,8 @@
 //! `Array<T, RANK>`, `dynamic_shared<T>()`, and collectives over aligned groups of 32 lanes that behave alike on every device:
 //! `lane32`, `ballot32`, `shuffle32`, `shuffle_xor32`, `sync32` and the matrix product `mma_16x8x8`.
 //!
+//! `docs/runtime.md` is the guide.
+//!
 //! # Trust
 //!
 //! Launching is a safe call, but kernel source is trusted, as a C library is. The runtime checks the number
@@ -113,3 +115,8 @@ pub use types::KernelType;
 pub mod macro_support {
     pub use crate::types::{Struct, Type};
 }
+
+/// Runs the code of the guide.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/runtime.md")]
+struct Guide;

@@ -87,3 +87,18 @@ fn emulation_finds_a_split_group_and_unwritten_memory() -> Result<()> {
     assert!(values[0].is_nan() || cfg!(not(target_os = "linux")), "{values:?}");
     Ok(())
 }
+
+/// Each system thread keeps a stack for every waiting thread of a block, as the cores of a large machine do.
+#[test]
+fn many_cores_hold_full_blocks_at_once() -> Result<()> {
+    const CORES: usize = 36;
+    let device = crate::open("emulated");
+    let (stream, kernel) = (device.stream()?, device.load(&program())?.kernel("sum<u64>")?);
+    let (ones, total) = (stream.buffer_from(&[1u64; 1024])?, stream.zeros::<u64>(1)?);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(CORES).build().unwrap();
+    let outcomes =
+        pool.broadcast(|_| stream.launch(&kernel, Grid::new(1, 1024), &[&ones, &1024u64, &32u32, &total]));
+    outcomes.into_iter().collect::<Result<()>>()?;
+    assert_eq!(stream.to_vec(&total)?, [1024 * CORES as u64]);
+    Ok(())
+}

@@ -83,10 +83,17 @@ __attribute__((noinline)) static void poison_shared() {
 #endif
 }
 
+// Clang's `flatten` reaches one call deep. GCC's goes all the way, and vectorises less if inlining is forced.
+#ifdef __clang__
+#define DEUTERON_FLAT __attribute__((flatten, always_inline))
+#else
+#define DEUTERON_FLAT
+#endif
+
 // Runs the threads of ranks `first` to `end`. In a kernel that never waits, nothing sets `has_waited`, so the
 // compiler sees a counted loop that it can vectorise.
 template <auto kernel, class... Parameters>
-__attribute__((flatten)) __forceinline__ void run_rows(u32 first, u32 end, Parameters... arguments) {
+DEUTERON_FLAT inline void run_rows(u32 first, u32 end, Parameters... arguments) {
   const u32 width = blockDim.x;
   has_waited = false;
   for (u32 row = first / width; row * width < end; row++) {
@@ -125,12 +132,12 @@ template <auto kernel, class... Parameters>
 struct Entry<kernel, void (*)(Parameters...)> {
   // Reads the arguments one at a time, because the order in which a call evaluates its own is unspecified.
   template <class Next, class... Rest, class... Read>
-  __forceinline__ static void read_and_run(u32 first, u32 end, Read... read) {
+  DEUTERON_FLAT static void read_and_run(u32 first, u32 end, Read... read) {
     if constexpr (sizeof...(Rest) == 0) run_rows<kernel, Parameters...>(first, end, read...);
     else read_and_run<Rest...>(first, end, read..., read_argument<Next>(block->arguments[sizeof...(Read)]));
   }
   template <bool IS_NARROW>
-  __forceinline__ static void run(Block* own_block, void* own_fiber, u32 first, u32 end) {
+  DEUTERON_FLAT static void run(Block* own_block, void* own_fiber, u32 first, u32 end) {
     if (own_block->is_first) poison_shared();
     own_block->is_first = false;
     block = own_block;

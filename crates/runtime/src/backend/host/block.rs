@@ -7,20 +7,18 @@
 use std::cell::RefCell;
 use std::ffi::c_void;
 
-use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
+use super::stack::{FiberStack, STACK_BYTES};
 use crate::Grid;
 
 pub(super) const MAX_THREADS: usize = 1024;
-/// Twice the local memory that a GPU allows a thread. Only the pages in use take memory.
-const STACK_BYTES: usize = 1 << 20;
 
 /// Runs the threads with ranks from `first` up to `end`, or up to the first one that has had to wait.
 pub(super) type Entry =
     unsafe extern "C" fn(block: *mut Block, fiber: *const Suspender, first: u32, end: u32);
 type Suspender = Yielder<(), (Scope, u32)>;
-type Fiber = Coroutine<(), (Scope, u32), (), DefaultStack>;
+type Fiber = Coroutine<(), (Scope, u32), (), FiberStack>;
 
 pub(super) struct Job {
     pub entry: Entry,
@@ -71,7 +69,7 @@ unsafe extern "C" fn suspend(fiber: *const Suspender, scope: Scope, rank: u32) {
 /// What a system thread keeps between launches.
 #[derive(Default)]
 pub(super) struct Worker {
-    spare_stacks: Vec<DefaultStack>,
+    spare_stacks: Vec<FiberStack>,
     /// By rank, the fiber of each waiting thread.
     fibers: Vec<Option<Fiber>>,
     /// By wave and scope, the lanes that wait.
@@ -158,8 +156,8 @@ impl Scheduler<'_> {
     }
 
     fn new_fiber(&mut self, first: usize, end: usize) -> Result<Fiber, Stop> {
-        let stack = self.worker.spare_stacks.pop().map_or_else(|| DefaultStack::new(STACK_BYTES), Ok);
-        let stack = stack.map_err(|_| self.abandon(Stop::NoStack { bytes: STACK_BYTES }))?;
+        let stack = self.worker.spare_stacks.pop().or_else(FiberStack::new);
+        let stack = stack.ok_or_else(|| self.abandon(Stop::NoStack { bytes: STACK_BYTES }))?;
         let (entry, block) = (self.job.entry, self.block);
         // SAFETY: see the type; no fiber outlives its block.
         Ok(Fiber::with_stack(stack, move |fiber, ()| unsafe {

@@ -2,6 +2,7 @@
 
 mod block;
 mod launch;
+mod stack;
 
 use std::alloc::{self, Layout};
 use std::ffi::c_void;
