@@ -18,6 +18,7 @@ fn every_kernel_compiles_without_warnings() -> Result<()> {
     let mut programs = vec![
         crate::collectives::program(),
         crate::launches::program(),
+        crate::launches::builtins_program(),
         crate::packs::program(),
         crate::diagnosis::checked_program(&cpu)?,
         shared::program(),

@@ -25,7 +25,30 @@ pub fn program() -> Program {
     program.kernel(apply::<f32>(2)).kernel(apply::<f64>(3)).kernel("grids::number").kernel("contend")
 }
 
-on_every_device!(arguments_arrive, wrong_launches_are_refused, every_thread_runs_once, atomics_lose_nothing);
+pub fn builtins_program() -> Program {
+    Program::new("builtins.cu", include_str!("kernels/builtins.cu")).kernel("builtins")
+}
+
+on_every_device!(
+    builtins_agree,
+    arguments_arrive,
+    wrong_launches_are_refused,
+    every_thread_runs_once,
+    atomics_lose_nothing
+);
+
+fn builtins_agree(device: &Device) -> Result<()> {
+    let (stream, kernel) = (device.stream()?, device.load(&builtins_program())?.kernel("builtins")?);
+    let (whole, real, cells) = (stream.zeros::<i64>(13)?, stream.zeros::<f64>(8)?, stream.zeros::<u32>(4)?);
+    stream.launch(&kernel, Grid::new(1, 1), &[&1u32, &whole, &real, &cells])?;
+    assert_eq!(
+        stream.to_vec(&whole)?,
+        [3, 4, 41, 31, 23, 32, 3, 1 << 16, 0x3F80_0000, 1 << 62, -0x4010_0000, 7, -7]
+    );
+    assert_eq!(stream.to_vec(&real)?, [5.0, 0.5, 1.0, 2.0, 1.5, 3.0, 1.0, -1.0]);
+    assert_eq!(stream.to_vec(&cells)?, [12, 4, 10, 11]);
+    Ok(())
+}
 
 fn arguments_arrive(device: &Device) -> Result<()> {
     let (stream, module) = (device.stream()?, device.load(&program())?);
