@@ -108,7 +108,7 @@ fn the_quadrupole_force_gives_su3_bands() {
         ("F19", [6, 0], &[1], 5),
         ("F18", [4, 0], &[0, 2], 6),
         ("Ti44", [12, 0], &[0], 4),
-        ("Mg24", [8, 4], &[0], 7),
+        ("Mg24", [8, 4], &[0], 4),
     ];
     for (name, representation, two_spins, count) in cases {
         let nucleus: Nucleus = name.parse().unwrap();

@@ -1,11 +1,10 @@
 //! `deuteron bench shell`.
 
-use super::bandwidth;
 use crate::failure::Failure;
 use crate::output::{Output, bytes, grouped};
 use crate::shell::{ProblemOptions, describe};
 use clap::Args;
-use deuteron_runtime::DeviceName;
+use deuteron_runtime::{Device, DeviceName, bench::memory_bandwidth};
 use deuteron_shell::{Backend, Nucleus, time_product};
 use serde_json::json;
 
@@ -34,8 +33,8 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
 
     let timing = time_product(&problem, &backend, options.repeats.into())?;
     let bandwidth = match &backend {
-        Backend::Gpu(device) if name.is_gpu() => bandwidth::of_gpu(device)?,
-        _ => bandwidth::of_host()?,
+        Backend::Gpu(device) if name.is_gpu() => memory_bandwidth(device)?,
+        _ => memory_bandwidth(&Device::open(DeviceName::Cpu)?)?,
     };
     let seconds = timing.median.as_secs_f64();
     document["device"] = json!(name.to_string());

@@ -1,5 +1,6 @@
 //! `deuteron shell`.
 
+mod interaction;
 mod problem;
 mod solve;
 

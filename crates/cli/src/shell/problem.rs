@@ -1,18 +1,17 @@
 //! The options that define a problem, and its description.
 
+use super::interaction::{self, InteractionOptions};
 use crate::failure::Failure;
 use crate::output::grouped;
 use clap::Args;
-use deuteron_shell::{Doubled, Interaction, MassScaling, Nucleus, Parity, Problem, Schematic, Species};
+use deuteron_shell::{Doubled, Nucleus, Parity, Problem, Species};
 use serde_json::{Value, json};
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct ProblemOptions {
-    /// An .snt file, a name in DEUTERON_INTERACTIONS, or a built-in schematic one: msdi, pairing, qq [default: msdi]
-    #[arg(short, long, value_name = "FILE|NAME")]
-    interaction: Option<PathBuf>,
+    #[command(flatten)]
+    interaction: InteractionOptions,
     /// + or - [default: every parity that the space has]
     #[arg(long, value_parser = parity, allow_hyphen_values = true)]
     parity: Option<Parity>,
@@ -29,10 +28,7 @@ pub struct ProblemOptions {
 
 impl ProblemOptions {
     pub fn build(&self, nucleus: Nucleus) -> Result<Problem, Failure> {
-        let interaction = match &self.interaction {
-            Some(name) => Interaction::find(name, nucleus)?,
-            None => Schematic::default().for_nucleus(nucleus)?,
-        };
+        let interaction = self.interaction.load(nucleus)?;
         let count = interaction.space().orbits().len();
         let mut builder = Problem::builder(nucleus, interaction);
         if let Some(parity) = self.parity {
@@ -96,14 +92,8 @@ fn occupation(text: &str) -> Result<(Vec<usize>, RangeInclusive<u32>), &'static 
 pub fn describe(problem: &Problem) -> (Value, String) {
     let (nucleus, interaction) = (problem.nucleus(), problem.interaction());
     let space = interaction.space();
-    let kind = if interaction.is_schematic() { " (built in and schematic: not fitted to data)" } else { "" };
-    let scaling = match interaction.mass_scaling() {
-        MassScaling::Power { reference_mass, power } => {
-            format!(", two-body elements × ({}/{reference_mass})^{power}", nucleus.mass())
-        }
-        _ => String::new(),
-    };
-    let mut text = format!("Nucleus      {nucleus}\nInteraction  {}{kind}{scaling}\n", interaction.name());
+    let mut text =
+        format!("Nucleus      {nucleus}\nInteraction  {}\n", interaction::describe(interaction, nucleus));
     for (title, species) in [("Protons ", Species::Proton), ("Neutrons", Species::Neutron)] {
         let orbits = (1..).zip(space.orbits()).filter(|(_, orbit)| orbit.species == species);
         let orbits: Vec<String> = orbits.map(|(index, orbit)| format!("{index}:{orbit}")).collect();
