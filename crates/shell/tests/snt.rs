@@ -1,7 +1,7 @@
 //! The `.snt` reader, on a file small enough to diagonalise by hand.
 
 use crate::levels;
-use deuteron_shell::{Error, Interaction};
+use deuteron_shell::{Error, Interaction, Schematic};
 
 const CLEAN: &str = "\
 ! two s orbits and a p orbit for protons, one s orbit for neutrons
@@ -75,6 +75,19 @@ fn the_same_file_saved_or_typed_in_other_ways() {
     for variant in variants {
         assert_eq!(parse(&variant).unwrap(), parse(CLEAN).unwrap(), "{variant}");
     }
+}
+
+#[test]
+fn written_files_read_back_bit_for_bit() {
+    let no_core = "1 1 0 0\n1 0 0 1 -1\n2 0 0 1 1\n1 10 20.1\n1 1 0.75\n2 10 20.1\n1 2 1 2 0 0 1e-30\n2 1 1 2 1 -1.1 0\n";
+    let stated = CLEAN.replace("\n3 0\n", "\n3 1 12.5\n");
+    for (text, hbar_omega) in [(CLEAN, None), (&stated, Some(12.5)), (no_core, Some(20.1))] {
+        let interaction = Interaction::parse_snt("two\nlines\r1 1", text).unwrap();
+        assert_eq!(interaction.hbar_omega(), hbar_omega);
+        assert_eq!(Interaction::parse_snt(interaction.name(), &interaction.to_snt()).unwrap(), interaction);
+    }
+    let built_in = Schematic::SurfaceDelta.for_nucleus("Fe56".parse().unwrap()).unwrap();
+    assert_eq!(Interaction::parse_snt("msdi", &built_in.to_snt()).unwrap(), built_in);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod lookup;
 mod schematic;
 mod shells;
 mod snt;
+mod snt_writer;
 
 pub(crate) use elements::Elements;
 pub use schematic::Schematic;
@@ -30,6 +31,23 @@ pub enum MassScaling {
     },
 }
 
+/// The units of the one-body elements. The numbers are ħω in MeV.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum OneBodyUnits {
+    /// MeV, with or without a stated oscillator.
+    Mev(Option<f64>),
+    /// ħω (A − 1)/A: the kinetic energy, less that of the centre of mass.
+    Kinetic(f64),
+}
+
+/// The two-body part of the centre-of-mass kinetic energy, which no-core files take out.
+#[derive(Clone, Debug, PartialEq)]
+struct Recoil {
+    hbar_omega: f64,
+    /// In units of ħω/A.
+    elements: Elements,
+}
+
 /// A shell-model Hamiltonian in its valence space. Energies are in MeV.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Interaction {
@@ -38,21 +56,22 @@ pub struct Interaction {
     space: ModelSpace,
     elements: Elements,
     scaling: MassScaling,
-    /// Added with the factor 1/A: the centre-of-mass kinetic energy that no-core files take out.
-    per_nucleon: Elements,
+    one_body_units: OneBodyUnits,
+    /// Never together with a `scaling`.
+    recoil: Option<Recoil>,
 }
 
 impl Interaction {
     /// An interaction whose elements are all zero.
     pub fn new(name: &str, space: ModelSpace) -> Self {
-        let (elements, per_nucleon) = Default::default();
         Self {
             name: name.to_owned(),
             schematic: false,
             space,
-            elements,
+            elements: Elements::default(),
             scaling: MassScaling::None,
-            per_nucleon,
+            one_body_units: OneBodyUnits::Mev(None),
+            recoil: None,
         }
     }
 
@@ -76,7 +95,16 @@ impl Interaction {
         self.scaling
     }
 
-    /// Sets ε(a, b) = ε(b, a). Orbits are numbered from 0.
+    /// The oscillator energy ħω in MeV, if the file states one.
+    pub fn hbar_omega(&self) -> Option<f64> {
+        let of_one_body = match self.one_body_units {
+            OneBodyUnits::Mev(stated) => stated,
+            OneBodyUnits::Kinetic(hbar_omega) => Some(hbar_omega),
+        };
+        self.recoil.as_ref().map(|recoil| recoil.hbar_omega).or(of_one_body)
+    }
+
+    /// Sets ε(a, b) = ε(b, a), before any dependence on mass. Orbits are numbered from 0.
     pub fn set_one_body(&mut self, orbits: [usize; 2], value: f64) -> Result<(), Error> {
         let key = elements::one_body_key(&self.space, orbits)?;
         self.elements.one_body.insert(key, usable(value)?);
@@ -104,7 +132,13 @@ impl Interaction {
             let factor = (f64::from(mass) / reference_mass).powf(power);
             elements.two_body.values_mut().for_each(|value| *value *= factor);
         }
-        elements.add(f64::from(mass).recip(), &self.per_nucleon);
+        if let OneBodyUnits::Kinetic(hbar_omega) = self.one_body_units {
+            let factor = hbar_omega * (1.0 - f64::from(mass).recip());
+            elements.one_body.values_mut().for_each(|value| *value *= factor);
+        }
+        if let Some(recoil) = &self.recoil {
+            elements.add(recoil.hbar_omega / f64::from(mass), &recoil.elements);
+        }
         for &value in elements.one_body.values().chain(elements.two_body.values()) {
             usable(value)
                 .map_err(|error| Error::Element(format!("{}, scaled to A = {mass}: {error}", self.name)))?;

@@ -2,7 +2,8 @@
 
 use super::elements::{PAULI, one_body_key, two_body_fault, two_body_key};
 use super::lines::{Line, data_lines, read_text};
-use super::{Interaction, MassScaling, usable};
+use super::snt_writer::SCHEMATIC_MARK;
+use super::{Elements, Interaction, MassScaling, OneBodyUnits, Recoil, usable};
 use crate::{Error, ModelSpace, Orbit, Species};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -18,6 +19,7 @@ impl Interaction {
         let mut reader =
             Reader { name, lines: data_lines(name, text).skip_while(Line::is_text), last_line: 1 };
         let mut interaction = Self::new(name, reader.space()?);
+        interaction.schematic = text.lines().any(|line| line.trim() == SCHEMATIC_MARK);
         let after_one_body = reader.one_body(&mut interaction)?;
         reader.two_body(&mut interaction, &after_one_body)?;
         Ok(interaction)
@@ -80,11 +82,10 @@ impl<'a, Lines: Iterator<Item = Line<'a>>> Reader<'a, Lines> {
     fn one_body(&mut self, interaction: &mut Interaction) -> Result<String, Error> {
         let header = self.next(|| "before the one-body elements: it is cut short".to_owned())?;
         let count = header.natural(0, "the number of one-body elements")?;
-        // Method 10 multiplies by ħω (A − 1)/A = ħω − ħω/A.
-        let (fixed, per_nucleon) = match header.integer(1, "the one-body method")? {
-            0 => (1.0, 0.0),
-            1 => positive(&header, 2, "ħω").map(|_| (1.0, 0.0))?,
-            10 => positive(&header, 2, "ħω").map(|hbar_omega| (hbar_omega, -hbar_omega))?,
+        interaction.one_body_units = match header.integer(1, "the one-body method")? {
+            0 => OneBodyUnits::Mev(None),
+            1 => OneBodyUnits::Mev(Some(positive(&header, 2, "ħω")?)),
+            10 => OneBodyUnits::Kinetic(positive(&header, 2, "ħω")?),
             other => {
                 return Err(header.error(format!("unknown one-body method {other}: it must be 0, 1 or 10")));
             }
@@ -97,8 +98,7 @@ impl<'a, Lines: Iterator<Item = Line<'a>>> Reader<'a, Lines> {
             let key = one_body_key(&interaction.space, orbits).map_err(|error| line.error(error))?;
             let value = element(&line, 2)?;
             seen.record(&line, key, [value, 0.0])?;
-            interaction.elements.one_body.insert(key, fixed * value);
-            interaction.per_nucleon.one_body.insert(key, per_nucleon * value);
+            interaction.elements.one_body.insert(key, value);
         }
         Ok(hint)
     }
@@ -106,8 +106,7 @@ impl<'a, Lines: Iterator<Item = Line<'a>>> Reader<'a, Lines> {
     fn two_body(&mut self, interaction: &mut Interaction, hint: &str) -> Result<(), Error> {
         let header =
             self.next(|| format!("before the two-body elements: it is cut short, or else {hint}"))?;
-        let (count, hbar_omega) =
-            two_body_header(&header, interaction).map_err(|error| with_hint(error, hint))?;
+        let count = two_body_header(&header, interaction).map_err(|error| with_hint(error, hint))?;
         let mut seen = Seen::default();
         for done in 0..count {
             let line = self.listed(&header, done, count, "two-body elements")?;
@@ -116,8 +115,7 @@ impl<'a, Lines: Iterator<Item = Line<'a>>> Reader<'a, Lines> {
             }
             let (orbits, j, value) =
                 (orbits(&line, &interaction.space)?, line.natural(4, "J")?, element(&line, 5)?);
-            let kinetic =
-                hbar_omega.map_or(Ok(0.0), |hbar_omega| element(&line, 6).map(|value| hbar_omega * value))?;
+            let kinetic = if interaction.recoil.is_some() { element(&line, 6)? } else { 0.0 };
             // Some programs list the pairs that the Pauli principle forbids, as zeros.
             if [value, kinetic] == [0.0; 2] && two_body_fault(&interaction.space, orbits, j) == Some(PAULI) {
                 continue;
@@ -126,8 +124,8 @@ impl<'a, Lines: Iterator<Item = Line<'a>>> Reader<'a, Lines> {
                 two_body_key(&interaction.space, orbits, j).map_err(|error| line.error(error))?;
             seen.record(&line, key, [sign * value, sign * kinetic])?;
             interaction.elements.two_body.insert(key, sign * value);
-            if kinetic != 0.0 {
-                interaction.per_nucleon.two_body.insert(key, sign * kinetic);
+            if let Some(recoil) = interaction.recoil.as_mut().filter(|_| kinetic != 0.0) {
+                recoil.elements.two_body.insert(key, sign * kinetic);
             }
         }
         match self.lines.next() {
@@ -140,20 +138,24 @@ impl<'a, Lines: Iterator<Item = Line<'a>>> Reader<'a, Lines> {
     }
 }
 
-/// Sets the mass scaling, and returns the count and the ħω that multiplies a seventh column.
-fn two_body_header(header: &Line<'_>, interaction: &mut Interaction) -> Result<(u32, Option<f64>), Error> {
+/// Sets the dependence on mass, and returns the count.
+fn two_body_header(header: &Line<'_>, interaction: &mut Interaction) -> Result<u32, Error> {
     let count = header.natural(0, "the number of two-body elements")?;
     match header.integer(1, "the two-body method")? {
-        0 => Ok((count, None)),
+        0 => Ok(count),
         1 => {
             let (reference_mass, power) = (
                 positive(header, 2, "the reference mass")?,
                 header.real(3, "the power of the mass scaling")?,
             );
             interaction.scaling = MassScaling::Power { reference_mass, power };
-            Ok((count, None))
+            Ok(count)
         }
-        10 => Ok((count, Some(positive(header, 2, "ħω")?))),
+        10 => {
+            let hbar_omega = positive(header, 2, "ħω")?;
+            interaction.recoil = Some(Recoil { hbar_omega, elements: Elements::default() });
+            Ok(count)
+        }
         other => Err(header.error(format!("unknown two-body method {other}: it must be 0, 1 or 10"))),
     }
 }
