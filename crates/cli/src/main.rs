@@ -2,6 +2,7 @@
 
 mod arguments;
 mod bench;
+mod destination;
 mod devices;
 mod failure;
 mod output;

@@ -1,6 +1,7 @@
 //! The real binary, run as users run it.
 
 mod commands;
+mod formats;
 mod reference;
 
 use serde_json::Value;

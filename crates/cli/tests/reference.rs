@@ -5,14 +5,14 @@ use serde_json::Value;
 use std::path::PathBuf;
 use std::process::Command;
 
-fn folder() -> PathBuf {
+pub fn folder() -> PathBuf {
     let named =
         std::env::var_os("DEUTERON_REFERENCE_DATA").expect("DEUTERON_REFERENCE_DATA should name the folder");
     // Tests run in their crate, but a relative path is meant from the root.
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../..").join(named).join("shell")
 }
 
-fn cases(kind: &str) -> Vec<Value> {
+pub fn cases(kind: &str) -> Vec<Value> {
     let all: Value =
         serde_json::from_slice(&std::fs::read(folder().join("reference.json")).unwrap()).unwrap();
     list(&all[kind]).to_vec()

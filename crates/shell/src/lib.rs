@@ -43,7 +43,7 @@ mod space;
 pub use backend::Backend;
 pub use bench::{ProductTiming, time_product};
 pub use error::Error;
-pub use interaction::{Interaction, MassScaling, Schematic};
+pub use interaction::{Interaction, Lookup, MassScaling, Schematic};
 pub use memory::{MemoryPlan, Shortage};
 pub use nucleus::Nucleus;
 pub use problem::{Problem, ProblemBuilder};

@@ -2,6 +2,7 @@
 
 mod counting;
 mod exact_spectra;
+mod int;
 mod snt;
 
 use deuteron_shell::{Interaction, Level, Problem, Solver};

@@ -1,34 +1,97 @@
 //! The options that choose an interaction.
 
 use crate::failure::Failure;
+use crate::output::note;
 use clap::Args;
-use deuteron_shell::{Interaction, MassScaling, Nucleus, Schematic};
-use std::path::PathBuf;
+use deuteron_shell::{Interaction, Lookup, MassScaling, Nucleus, Schematic, Species};
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 pub struct InteractionOptions {
-    /// An .snt file, a name in DEUTERON_INTERACTIONS, or a built-in schematic one: msdi, pairing, qq [default: msdi]
+    /// An .snt or .int file, a name in DEUTERON_INTERACTIONS, or a built-in schematic one: msdi, pairing, qq [default: msdi]
     #[arg(short, long, value_name = "FILE|NAME")]
     interaction: Option<PathBuf>,
+    /// The .sp or .sps file of an .int interaction [default: the one of the same name]
+    #[arg(long, value_name = "FILE|NAME")]
+    space: Option<PathBuf>,
+    /// The core of an .int interaction, like O16 or 8,8 [default: from the files]
+    #[arg(long, value_name = "NUCLEUS|Z,N", value_parser = core)]
+    core: Option<[u32; 2]>,
+    /// Multiply the two-body elements by (A/A0)^P, like 18,-0.3, or by nothing [default: as the file says]
+    #[arg(long, value_name = "A0,P|none", value_parser = mass_scaling)]
+    mass_scaling: Option<MassScaling>,
 }
 
 impl InteractionOptions {
     pub fn load(&self, nucleus: Nucleus) -> Result<Interaction, Failure> {
-        Ok(match &self.interaction {
-            Some(name) => Interaction::find(name, nucleus)?,
-            None => Schematic::default().for_nucleus(nucleus)?,
-        })
+        self.load_named(None, Some(nucleus))
     }
+
+    /// With `name` in place of `--interaction`.
+    pub fn load_named(&self, name: Option<&Path>, nucleus: Option<Nucleus>) -> Result<Interaction, Failure> {
+        let name = name.or(self.interaction.as_deref());
+        let mut lookup = name.map_or_else(|| Lookup::built_in(Schematic::default()), Lookup::new);
+        if let Some(space) = &self.space {
+            lookup = lookup.space(space);
+        }
+        if let Some([protons, neutrons]) = self.core {
+            lookup = lookup.core(protons, neutrons);
+        }
+        if let Some(scaling) = self.mass_scaling {
+            lookup = lookup.mass_scaling(scaling);
+        }
+        Ok(lookup.load(nucleus, &mut |assumption| note(format_args!("note: {assumption}")))?)
+    }
+}
+
+fn core(text: &str) -> Result<[u32; 2], &'static str> {
+    let counts = match text.split_once(',') {
+        Some((z, n)) => {
+            z.trim().parse::<u8>().ok().zip(n.trim().parse::<u8>().ok()).map(|(z, n)| [z.into(), n.into()])
+        }
+        None => text.parse::<Nucleus>().ok().map(|core| Species::BOTH.map(|species| core.count(species))),
+    };
+    counts.ok_or("write a nucleus, like O16, or its protons and neutrons, like 8,8")
+}
+
+fn mass_scaling(text: &str) -> Result<MassScaling, &'static str> {
+    if text.trim().eq_ignore_ascii_case("none") {
+        return Ok(MassScaling::None);
+    }
+    let number = |text: &str| text.trim().replace('−', "-").parse().ok();
+    let numbers = text.split_once(',').and_then(|(mass, power)| number(mass).zip(number(power)));
+    let (reference_mass, power) = numbers.ok_or("write none, or A0 and P of (A/A0)^P, like 18,-0.3")?;
+    Ok(MassScaling::Power { reference_mass, power })
 }
 
 /// Its name, and the mass scaling that applies to this nucleus.
 pub fn describe(interaction: &Interaction, nucleus: Nucleus) -> String {
+    describe_at(interaction, &nucleus.mass().to_string())
+}
+
+/// The same, with any text for the mass number.
+pub fn describe_at(interaction: &Interaction, mass: &str) -> String {
     let kind = if interaction.is_schematic() { " (built in and schematic: not fitted to data)" } else { "" };
     let scaling = match interaction.mass_scaling() {
         MassScaling::Power { reference_mass, power } => {
-            format!(", two-body elements × ({}/{reference_mass})^{power}", nucleus.mass())
+            format!("two-body elements × ({mass}/{reference_mass})^{power}")
         }
-        _ => String::new(),
+        _ => "none".to_owned(),
     };
-    format!("{}{kind}{scaling}", interaction.name())
+    let intrinsic = match interaction.is_intrinsic() {
+        true => format!(", centre-of-mass kinetic energy taken out for mass {mass}"),
+        false => String::new(),
+    };
+    format!("{}{kind}, mass scaling: {scaling}{intrinsic}", interaction.name())
+}
+
+/// The mass scaling as a JSON field: null for none.
+pub fn scaling_field(interaction: &Interaction) -> Value {
+    match interaction.mass_scaling() {
+        MassScaling::Power { reference_mass, power } => {
+            json!({ "reference_mass": reference_mass, "power": power })
+        }
+        _ => Value::Null,
+    }
 }

@@ -1,5 +1,6 @@
 //! `deuteron shell`.
 
+mod convert;
 mod interaction;
 mod problem;
 mod solve;
@@ -27,11 +28,15 @@ pub enum Command {
         #[command(flatten)]
         problem: ProblemOptions,
     },
+    /// Write an interaction as a KSHELL .snt file
+    #[command(after_help = "Example:\n  deuteron shell convert usdb.int --space sd.sps --out usdb.snt")]
+    Convert(convert::Options),
 }
 
 pub fn run(command: &Command, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
     match command {
         Command::Solve(options) => solve::run(options, device, output),
+        Command::Convert(options) => convert::run(options, output),
         Command::Count { nucleus, problem } => {
             let (document, text) = describe(&problem.build(*nucleus)?);
             Ok(output.result(&document, text)?)

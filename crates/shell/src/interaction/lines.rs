@@ -2,6 +2,7 @@
 
 use crate::Error;
 use std::io::Read;
+use std::iter::Peekable;
 use std::path::Path;
 
 /// Several times a file that lists every element of the largest space.
@@ -30,8 +31,8 @@ pub(super) struct Line<'a> {
     fields: Vec<&'a str>,
 }
 
-/// No line has a use for more.
-const MOST_FIELDS: usize = 16;
+/// More than the single-particle energies of the largest space.
+const MOST_FIELDS: usize = 128;
 
 /// The lines of a file that hold data. `!` and `#` start comments.
 pub(super) fn data_lines<'a>(file: &'a str, text: &'a str) -> impl Iterator<Item = Line<'a>> {
@@ -45,6 +46,56 @@ pub(super) fn data_lines<'a>(file: &'a str, text: &'a str) -> impl Iterator<Item
         }
         (!fields.is_empty()).then_some(Line { file, number, fields })
     })
+}
+
+/// The data lines of a file, read in order.
+pub(super) struct Reader<'a> {
+    file: &'a str,
+    lines: Peekable<Box<dyn Iterator<Item = Line<'a>> + 'a>>,
+    last_line: usize,
+}
+
+impl<'a> Reader<'a> {
+    /// Starts after the lines at the top that are titles.
+    pub fn new(file: &'a str, text: &'a str, is_title: fn(&Line<'a>) -> bool) -> Self {
+        let lines: Box<dyn Iterator<Item = _>> = Box::new(data_lines(file, text).skip_while(is_title));
+        Self { file, lines: lines.peekable(), last_line: 1 }
+    }
+
+    pub fn next_if(&mut self, wanted: impl FnOnce(&Line<'a>) -> bool) -> Option<Line<'a>> {
+        self.lines.next_if(wanted).inspect(|line| self.last_line = line.number)
+    }
+
+    pub fn next(&mut self, missing: impl FnOnce() -> String) -> Result<Line<'a>, Error> {
+        self.next_if(|_| true).ok_or_else(|| Error::File {
+            file: self.file.to_owned(),
+            line: self.last_line,
+            message: format!("the file ends {}", missing()),
+        })
+    }
+
+    /// The next of the `count` lines that `header` announces.
+    pub fn listed(
+        &mut self,
+        header: &Line<'_>,
+        done: u32,
+        count: u32,
+        what: &str,
+    ) -> Result<Line<'a>, Error> {
+        let announced = header.number;
+        self.next(|| format!("after {done} of the {count} {what} that line {announced} announces: it is cut short, or that count is wrong"))
+    }
+
+    /// Checks that nothing follows the `count` two-body elements that `header` announces.
+    pub fn finish(&mut self, header: &Line<'_>, count: u32) -> Result<(), Error> {
+        match self.lines.next() {
+            None => Ok(()),
+            Some(line) => Err(line.error(format!(
+                "the file goes on after the {count} two-body elements that line {} announces: that count is wrong, or this line should be a comment",
+                header.number
+            ))),
+        }
+    }
 }
 
 fn split(text: &str, separator: fn(char) -> bool) -> Vec<&str> {
@@ -64,6 +115,10 @@ impl Line<'_> {
 
     pub fn fields(&self) -> usize {
         self.fields.len()
+    }
+
+    pub fn first_word(&self) -> &str {
+        self.fields[0]
     }
 
     /// Whether it is prose rather than numbers: a title.

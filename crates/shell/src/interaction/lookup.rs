@@ -1,55 +1,173 @@
 //! From what a user types to an interaction.
 
-use super::{Interaction, Schematic};
+use super::int::IntFile;
+use super::lines::read_text;
+use super::sp::SpaceFile;
+use super::{Interaction, MassScaling, Schematic};
 use crate::{Error, Nucleus};
 use std::path::{Path, PathBuf};
 
 const SEARCH_PATH: &str = "DEUTERON_INTERACTIONS";
+const SPACE_EXTENSIONS: [&str; 2] = [".sp", ".sps"];
 
 impl Interaction {
-    /// The first of these that exists: the file `name`; `name` or `name.snt` here or in a folder that
-    /// `DEUTERON_INTERACTIONS` lists, in any letter case; the built-in interaction of that name.
+    /// The interaction of this name, as [`Lookup`] finds it with no further options.
     pub fn find(name: impl AsRef<Path>, nucleus: Nucleus) -> Result<Self, Error> {
-        let name = name.as_ref();
-        if name.exists() && !name.is_dir() {
-            return Self::read_snt(name);
-        }
-        let listed = std::env::var_os(SEARCH_PATH).unwrap_or_default();
-        let folders: Vec<PathBuf> =
-            std::env::split_paths(&listed).filter(|folder| folder != Path::new("")).collect();
-        if let Some(path) =
-            [PathBuf::from(".")].iter().chain(&folders).find_map(|folder| in_folder(&folder.join(name)))
-        {
-            return Self::read_snt(path);
-        }
-        if let Some(built_in) =
-            Schematic::ALL.into_iter().find(|kind| name.as_os_str().eq_ignore_ascii_case(kind.name()))
-        {
-            return built_in.for_nucleus(nucleus);
-        }
-        let searched = match listed.is_empty() {
-            true => format!("{SEARCH_PATH} is not set"),
-            false => format!("it is not in {SEARCH_PATH} ({})", listed.display()),
-        };
-        let built_in = Schematic::ALL.map(Schematic::name).join(", ");
-        let reason =
-            format!("there is no such file, {searched}, and the built-in interactions are {built_in}");
-        Err(Error::UnknownInteraction { name: name.display().to_string(), reason })
+        Lookup::new(name).load(Some(nucleus), &mut |_| {})
     }
 }
 
-/// The file with this path, with or without `.snt`, preferring the exact letter case.
-fn in_folder(path: &Path) -> Option<PathBuf> {
-    let mut with_extension = path.file_name()?.to_owned();
-    with_extension.push(".snt");
-    let mut candidates = vec![path.to_owned(), path.with_file_name(&with_extension)];
-    let mut others: Vec<_> =
-        path.parent()?.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    others.retain(|other| {
-        let name = other.file_name().unwrap_or_default();
-        candidates.iter().any(|wanted| name.eq_ignore_ascii_case(wanted.file_name().unwrap_or_default()))
-    });
-    others.sort();
-    candidates.extend(others);
-    candidates.into_iter().find(|candidate| candidate.is_file())
+/// An interaction's name, and what to use in place of what its files say.
+///
+/// The name is the first of these that exists: a file; `name`, `name.snt` or `name.int` here or in a
+/// folder that `DEUTERON_INTERACTIONS` lists, in any letter case; a built-in interaction.
+#[derive(Clone, Debug)]
+pub struct Lookup {
+    name: PathBuf,
+    /// No file stands in for it.
+    only_built_in: bool,
+    space: Option<PathBuf>,
+    core: Option<[u32; 2]>,
+    scaling: Option<MassScaling>,
+}
+
+impl Lookup {
+    /// Looks for this file or name.
+    pub fn new(name: impl AsRef<Path>) -> Self {
+        Self { name: name.as_ref().to_owned(), only_built_in: false, space: None, core: None, scaling: None }
+    }
+
+    /// Takes a built-in interaction, whatever files have its name.
+    pub fn built_in(kind: Schematic) -> Self {
+        Self { only_built_in: true, ..Self::new(kind.name()) }
+    }
+
+    /// The `.sp` or `.sps` file of an `.int` interaction, found in the same way or beside it. The
+    /// default is the one that has the interaction's name.
+    pub fn space(self, name: impl AsRef<Path>) -> Self {
+        Self { space: Some(name.as_ref().to_owned()), ..self }
+    }
+
+    /// The core of an `.int` interaction.
+    pub fn core(self, protons: u32, neutrons: u32) -> Self {
+        Self { core: Some([protons, neutrons]), ..self }
+    }
+
+    /// Replaces the file's mass scaling.
+    pub fn mass_scaling(self, scaling: MassScaling) -> Self {
+        Self { scaling: Some(scaling), ..self }
+    }
+
+    /// Reads the interaction. Only a built-in one needs the nucleus. `assumed` is told, in a sentence,
+    /// each thing that the files leave open and that was inferred.
+    pub fn load(
+        &self,
+        nucleus: Option<Nucleus>,
+        assumed: &mut dyn FnMut(&str),
+    ) -> Result<Interaction, Error> {
+        let for_int = self.space.is_some() || self.core.is_some();
+        let extensions = if for_int { [".int", ".snt"] } else { [".snt", ".int"] };
+        let has = |path: &Path, wanted: &str| {
+            path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted))
+        };
+        let mut interaction = match search(&self.name, &extensions, None).filter(|_| !self.only_built_in) {
+            Some(path) if has(&path, "int") || for_int && !has(&path, "snt") => {
+                self.read_int(&path, assumed)?
+            }
+            Some(path) if !for_int => Interaction::read_snt(path)?,
+            None if !for_int => self.compute(nucleus)?,
+            None if self.schematic().is_none() => return Err(self.unknown()),
+            _ => {
+                return Err(Error::Request(format!(
+                    "{} has its own orbits and core: a space file or a core goes with an .int file only",
+                    self.name.display()
+                )));
+            }
+        };
+        if let Some(scaling) = self.scaling {
+            interaction.set_mass_scaling(scaling)?;
+        }
+        Ok(interaction)
+    }
+
+    fn read_int(&self, path: &Path, assumed: &mut dyn FnMut(&str)) -> Result<Interaction, Error> {
+        let name = path.display().to_string();
+        let space_path = match &self.space {
+            Some(space) => search(space, &SPACE_EXTENSIONS, path.parent()).ok_or_else(|| {
+                Error::Request(format!(
+                    "unknown space {:?}: there is no such file, and {}",
+                    space.display().to_string(),
+                    searched()
+                ))
+            })?,
+            None => {
+                let beside = |extension: &&str| {
+                    in_folder(&Path::new(".").join(path).with_extension(&extension[1..]), &[])
+                };
+                let found = SPACE_EXTENSIONS.iter().find_map(beside).ok_or_else(|| {
+                    Error::Request(format!(
+                        "{name} does not list its orbits: give its .sp or .sps file (--space)"
+                    ))
+                })?;
+                assumed(&format!("the orbits are those of {}", found.display()));
+                found
+            }
+        };
+        let space = SpaceFile::parse(&space_path.display().to_string(), &read_text(&space_path)?)?;
+        IntFile { name: &name, text: &read_text(path)?, space, core: self.core, scaling: self.scaling }
+            .parse(assumed)
+    }
+
+    fn schematic(&self) -> Option<Schematic> {
+        Schematic::ALL.into_iter().find(|kind| self.name.as_os_str().eq_ignore_ascii_case(kind.name()))
+    }
+
+    fn compute(&self, nucleus: Option<Nucleus>) -> Result<Interaction, Error> {
+        let kind = self.schematic().ok_or_else(|| self.unknown())?;
+        let needs_nucleus = || {
+            Error::Request(format!(
+                "the built-in interaction {} needs a nucleus, for its space and strength (--nucleus)",
+                kind.name()
+            ))
+        };
+        kind.for_nucleus(nucleus.ok_or_else(needs_nucleus)?)
+    }
+
+    fn unknown(&self) -> Error {
+        let built_in = Schematic::ALL.map(Schematic::name).join(", ");
+        let reason =
+            format!("there is no such file, {}, and the built-in interactions are {built_in}", searched());
+        Error::UnknownInteraction { name: self.name.display().to_string(), reason }
+    }
+}
+
+fn searched() -> String {
+    match std::env::var_os(SEARCH_PATH).filter(|listed| !listed.is_empty()) {
+        None => format!("{SEARCH_PATH} is not set"),
+        Some(listed) => format!("it is not in {SEARCH_PATH} ({})", listed.display()),
+    }
+}
+
+/// The file `name`, or else the first match here, in the folder `beside` and along the search path.
+fn search(name: &Path, extensions: &[&str], beside: Option<&Path>) -> Option<PathBuf> {
+    if name.exists() && !name.is_dir() {
+        return Some(name.to_owned());
+    }
+    let listed = std::env::var_os(SEARCH_PATH).unwrap_or_default();
+    let near = [Some(Path::new(".")), beside].into_iter().flatten().map(Path::to_owned);
+    let mut folders = near.chain(std::env::split_paths(&listed)).filter(|folder| folder != Path::new(""));
+    folders.find_map(|folder| in_folder(&folder.join(name), extensions))
+}
+
+/// The file with this path, as it is or with the first extension that fits, preferring the exact letter case.
+fn in_folder(path: &Path, extensions: &[&str]) -> Option<PathBuf> {
+    let mut present: Vec<_> =
+        path.parent()?.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
+    present.sort();
+    [""].iter().chain(extensions).find_map(|extension| {
+        let mut wanted = path.file_name()?.to_owned();
+        wanted.push(extension);
+        let alike = present.iter().filter(|name| name.eq_ignore_ascii_case(&wanted));
+        [&wanted].into_iter().chain(alike).map(|name| path.with_file_name(name)).find(|file| file.is_file())
+    })
 }

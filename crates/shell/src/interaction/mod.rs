@@ -1,14 +1,19 @@
 //! Interactions: their matrix elements, how these scale with mass, and where they come from.
 
 mod elements;
+mod int;
+mod int_header;
 mod lines;
+mod listing;
 mod lookup;
 mod schematic;
 mod shells;
 mod snt;
 mod snt_writer;
+mod sp;
 
 pub(crate) use elements::Elements;
+pub use lookup::Lookup;
 pub use schematic::Schematic;
 
 use crate::{Error, ModelSpace};
@@ -93,6 +98,30 @@ impl Interaction {
     /// How the two-body elements depend on the mass number.
     pub fn mass_scaling(&self) -> MassScaling {
         self.scaling
+    }
+
+    /// Replaces the mass scaling.
+    pub fn set_mass_scaling(&mut self, scaling: MassScaling) -> Result<(), Error> {
+        if let MassScaling::Power { reference_mass, power } = scaling {
+            if !(reference_mass > 0.0 && reference_mass.is_finite() && power.is_finite()) {
+                return Err(Error::Request(
+                    "a mass scaling needs a positive reference mass and a finite power".to_owned(),
+                ));
+            }
+            if self.recoil.is_some() {
+                return Err(Error::Request(format!(
+                    "{} has two-body method 10, which takes no other mass scaling",
+                    self.name
+                )));
+            }
+        }
+        self.scaling = scaling;
+        Ok(())
+    }
+
+    /// Whether the kinetic energy of the centre of mass is taken out for each mass, as in no-core files.
+    pub fn is_intrinsic(&self) -> bool {
+        self.recoil.is_some() || matches!(self.one_body_units, OneBodyUnits::Kinetic(_))
     }
 
     /// The oscillator energy ħω in MeV, if the file states one.

@@ -1,11 +1,11 @@
 //! KSHELL's `.snt` format. `docs/interactions.md` describes it.
 
 use super::elements::{PAULI, one_body_key, two_body_fault, two_body_key};
-use super::lines::{Line, data_lines, read_text};
+use super::lines::{Line, Reader, read_text};
+use super::listing::{Seen, VALUE, element, orbits, positive, with_hint};
 use super::snt_writer::SCHEMATIC_MARK;
-use super::{Elements, Interaction, MassScaling, OneBodyUnits, Recoil, usable};
+use super::{Elements, Interaction, MassScaling, OneBodyUnits, Recoil};
 use crate::{Error, ModelSpace, Orbit, Species};
-use std::collections::BTreeMap;
 use std::path::Path;
 
 impl Interaction {
@@ -16,8 +16,7 @@ impl Interaction {
 
     /// Reads the text of an `.snt` file. `name` stands for the file in messages.
     pub fn parse_snt(name: &str, text: &str) -> Result<Self, Error> {
-        let mut reader =
-            Reader { name, lines: data_lines(name, text).skip_while(Line::is_text), last_line: 1 };
+        let mut reader = Reader::new(name, text, Line::is_text);
         let mut interaction = Self::new(name, reader.space()?);
         interaction.schematic = text.lines().any(|line| line.trim() == SCHEMATIC_MARK);
         let after_one_body = reader.one_body(&mut interaction)?;
@@ -26,29 +25,7 @@ impl Interaction {
     }
 }
 
-struct Reader<'a, Lines> {
-    name: &'a str,
-    lines: Lines,
-    last_line: usize,
-}
-
-impl<'a, Lines: Iterator<Item = Line<'a>>> Reader<'a, Lines> {
-    fn next(&mut self, missing: impl FnOnce() -> String) -> Result<Line<'a>, Error> {
-        let line = self.lines.next().ok_or_else(|| Error::File {
-            file: self.name.to_owned(),
-            line: self.last_line,
-            message: format!("the file ends {}", missing()),
-        })?;
-        self.last_line = line.number;
-        Ok(line)
-    }
-
-    /// The next of the `count` lines that `header` announces.
-    fn listed(&mut self, header: &Line<'_>, done: u32, count: u32, what: &str) -> Result<Line<'a>, Error> {
-        let announced = header.number;
-        self.next(|| format!("after {done} of the {count} {what} that line {announced} announces: it is cut short, or that count is wrong"))
-    }
-
+impl Reader<'_> {
     fn space(&mut self) -> Result<ModelSpace, Error> {
         let header = self.next(|| "before the model space: it is empty, or not an .snt file".to_owned())?;
         let counts = [
@@ -94,9 +71,10 @@ impl<'a, Lines: Iterator<Item = Line<'a>>> Reader<'a, Lines> {
         let mut seen = Seen::default();
         for done in 0..count {
             let line = self.listed(&header, done, count, "one-body elements")?;
-            let orbits = orbits(&line, &interaction.space).map_err(|error| with_hint(error, &hint))?;
+            let orbits =
+                orbits(&line, interaction.space.orbits().len()).map_err(|error| with_hint(error, &hint))?;
             let key = one_body_key(&interaction.space, orbits).map_err(|error| line.error(error))?;
-            let value = element(&line, 2)?;
+            let value = element(&line, 2, VALUE)?;
             seen.record(&line, key, [value, 0.0])?;
             interaction.elements.one_body.insert(key, value);
         }
@@ -113,9 +91,16 @@ impl<'a, Lines: Iterator<Item = Line<'a>>> Reader<'a, Lines> {
             if done == 0 && line.fields() < 6 {
                 return Err(line.error(format!("expected a two-body element, `a b c d J V`; {hint}")));
             }
-            let (orbits, j, value) =
-                (orbits(&line, &interaction.space)?, line.natural(4, "J")?, element(&line, 5)?);
-            let kinetic = if interaction.recoil.is_some() { element(&line, 6)? } else { 0.0 };
+            let (orbits, j, value) = (
+                orbits(&line, interaction.space.orbits().len())?,
+                line.natural(4, "J")?,
+                element(&line, 5, VALUE)?,
+            );
+            let kinetic = if interaction.recoil.is_some() {
+                element(&line, 6, "the seventh column, which method 10 needs")?
+            } else {
+                0.0
+            };
             // Some programs list the pairs that the Pauli principle forbids, as zeros.
             if [value, kinetic] == [0.0; 2] && two_body_fault(&interaction.space, orbits, j) == Some(PAULI) {
                 continue;
@@ -128,13 +113,7 @@ impl<'a, Lines: Iterator<Item = Line<'a>>> Reader<'a, Lines> {
                 recoil.elements.two_body.insert(key, sign * kinetic);
             }
         }
-        match self.lines.next() {
-            None => Ok(()),
-            Some(line) => Err(line.error(format!(
-                "the file goes on after the {count} two-body elements that line {} announces: that count is wrong, or this line should be a comment",
-                header.number
-            ))),
-        }
+        self.finish(&header, count)
     }
 }
 
@@ -157,53 +136,5 @@ fn two_body_header(header: &Line<'_>, interaction: &mut Interaction) -> Result<u
             Ok(count)
         }
         other => Err(header.error(format!("unknown two-body method {other}: it must be 0, 1 or 10"))),
-    }
-}
-
-fn with_hint(error: Error, hint: &str) -> Error {
-    match error {
-        Error::File { file, line, message } => {
-            Error::File { file, line, message: format!("{message}; {hint}") }
-        }
-        other => other,
-    }
-}
-
-fn positive(line: &Line<'_>, place: usize, what: &str) -> Result<f64, Error> {
-    let value = line.real(place, what)?;
-    if value > 0.0 { Ok(value) } else { Err(line.error(format!("{what}, {value}, is not positive"))) }
-}
-
-fn element(line: &Line<'_>, place: usize) -> Result<f64, Error> {
-    let what = if place == 6 { "the seventh column, which method 10 needs" } else { "the element's value" };
-    usable(line.real(place, what)?).map_err(|error| line.error(error))
-}
-
-/// The orbits that start a line, numbered from 0.
-fn orbits<const N: usize>(line: &Line<'_>, space: &ModelSpace) -> Result<[usize; N], Error> {
-    let (mut orbits, count) = ([0; N], space.orbits().len());
-    for (place, orbit) in orbits.iter_mut().enumerate() {
-        let index = line.integer(place, "an orbit's index")?;
-        if index < 1 || index as usize > count {
-            return Err(line.error(format!("unknown orbit {index}: the space has orbits 1 to {count}")));
-        }
-        *orbit = index as usize - 1;
-    }
-    Ok(orbits)
-}
-
-/// The line and the values of each element so far. A repeat counts once, and must agree.
-#[derive(Default)]
-struct Seen<Key>(BTreeMap<Key, (usize, [f64; 2])>);
-
-impl<Key: Ord> Seen<Key> {
-    fn record(&mut self, line: &Line<'_>, key: Key, values: [f64; 2]) -> Result<(), Error> {
-        let &mut (first_line, first) = self.0.entry(key).or_insert((line.number, values));
-        match first.into_iter().zip(values).find(|(old, new)| (old - new).abs() > 1e-9) {
-            None => Ok(()),
-            Some((old, new)) => Err(line.error(format!(
-                "the element is given twice with different values: {new} here and {old} on line {first_line}, with the orbits in the same order"
-            ))),
-        }
     }
 }

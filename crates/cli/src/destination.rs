@@ -1,0 +1,86 @@
+//! The file that `--out` names: exactly that path, whole or not at all, and replaced only on request.
+
+use crate::failure::Failure;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
+
+pub struct Destination {
+    path: PathBuf,
+    force: bool,
+}
+
+impl Destination {
+    /// Checks, before any long work, that the file may be written.
+    pub fn new(path: impl AsRef<Path>, force: bool) -> Result<Self, Failure> {
+        let path = path.as_ref();
+        let refusal = |reason: &str| Failure::BadInput(format!("cannot write {}: {reason}", path.display()));
+        let names_folder =
+            path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator);
+        match path.symlink_metadata() {
+            _ if names_folder || path.is_dir() => return Err(refusal("it names a folder, not a file")),
+            _ if path.exists() && !path.is_file() => return Err(refusal("it is not a regular file")),
+            Ok(_) if !force => return Err(refusal("it exists; --force replaces it")),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(refusal(&error.to_string())),
+            _ => {}
+        }
+        // A link stays a link: the file that it points to is the one replaced.
+        let destination = Self { path: path.canonicalize().unwrap_or_else(|_| path.to_owned()), force };
+        destination
+            .draft()
+            .map_err(|error| refusal(&format!("no file can be made in its folder: {}", error.kind())))?;
+        Ok(destination)
+    }
+
+    /// Writes beside the path, waits for the disk, then renames.
+    pub fn write(&self, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), Failure> {
+        let written = self.draft().and_then(|mut draft| {
+            fill(draft.as_file_mut())?;
+            draft.as_file().sync_all()?;
+            let renamed =
+                if self.force { draft.persist(&self.path) } else { draft.persist_noclobber(&self.path) };
+            renamed.map(drop).map_err(|failure| failure.error)
+        });
+        written.map_err(|source| Failure::Write { path: self.path.clone(), source })
+    }
+
+    /// A file in the same folder that disappears when dropped, with the permissions of any new file.
+    fn draft(&self) -> io::Result<NamedTempFile> {
+        let folder = self.path.parent().unwrap_or(Path::new("."));
+        tempfile::Builder::new()
+            .prefix(".deuteron-")
+            .suffix(".part")
+            .make_in(folder, |path| File::create_new(path))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::io::Write;
+
+    #[test]
+    fn a_failed_write_leaves_the_old_file_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("result");
+        std::fs::write(&path, "old").unwrap();
+        let failure = Destination::new(&path, true).unwrap().write(|file| {
+            file.write_all(b"half")?;
+            Err(io::ErrorKind::StorageFull.into())
+        });
+        assert_eq!(failure.unwrap_err().status(), 1);
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "old");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_file_that_appears_meanwhile_is_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("result");
+        let destination = Destination::new(&path, false).unwrap();
+        std::fs::write(&path, "theirs").unwrap();
+        assert!(destination.write(|file| file.write_all(b"ours")).is_err());
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "theirs");
+    }
+}

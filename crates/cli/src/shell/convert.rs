@@ -1,0 +1,48 @@
+//! `deuteron shell convert`.
+
+use super::interaction::{InteractionOptions, describe_at, scaling_field};
+use crate::destination::Destination;
+use crate::failure::Failure;
+use crate::output::Output;
+use clap::Args;
+use deuteron_shell::{Nucleus, Species};
+use serde_json::json;
+use std::io::Write;
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct Options {
+    /// The interaction, as for --interaction
+    #[arg(value_name = "FILE|NAME", conflicts_with = "interaction", required_unless_present_any = ["interaction", "nucleus"])]
+    name: Option<PathBuf>,
+    #[command(flatten)]
+    source: InteractionOptions,
+    /// The nucleus that sets the space and strength of a built-in interaction
+    #[arg(long)]
+    nucleus: Option<Nucleus>,
+    /// The .snt file to write
+    #[arg(long, value_name = "PATH")]
+    out: PathBuf,
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(options: &Options, output: Output) -> Result<(), Failure> {
+    let destination = Destination::new(&options.out, options.force)?;
+    let interaction = options.source.load_named(options.name.as_deref(), options.nucleus)?;
+    destination.write(|file| file.write_all(interaction.to_snt().as_bytes()))?;
+
+    let [core_z, core_n] = Species::BOTH.map(|species| interaction.space().core(species));
+    let out = options.out.display().to_string();
+    let document = json!({
+        "interaction": interaction.name(),
+        "mass_scaling": scaling_field(&interaction),
+        "core_z": core_z,
+        "core_n": core_n,
+        "out": out,
+    });
+    let described = describe_at(&interaction, "A");
+    output.heading(format_args!("Interaction  {described}\nCore         Z = {core_z}, N = {core_n}"))?;
+    Ok(output.result(&document, format_args!("Wrote        {out}"))?)
+}

@@ -1,0 +1,86 @@
+//! The first record of an `.int` file: the count, the single-particle energies and the mass scaling.
+
+use super::MassScaling;
+use super::lines::{Line, Reader};
+use super::listing::element;
+use crate::Error;
+
+/// With either sign, the count of a list that runs to the end of the file.
+const UNCOUNTED: u32 = 999;
+/// Two species' energies in the largest space, and the scaling.
+const MOST_NUMBERS: usize = 128;
+/// The Z = N of the cores that a core mass is taken to imply.
+const CLOSED_SHELLS: [u32; 10] = [0, 2, 6, 8, 14, 16, 20, 28, 40, 50];
+
+pub(super) struct Header<'a> {
+    pub line: Line<'a>,
+    last_line: usize,
+    signed_count: i32,
+    /// The energies, then perhaps the core mass, A₀ and x.
+    pub numbers: Vec<f64>,
+}
+
+/// Whether a line starts with four orbit indices.
+pub(super) fn is_element(line: &Line<'_>) -> bool {
+    (0..4).all(|place| line.natural(place, "").is_ok_and(|index| index > 0))
+}
+
+impl<'a> Header<'a> {
+    /// Long records wrap, so it runs up to the first element.
+    pub fn read(reader: &mut Reader<'a>) -> Result<Self, Error> {
+        let line = reader
+            .next(|| "before the single-particle energies: it is empty, or not an .int file".to_owned())?;
+        let signed_count = line.integer(0, "the number of two-body elements")?;
+        let numbers_of = |line: &Line<'_>, first: usize| -> Result<Vec<f64>, Error> {
+            (first..line.fields()).map(|place| element(line, place, "a single-particle energy")).collect()
+        };
+        let (mut numbers, mut last_line) = (numbers_of(&line, 1)?, line.number);
+        while let Some(next) = reader.next_if(|next| !is_element(next) && numbers.len() < MOST_NUMBERS) {
+            numbers.extend(numbers_of(&next, 0)?);
+            last_line = next.number;
+        }
+        Ok(Self { line, last_line, signed_count, numbers })
+    }
+
+    /// How many elements follow, unless they run to the end of the file.
+    pub fn count(&self) -> Option<u32> {
+        Some(self.signed_count.unsigned_abs()).filter(|count| ![0, UNCOUNTED].contains(count))
+    }
+
+    /// Checks that there are so many energies, and returns the core mass, A₀ and x if they follow.
+    pub fn after_energies(&self, energies: usize) -> Result<Option<[f64; 3]>, Error> {
+        match self.numbers.get(energies..) {
+            Some([]) => Ok(None),
+            Some(&[core, reference, x]) => Ok(Some([core, reference, x])),
+            _ => Err(self.line.error(format!(
+                "expected {energies} single-particle energies, then nothing or the core mass, A0 and x, but found {} numbers after the count, up to line {}",
+                self.numbers.len(),
+                self.last_line
+            ))),
+        }
+    }
+
+    /// The factor (A₀/A)^x, for a space whose core has this mass.
+    pub fn scaling(&self, stated: Option<[f64; 3]>, core_mass: u32) -> Result<MassScaling, Error> {
+        let fault = match stated {
+            None if self.signed_count < 0 && self.count().is_some() => {
+                "the negative count asks for a mass scaling, but the core mass, A0 and x do not follow the energies".to_owned()
+            }
+            None | Some([_, _, 0.0]) => return Ok(MassScaling::None),
+            Some([core, ..]) if core != f64::from(core_mass) => {
+                format!("the mass scaling is for a core of mass {core}, but the space's core has mass {core_mass}")
+            }
+            Some([_, reference_mass, x]) if reference_mass > 0.0 => {
+                return Ok(MassScaling::Power { reference_mass, power: -x });
+            }
+            Some([_, reference_mass, _]) => format!("the reference mass, {reference_mass}, is not positive"),
+        };
+        Err(self.line.error(format!("{fault}; correct the file, or give the mass scaling (--mass-scaling)")))
+    }
+}
+
+/// Z = N of a core with the stated mass, if that is a closed shell.
+pub(super) fn symmetric_core([mass, reference_mass, _]: [f64; 3]) -> Option<u32> {
+    // Three zeros only fill the place of the scaling.
+    CLOSED_SHELLS.into_iter().find(|&half| f64::from(2 * half) == mass && reference_mass > 0.0)
+}
