@@ -16,6 +16,8 @@ pub enum Failure {
     NotConverged(String),
     #[error("cannot start the threads: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
+    #[error("cannot catch signals: {0}")]
+    Signals(#[from] ctrlc::Error),
     #[error("cannot write {}: {source}", path.display())]
     Write { path: std::path::PathBuf, source: std::io::Error },
     #[error("cannot write to standard output: {0}")]
@@ -36,7 +38,9 @@ impl Failure {
             },
             Self::Shell(shell::Error::Eigensolver(krylov::Error::OutOfMemory { .. })) => CANNOT_BE_DONE,
             Self::Shell(shell::Error::Eigensolver(_)) | Self::Threads(_) | Self::Output(_) => OTHER,
-            Self::Write { .. } => OTHER,
+            Self::Write { .. }
+            | Self::Signals(_)
+            | Self::Shell(shell::Error::Write { .. } | shell::Error::Stopped { .. }) => OTHER,
             Self::Shell(_) | Self::BadInput(_) => CANNOT_BE_DONE,
             Self::NotConverged(_) => NOT_CONVERGED,
         }

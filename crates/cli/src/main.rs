@@ -20,7 +20,10 @@ fn main() -> ExitCode {
     match run(&arguments) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
-            output::note(format_args!("error: {failure}"));
+            // A reader that has seen enough needs no message.
+            if !matches!(&failure, Failure::Output(error) if error.kind() == std::io::ErrorKind::BrokenPipe) {
+                output::note(format_args!("error: {failure}"));
+            }
             ExitCode::from(failure.status())
         }
     }

@@ -20,6 +20,11 @@ impl StatusLine {
         Self { bar, last_logged: None }
     }
 
+    /// A line that stays.
+    pub fn announce(&self, text: impl std::fmt::Display) {
+        self.bar.suspend(|| output::note(text));
+    }
+
     pub fn show(&mut self, status: String) {
         if !self.bar.is_hidden() {
             self.bar.set_message(status);

@@ -58,6 +58,11 @@ fn asking_for_more_states_than_exist_gives_all_with_a_warning() {
 #[test]
 fn counts_are_exact_past_64_bits() {
     assert_eq!(document(&mut deuteron("shell count Ni56 --occupy 1,5=10:16"))["dimension"], 24_687_109);
+    assert_eq!(document(&mut deuteron("shell count Ni56 --occupy f7/2=10:16"))["dimension"], 24_687_109);
+    assert_eq!(
+        document(&mut deuteron("shell count Ni56 --occupy p:0f7/2=8 --occupy nF7/2=8:8"))["dimension"],
+        1
+    );
     let text = String::from_utf8(finish(&mut deuteron("shell count Dy170 --json"), 0).stdout).unwrap();
     let digits: String =
         text.split("\"dimension\": ").nth(1).unwrap().chars().take_while(char::is_ascii_digit).collect();
@@ -82,7 +87,14 @@ fn bad_requests_exit_2_and_name_the_cause() {
         ("Ne20 --occupy 1=3:4", "no states"),
         ("Ne20 --device tpu", "unknown device"),
         ("Ne20 --device cuda:99", "unavailable"),
-        ("Cr48 --memory 250MB --device cpu", "states would fit"),
+        ("Cr48 --memory 20MB --device cpu", "would fit"),
+        ("Ne20 --j 9", "J = 9 is impossible"),
+        ("Ne20 --j 2 --m 0", "M = J"),
+        ("Ne20 --occupy f7/2=0:1", "unknown orbit f7/2"),
+        ("Ne20 --beta-cm -1", "Lawson"),
+        ("Ne20 --charges 1.5", "the neutron's"),
+        ("Ne20 --gs nan,1", "finite"),
+        ("Ne20 --resume", "needs a path"),
         ("Dy170", "not enough memory"),
         ("Cr48 --states 99999999999", "not enough memory"),
     ];

@@ -1,4 +1,8 @@
-// Algebra on vectors that lie `stride` apart in one buffer. THREADS is set by the host.
+// Algebra on vectors that lie `stride` apart in one buffer. The host sets THREADS and SINGLE.
+
+template <bool> struct Stored { using Type = double; };
+template <> struct Stored<true> { using Type = float; };
+using Real = Stored<SINGLE>::Type;
 
 __device__ inline u64 mix(u64 z) {
   z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9ull;
@@ -7,16 +11,17 @@ __device__ inline u64 mix(u64 z) {
 }
 
 // The twin of `random` in src/host.rs.
-__global__ void randomize(double* vector, u64 length, u64 seed) {
+__global__ void randomize(void* vector, u64 length, u64 seed) {
   const u64 i = blockIdx.x * u64(THREADS) + threadIdx.x;
-  if (i < length) vector[i] = double(mix(mix(seed) + (i + 1) * 0x9E3779B97F4A7C15ull) >> 11) / double(1ull << 52) - 1.0;
+  if (i < length) static_cast<Real*>(vector)[i] = double(mix(mix(seed) + (i + 1) * 0x9E3779B97F4A7C15ull) >> 11) / double(1ull << 52) - 1.0;
 }
 
 // partial[band][j][i] = the band's share of <left i | right j>. A block takes LEFT × RIGHT products.
 // The blocks of one band run side by side, so that they share its rows in the L2 cache.
 template <int LEFT, int RIGHT>
-__global__ void __launch_bounds__(THREADS) inner_products(const double* left, u32 lefts, const double* right, u32 rights,
+__global__ void __launch_bounds__(THREADS) inner_products(const void* all_left, u32 lefts, const void* all_right, u32 rights,
                                                           u64 stride, u64 length, double* partial) {
+  const Real *left = static_cast<const Real*>(all_left), *right = static_cast<const Real*>(all_right);
   constexpr int ROWS = 8 / LEFT;  // loads in flight
   const u32 across = (lefts + LEFT - 1) / LEFT, first_left = blockIdx.x % across * LEFT, first_right = blockIdx.x / across * RIGHT;
   double sums[RIGHT][LEFT] = {};
@@ -50,15 +55,15 @@ __global__ void __launch_bounds__(THREADS) inner_products(const double* left, u3
 // target j = Σ_i weights[tile][i][j] · vectors[sources[i]], for OUTPUTS targets a block. A thread reads
 // its rows before it writes them, so with one tile of targets these may be among the sources.
 template <int OUTPUTS, int ROWS>
-__global__ void __launch_bounds__(THREADS) combine(const double* vectors, const u64* sources, u32 source_count, const double* weights,
-                                                   double* targets, u32 target_count, u64 target_stride, u64 length) {
+__global__ void __launch_bounds__(THREADS) combine(const void* vectors, const u64* sources, u32 source_count, const double* weights,
+                                                   void* targets, u32 target_count, u64 target_stride, u64 length) {
   const u32 tiles = (target_count + OUTPUTS - 1) / OUTPUTS, tile = blockIdx.x % tiles;
   const u64 base = blockIdx.x / tiles * u64(ROWS * THREADS) + threadIdx.x;
   weights += tile * u64(source_count) * OUTPUTS;
   double sums[ROWS][OUTPUTS] = {};
 #pragma unroll 2
   for (u32 i = 0; i < source_count; i++) {
-    const double* source = vectors + __ldg(sources + i) + base;
+    const Real* source = static_cast<const Real*>(vectors) + __ldg(sources + i) + base;
     double values[ROWS];
 #pragma unroll
     for (int r = 0; r < ROWS; r++) values[r] = base + r * THREADS < length ? source[r * THREADS] : 0;
@@ -74,11 +79,11 @@ __global__ void __launch_bounds__(THREADS) combine(const double* vectors, const 
 #pragma unroll
     for (int r = 0; r < ROWS; r++)
       if (tile * OUTPUTS + j < target_count && base + r * THREADS < length)
-        targets[(tile * OUTPUTS + j) * target_stride + base + r * THREADS] = sums[r][j];
+        static_cast<Real*>(targets)[(tile * OUTPUTS + j) * target_stride + base + r * THREADS] = sums[r][j];
 }
 
 // Spreads `count` runs of `length` numbers to `stride` apart.
-__global__ void spread(const double* packed, double* targets, u64 count, u64 stride, u64 length) {
+__global__ void spread(const void* packed, void* targets, u64 count, u64 stride, u64 length) {
   const u64 i = blockIdx.x * u64(THREADS) + threadIdx.x;
-  if (i < count * length) targets[i / length * stride + i % length] = packed[i];
+  if (i < count * length) static_cast<Real*>(targets)[i / length * stride + i % length] = static_cast<const Real*>(packed)[i];
 }

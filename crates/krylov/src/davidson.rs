@@ -4,7 +4,7 @@
 //! Starting from as many random vectors as there are wanted pairs finds every member of a degenerate
 //! level. With one pair and no preconditioner, the space is that of Lanczos.
 
-use crate::{Error, Operator, Vectors, subspace::Subspace};
+use crate::{Error, Iteration, Monitor, Operator, Vectors, subspace::Subspace};
 
 /// Spaces up to this size are diagonalised whole.
 const DENSE_DIMENSION: usize = 64;
@@ -33,22 +33,12 @@ pub struct Eigenpairs {
     pub symmetry_values: Vec<f64>,
     /// Whether every residual is within the tolerance.
     pub converged: bool,
+    /// Whether the [`Monitor`] ended the run.
+    pub stopped: bool,
     /// Steps taken.
     pub iterations: usize,
     /// Products of A with one vector.
     pub products: usize,
-}
-
-/// The state after a step.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Iteration<'a> {
-    /// Steps taken.
-    pub number: usize,
-    /// The current estimates of the eigenvalues.
-    pub values: &'a [f64],
-    /// The last residual norm measured for each; infinite where none has been.
-    pub residuals: &'a [f64],
 }
 
 impl Davidson {
@@ -92,12 +82,12 @@ impl Davidson {
         self.count.saturating_add(2).min(dimension).saturating_mul(2)
     }
 
-    /// Runs the iteration, calling `report` after each step.
+    /// Runs the iteration.
     pub fn solve<V: Vectors>(
         &self,
         operator: &impl Operator<V>,
         vectors: &mut V,
-        report: &mut dyn FnMut(Iteration<'_>),
+        monitor: &mut dyn Monitor<V>,
     ) -> Result<Eigenpairs, Error> {
         let dimension = vectors.dimension();
         let (needed, available) = (self.minimum_vectors(dimension), vectors.count());
@@ -109,12 +99,21 @@ impl Davidson {
         let whole = capacity == dimension;
         let mut space = Subspace::new(capacity);
         self.start(&mut space, operator, vectors, if whole { dimension } else { count })?;
-        let iterations = if whole { 0 } else { self.iterate(&mut space, operator, vectors, report)? };
+        let (iterations, stopped) =
+            if whole { (0, false) } else { self.iterate(&mut space, operator, vectors, monitor)? };
 
         let (values, products) = (space.values[..count].to_vec(), space.products);
         let residuals = space.finish(vectors, count)?;
         let converged = residuals.iter().all(|&residual| residual <= self.tolerance);
-        Ok(Eigenpairs { values, residuals, symmetry_values: vec![], converged, iterations, products })
+        Ok(Eigenpairs {
+            values,
+            residuals,
+            symmetry_values: vec![],
+            converged,
+            stopped,
+            iterations,
+            products,
+        })
     }
 
     /// Fills the space with the guesses and then random vectors, up to `size`.
@@ -127,31 +126,27 @@ impl Davidson {
     ) -> Result<(), Error> {
         space.expand(operator, vectors, &(0..self.guesses.min(space.room())).collect::<Vec<_>>())?;
         let mut seed = self.seed << 32;
-        // Tilted vectors can be dependent to rounding, so plain ones replace any that were lost.
-        let mut tilt = size < vectors.dimension();
         while space.size() < size {
             for vector in space.size()..size {
                 seed = seed.wrapping_add(1);
                 vectors.randomize(vector, seed)?;
-                if tilt {
-                    operator.improve_guess(vectors, vector)?;
-                }
             }
             space.expand(operator, vectors, &(0..size - space.size()).collect::<Vec<_>>())?;
-            tilt = false;
         }
         Ok(())
     }
 
+    /// Returns the steps taken, and whether the monitor ended them.
     fn iterate<V: Vectors>(
         &self,
         space: &mut Subspace,
         operator: &impl Operator<V>,
         vectors: &mut V,
-        report: &mut dyn FnMut(Iteration<'_>),
-    ) -> Result<usize, Error> {
+        monitor: &mut dyn Monitor<V>,
+    ) -> Result<(usize, bool), Error> {
         let count = self.count;
-        let spare = space.size() + space.room() - count;
+        let capacity = space.size() + space.room();
+        let spare = capacity - count;
         let mut residuals = vec![f64::INFINITY; count];
         let mut moving = vec![];
         let mut watch = StallWatch::default();
@@ -161,17 +156,20 @@ impl Davidson {
             queue.sort_by(|&a, &b| residuals[b].total_cmp(&residuals[a]));
             let open = residuals.iter().filter(|&&residual| residual > self.tolerance).count();
             let block = open.min(spare / 2).max(1);
-            if space.room() < block {
+            if space.room() < block || monitor.wants_restart() {
                 // Of the room beyond the wanted pairs, their last steps and a block, the next Ritz vectors keep 2/5.
                 moving.truncate(spare - block);
                 let extra = (spare - block - moving.len()) * 2 / 5;
                 space.restart(vectors, (count + extra).min(space.size()), &moving)?;
+                if monitor.restarted(vectors, count, [capacity - 1, 2 * capacity - 1]).is_break() {
+                    return Ok((number, true));
+                }
             }
 
             let chosen = self.next_block(space, vectors, &queue, block, &mut residuals)?;
-            report(Iteration { number, values: &space.values[..count], residuals: &residuals });
+            monitor.step(Iteration { number, values: &space.values[..count], residuals: &residuals });
             if chosen.is_empty() || watch.stalled(&space.values[..count], &residuals) {
-                return Ok(number);
+                return Ok((number, false));
             }
             for &(place, pair) in &chosen {
                 operator.precondition(vectors, space.size() + place, space.values[pair])?;
@@ -180,7 +178,7 @@ impl Davidson {
             let places: Vec<usize>;
             (places, moving) = chosen.into_iter().unzip();
             if space.expand(operator, vectors, &places)? == 0 {
-                return Ok(number);
+                return Ok((number, false));
             }
             // A converged value that moves has been displaced by a state that was missing.
             for ((residual, old), new) in residuals.iter_mut().zip(before).zip(&space.values) {
@@ -189,7 +187,7 @@ impl Davidson {
                 }
             }
         }
-        Ok(self.max_iterations)
+        Ok((self.max_iterations, false))
     }
 
     /// Measures residuals along the queue until a block holds an unconverged pair. Returns those

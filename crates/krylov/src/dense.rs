@@ -47,3 +47,7 @@ pub(crate) fn rotate(
 ) -> Result<(), Error> {
     combine(vectors, std::slice::from_ref(&(first..first + weights.nrows())), weights, first)
 }
+
+pub(crate) fn dot(vectors: &mut impl Vectors, a: usize, b: usize) -> Result<f64, Error> {
+    Ok(inner_products(vectors, a..a + 1, b..b + 1)?[(0, 0)])
+}

@@ -1,8 +1,8 @@
 //! Vectors in a GPU's memory. Only small matrices cross to the host.
 
-use crate::vectors::{check_combination, check_length, check_ranges, only};
-use crate::{Error, Vectors};
-use bytemuck::Pod;
+use crate::vectors::{check_combination, check_ranges, check_span, only};
+use crate::{Error, Precision, Vectors};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use deuteron_runtime::{Buffer, Device, Grid, Kernel, Program, Stream, View};
 use std::ops::Range;
 
@@ -20,7 +20,8 @@ const ALIGNMENT: usize = 32;
 #[derive(Debug)]
 pub struct DeviceVectors {
     stream: Stream,
-    values: Buffer<f64>,
+    values: Buffer<u8>,
+    precision: Precision,
     dimension: usize,
     stride: usize,
     count: usize,
@@ -47,15 +48,17 @@ fn reserve<T: Pod>(buffer: &mut Buffer<T>, length: usize) -> Result<(), Error> {
 
 impl DeviceVectors {
     /// Allocates `count` vectors of zeros.
-    pub fn new(device: &Device, dimension: usize, count: usize) -> Result<Self, Error> {
+    pub fn new(device: &Device, dimension: usize, count: usize, precision: Precision) -> Result<Self, Error> {
         let too_large = || Error::OutOfMemory { count, dimension };
         let stride = dimension.checked_next_multiple_of(ALIGNMENT).ok_or_else(too_large)?;
-        let (module, stream) = (device.load(&Self::program())?, device.stream()?);
+        let (module, stream) = (device.load(&Self::program(precision))?, device.stream()?);
         let kernels = |name, tiles: [[usize; 2]; 3]| {
             tiles.into_iter().map(|tile| module.kernel(&instance(name, tile))).collect::<Result<_, _>>()
         };
         Ok(Self {
-            values: stream.zeros(stride.checked_mul(count).ok_or_else(too_large)?)?,
+            values: stream
+                .zeros(stride.checked_mul(count.saturating_mul(precision.bytes())).ok_or_else(too_large)?)?,
+            precision,
             dimension,
             stride,
             count,
@@ -78,12 +81,13 @@ impl DeviceVectors {
             + (1 << 17))
     }
 
-    fn program() -> Program {
+    fn program(precision: Precision) -> Program {
         let instances = [("inner_products", PRODUCT_TILES), ("combine", COMBINE_TILES)];
         let instances =
             instances.into_iter().flat_map(|(name, tiles)| tiles.map(|tile| instance(name, tile)));
         let program = Program::new("vectors.cu", include_str!("../kernels/vectors.cu"))
-            .constant("THREADS", THREADS as i32);
+            .constant("THREADS", THREADS as i32)
+            .constant("SINGLE", precision == Precision::Single);
         instances.fold(program.kernel("randomize").kernel("spread"), Program::kernel)
     }
 
@@ -92,10 +96,19 @@ impl DeviceVectors {
         &self.stream
     }
 
-    /// One vector, as a kernel argument.
-    pub fn view(&self, vector: usize) -> Result<View<'_, f64>, Error> {
+    /// The bytes of one vector, for a kernel's `void*` parameter.
+    pub fn view(&self, vector: usize) -> Result<View<'_, u8>, Error> {
+        self.span(vector, 0, self.dimension)
+    }
+
+    fn span(&self, vector: usize, first: usize, length: usize) -> Result<View<'_, u8>, Error> {
         check_ranges(self.count, [&only(vector)])?;
-        Ok(self.values.slice(vector * self.stride..vector * self.stride + self.dimension)?)
+        check_span(self.dimension, first, length)?;
+        Ok(self.starting_at(vector * self.stride + first)?.slice(..length * self.precision.bytes())?)
+    }
+
+    fn starting_at(&self, number: usize) -> Result<View<'_, u8>, Error> {
+        Ok(self.values.slice(number * self.precision.bytes()..)?)
     }
 
     /// Two different vectors, for a product.
@@ -103,7 +116,7 @@ impl DeviceVectors {
         &self,
         source: usize,
         target: usize,
-    ) -> Result<(View<'_, f64>, View<'_, f64>), Error> {
+    ) -> Result<(View<'_, u8>, View<'_, u8>), Error> {
         if source == target {
             Err(Error::SameVector(source))
         } else {
@@ -147,9 +160,9 @@ impl Vectors for DeviceVectors {
             &self.products[shape],
             Grid::new_3d([tiles, bands, 1], [THREADS, 1, 1]),
             &[
-                &self.values.slice(left.start * self.stride..)?,
+                &self.starting_at(left.start * self.stride)?,
                 &(left.len() as u32),
-                &self.values.slice(right.start * self.stride..)?,
+                &self.starting_at(right.start * self.stride)?,
                 &(right.len() as u32),
                 &(self.stride as u64),
                 &(self.dimension as u64),
@@ -193,14 +206,14 @@ impl Vectors for DeviceVectors {
 
         for first in (0..self.dimension).step_by(band) {
             let length = band.min(self.dimension - first);
-            let in_place = self.values.slice(targets.start * self.stride + first..)?;
+            let in_place = self.starting_at(targets.start * self.stride + first)?;
             let (sums, stride) =
-                if tiles == 1 { (in_place, self.stride) } else { (self.scratch.view(), length) };
+                if tiles == 1 { (in_place, self.stride) } else { (self.scratch.view().cast()?, length) };
             self.stream.launch(
                 &self.combinations[shape],
                 Grid::new(tiles * length.div_ceil(rows * THREADS), THREADS),
                 &[
-                    &self.values.slice(first..)?,
+                    &self.starting_at(first)?,
                     &self.sources,
                     &(count as u32),
                     &self.weights,
@@ -219,13 +232,25 @@ impl Vectors for DeviceVectors {
         Ok(())
     }
 
-    fn read(&mut self, vector: usize) -> Result<Vec<f64>, Error> {
-        Ok(self.stream.to_vec(self.view(vector)?)?)
+    fn read(&mut self, vector: usize, first: usize, values: &mut [f64]) -> Result<(), Error> {
+        let span = self.span(vector, first, values.len())?;
+        match self.precision {
+            Precision::Double => self.stream.download(span, cast_slice_mut(values))?,
+            Precision::Single => {
+                self.precision.decode(cast_slice(&self.stream.to_vec(span.cast::<f32>()?)?), values)
+            }
+        }
+        Ok(())
     }
 
-    fn write(&mut self, vector: usize, values: &[f64]) -> Result<(), Error> {
-        check_length(self.dimension, values.len())?;
-        Ok(self.stream.upload(values, self.view(vector)?)?)
+    fn write(&mut self, vector: usize, first: usize, values: &[f64]) -> Result<(), Error> {
+        let span = self.span(vector, first, values.len())?;
+        Ok(match self.precision {
+            Precision::Double => self.stream.upload(cast_slice(values), span),
+            Precision::Single => self
+                .stream
+                .upload(&values.iter().map(|&value| value as f32).collect::<Vec<_>>(), span.cast()?),
+        }?)
     }
 
     fn wait(&mut self) -> Result<(), Error> {
@@ -241,8 +266,10 @@ mod tests {
     #[ignore = "needs NVRTC and hipRTC"]
     fn kernels_cross_compile() {
         for target in ["sm_75", "sm_80", "sm_90", "gfx1100", "gfx90a"] {
-            let report = DeviceVectors::program().compile(target.parse().unwrap()).unwrap();
-            assert!(report.kernels.iter().all(|kernel| kernel.spill_bytes == 0), "{report:?}");
+            for precision in [Precision::Double, Precision::Single] {
+                let report = DeviceVectors::program(precision).compile(target.parse().unwrap()).unwrap();
+                assert!(report.kernels.iter().all(|kernel| kernel.spill_bytes == 0), "{report:?}");
+            }
         }
     }
 }

@@ -32,6 +32,17 @@ pub enum Error {
     /// The operator produced an infinity or a NaN.
     #[error("the operator produced a number that is not finite")]
     NotFinite,
+    /// A vector was asked for in a type other than the one it is stored in.
+    #[error("the vectors are stored in another precision")]
+    Precision,
+    /// The file that holds vectors on disk failed.
+    #[error("cannot keep vectors on disk in {}: {source}", folder.display())]
+    Scratch {
+        /// Where the file is.
+        folder: std::path::PathBuf,
+        /// The system's reason.
+        source: std::io::Error,
+    },
     /// The device failed.
     #[error(transparent)]
     Device(#[from] deuteron_runtime::Error),

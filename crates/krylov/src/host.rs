@@ -1,7 +1,8 @@
 //! Vectors in main memory, worked on by the threads of the current rayon pool.
 
-use crate::vectors::{check_combination, check_length, check_ranges, only};
-use crate::{Error, Pages, Vectors};
+use crate::vectors::{check_combination, check_ranges, check_span, only};
+use crate::{Error, Pages, Precision, Real, Vectors};
+use bytemuck::cast_slice_mut;
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
@@ -18,26 +19,64 @@ pub struct HostVectors {
     values: Pages,
     dimension: usize,
     count: usize,
+    precision: Precision,
 }
 
 impl HostVectors {
-    /// Allocates `count` vectors of zeros.
+    /// Allocates `count` vectors of zeros in double precision.
     pub fn new(dimension: usize, count: usize) -> Result<Self, Error> {
-        let values = dimension.checked_mul(count).and_then(Pages::zeros);
-        Ok(Self { values: values.ok_or(Error::OutOfMemory { count, dimension })?, dimension, count })
+        Self::with_precision(dimension, count, Precision::Double)
+    }
+
+    /// Allocates `count` vectors of zeros.
+    pub fn with_precision(dimension: usize, count: usize, precision: Precision) -> Result<Self, Error> {
+        let values = dimension
+            .checked_mul(count)
+            .and_then(|numbers| Pages::zeros(numbers.checked_mul(precision.bytes())?));
+        Ok(Self {
+            values: values.ok_or(Error::OutOfMemory { count, dimension })?,
+            dimension,
+            count,
+            precision,
+        })
+    }
+
+    /// How the numbers are stored.
+    pub fn precision(&self) -> Precision {
+        self.precision
     }
 
     /// One vector, to read or change.
-    pub fn get_mut(&mut self, vector: usize) -> Result<&mut [f64], Error> {
+    pub fn get_mut<T: Real>(&mut self, vector: usize) -> Result<&mut [T], Error> {
         let span = self.span(vector)?;
-        Ok(&mut self.values[span])
+        Ok(&mut self.numbers()?[span])
     }
 
     /// Two different vectors, for a product.
-    pub fn source_and_target(&mut self, source: usize, target: usize) -> Result<(&[f64], &mut [f64]), Error> {
+    pub fn source_and_target<T: Real>(
+        &mut self,
+        source: usize,
+        target: usize,
+    ) -> Result<(&[T], &mut [T]), Error> {
         let spans = [self.span(source)?, self.span(target)?];
-        let [source, target] = self.values.get_disjoint_mut(spans).map_err(|_| Error::SameVector(source))?;
+        let [source, target] =
+            self.numbers()?.get_disjoint_mut(spans).map_err(|_| Error::SameVector(source))?;
         Ok((source, target))
+    }
+
+    fn numbers<T: Real>(&mut self) -> Result<&mut [T], Error> {
+        if T::PRECISION == self.precision {
+            Ok(cast_slice_mut(&mut self.values))
+        } else {
+            Err(Error::Precision)
+        }
+    }
+
+    /// The bytes of `length` numbers of a vector, from `first` on.
+    fn bytes(&mut self, vector: usize, first: usize, length: usize) -> Result<&mut [u8], Error> {
+        check_span(self.dimension, first, length)?;
+        let (start, size) = (self.span(vector)?.start + first, self.precision.bytes());
+        Ok(&mut self.values[start * size..][..length * size])
     }
 
     fn span(&self, vector: usize) -> Result<Range<usize>, Error> {
@@ -46,9 +85,10 @@ impl HostVectors {
     }
 
     /// All vectors as the columns of a matrix, cut into a few bands of rows per thread.
-    fn bands(&mut self) -> Vec<MatMut<'_, f64>> {
+    fn bands<T: Real>(&mut self) -> Vec<MatMut<'_, T>> {
         let rows = self.dimension.div_ceil(4 * rayon::current_num_threads()).max(LEAST_TASK_ROWS);
-        let mut rest = MatMut::from_column_major_slice_mut(&mut self.values, self.dimension, self.count);
+        let mut rest =
+            MatMut::from_column_major_slice_mut(cast_slice_mut(&mut self.values), self.dimension, self.count);
         let mut bands = vec![];
         while rest.nrows() > 0 {
             let cut = rows.next_multiple_of(TILE_ROWS).min(rest.nrows());
@@ -86,28 +126,19 @@ impl Vectors for HostVectors {
     }
 
     fn randomize(&mut self, vector: usize, seed: u64) -> Result<(), Error> {
-        let values = self.get_mut(vector)?.par_iter_mut().with_min_len(LEAST_TASK_ROWS);
-        values.enumerate().for_each(|(position, value)| *value = random(seed, position as u64));
+        match self.precision {
+            Precision::Double => randomize(self.get_mut::<f64>(vector)?, seed),
+            Precision::Single => randomize(self.get_mut::<f32>(vector)?, seed),
+        }
         Ok(())
     }
 
     fn inner_products(&mut self, left: Range<usize>, right: Range<usize>) -> Result<Vec<f64>, Error> {
         check_ranges(self.count, [&left, &right])?;
-        let of_band = |band: MatMut<'_, f64>| {
-            let mut sums = vec![0.0; left.len() * right.len()];
-            for (first, rows) in tiles(band.nrows()) {
-                let tile =
-                    |range: &Range<usize>| band.as_ref().submatrix(first, range.start, rows, range.len());
-                let sums = MatMut::from_column_major_slice_mut(&mut sums, left.len(), right.len());
-                matmul(sums, Accum::Add, tile(&left).transpose(), tile(&right), 1.0, Par::Seq);
-            }
-            sums
-        };
-        let mut total = vec![0.0; left.len() * right.len()];
-        for sums in self.bands().into_par_iter().map(of_band).collect::<Vec<_>>() {
-            total.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
-        }
-        Ok(total)
+        Ok(match self.precision {
+            Precision::Double => inner_products(self.bands::<f64>(), left, right),
+            Precision::Single => inner_products(self.bands::<f32>(), left, right),
+        })
     }
 
     fn combine(
@@ -118,37 +149,74 @@ impl Vectors for HostVectors {
     ) -> Result<(), Error> {
         let count = check_combination(self.count, sources, weights, &targets)?;
         let weights = MatRef::from_column_major_slice(weights, count, targets.len());
-        self.bands().into_par_iter().for_each(|mut band| {
-            let mut scratch = Mat::zeros(TILE_ROWS.min(band.nrows()), targets.len());
-            for (first, rows) in tiles(band.nrows()) {
-                let mut sums = scratch.subrows_mut(0, rows);
-                sums.fill(0.0);
-                let mut done = 0;
-                for range in sources {
-                    let tile = band.as_ref().submatrix(first, range.start, rows, range.len());
-                    matmul(
-                        sums.as_mut(),
-                        Accum::Add,
-                        tile,
-                        weights.subrows(done, range.len()),
-                        1.0,
-                        Par::Seq,
-                    );
-                    done += range.len();
-                }
-                band.as_mut().submatrix_mut(first, targets.start, rows, targets.len()).copy_from(sums);
+        match self.precision {
+            Precision::Double => combine(self.bands::<f64>(), sources, weights, targets),
+            Precision::Single => combine(self.bands::<f32>(), sources, weights, targets),
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, vector: usize, first: usize, values: &mut [f64]) -> Result<(), Error> {
+        let precision = self.precision;
+        self.bytes(vector, first, values.len()).map(|stored| precision.decode(stored, values))
+    }
+
+    fn write(&mut self, vector: usize, first: usize, values: &[f64]) -> Result<(), Error> {
+        let precision = self.precision;
+        self.bytes(vector, first, values.len()).map(|stored| precision.encode(values, stored))
+    }
+}
+
+fn randomize<T: Real>(vector: &mut [T], seed: u64) {
+    let values = vector.par_iter_mut().with_min_len(LEAST_TASK_ROWS);
+    values.enumerate().for_each(|(position, value)| *value = T::rounded(random(seed, position as u64)));
+}
+
+fn inner_products<T: Real>(bands: Vec<MatMut<'_, T>>, left: Range<usize>, right: Range<usize>) -> Vec<f64> {
+    let of_band = |band: MatMut<'_, T>| {
+        let (mut sums, mut wide_left, mut wide_right) =
+            (vec![0.0; left.len() * right.len()], Mat::new(), Mat::new());
+        for (first, rows) in tiles(band.nrows()) {
+            let tile = |range: &Range<usize>| band.as_ref().submatrix(first, range.start, rows, range.len());
+            let (a, b) = (T::widen(tile(&left), &mut wide_left), T::widen(tile(&right), &mut wide_right));
+            matmul(
+                MatMut::from_column_major_slice_mut(&mut sums, left.len(), right.len()),
+                Accum::Add,
+                a.transpose(),
+                b,
+                1.0,
+                Par::Seq,
+            );
+        }
+        sums
+    };
+    let mut total = vec![0.0; left.len() * right.len()];
+    for sums in bands.into_par_iter().map(of_band).collect::<Vec<_>>() {
+        total.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
+    }
+    total
+}
+
+fn combine<T: Real>(
+    bands: Vec<MatMut<'_, T>>,
+    sources: &[Range<usize>],
+    weights: MatRef<'_, f64>,
+    targets: Range<usize>,
+) {
+    bands.into_par_iter().for_each(|mut band| {
+        let (mut scratch, mut wide) = (Mat::zeros(TILE_ROWS.min(band.nrows()), targets.len()), Mat::new());
+        for (first, rows) in tiles(band.nrows()) {
+            let mut sums = scratch.subrows_mut(0, rows);
+            sums.fill(0.0);
+            let mut done = 0;
+            for range in sources {
+                let tile =
+                    T::widen(band.as_ref().submatrix(first, range.start, rows, range.len()), &mut wide);
+                matmul(sums.as_mut(), Accum::Add, tile, weights.subrows(done, range.len()), 1.0, Par::Seq);
+                done += range.len();
             }
-        });
-        Ok(())
-    }
-
-    fn read(&mut self, vector: usize) -> Result<Vec<f64>, Error> {
-        Ok(self.get_mut(vector)?.to_vec())
-    }
-
-    fn write(&mut self, vector: usize, values: &[f64]) -> Result<(), Error> {
-        check_length(self.dimension, values.len())?;
-        self.get_mut(vector)?.copy_from_slice(values);
-        Ok(())
-    }
+            let stored = band.as_mut().submatrix_mut(first, targets.start, rows, targets.len());
+            faer::zip!(stored, sums).for_each(|faer::unzip!(to, sum)| *to = T::rounded(*sum));
+        }
+    });
 }

@@ -1,7 +1,8 @@
 //! The lowest eigenpairs of a real symmetric operator, with vectors that stay on their device.
 //!
 //! - [`Vectors`] is a numbered set of long vectors and the few things a solver does with them.
-//!   [`HostVectors`] keeps them in main memory and [`DeviceVectors`] on a GPU.
+//!   [`HostVectors`] keeps them in main memory and [`DeviceVectors`] on a GPU; [`TieredVectors`] lets
+//!   either overflow into a [`Storage`].
 //! - [`Operator`] is the matrix: all that a user must supply is its product with a vector.
 //! - [`Davidson`] is the solver. It sees only those two traits, and small matrices on the host.
 //!
@@ -13,7 +14,7 @@
 //!
 //! impl Operator<HostVectors> for Chain {
 //!     fn apply(&self, vectors: &mut HostVectors, source: usize, target: usize) -> Result<(), Error> {
-//!         let (x, y) = vectors.source_and_target(source, target)?;
+//!         let (x, y) = vectors.source_and_target::<f64>(source, target)?;
 //!         for i in 0..x.len() {
 //!             y[i] = 2.0 * x[i] - x.get(i.wrapping_sub(1)).unwrap_or(&0.0) - x.get(i + 1).unwrap_or(&0.0);
 //!         }
@@ -23,7 +24,7 @@
 //!
 //! let solver = Davidson::new(3).tolerance(1e-8);
 //! let mut vectors = HostVectors::new(199, solver.preferred_vectors(199))?;
-//! let pairs = solver.solve(&Chain, &mut vectors, &mut |_| {})?;
+//! let pairs = solver.solve(&Chain, &mut vectors, &mut ())?;
 //! assert!((pairs.values[0] - (2.0 - 2.0 * (std::f64::consts::PI / 200.0).cos())).abs() < 1e-12);
 //! # Ok::<(), Error>(())
 //! ```
@@ -33,16 +34,26 @@ mod dense;
 mod device;
 mod error;
 mod host;
+mod lanczos;
+mod monitor;
 mod orthonormal;
 mod pages;
+mod precision;
+mod stored;
 mod subspace;
 mod symmetry;
+mod tiered;
 mod vectors;
 
-pub use davidson::{Davidson, Eigenpairs, Iteration};
+pub use davidson::{Davidson, Eigenpairs};
 pub use device::DeviceVectors;
 pub use error::Error;
 pub use host::HostVectors;
+pub use lanczos::{normalize, spectral_weights};
+pub use monitor::{Iteration, Monitor};
 pub use pages::Pages;
-pub use symmetry::Symmetry;
+pub use precision::{Precision, Real};
+pub use stored::{Storage, StoredVector, in_stages};
+pub use symmetry::{Symmetry, means_and_spreads};
+pub use tiered::TieredVectors;
 pub use vectors::{Operator, Vectors};

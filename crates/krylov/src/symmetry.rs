@@ -4,7 +4,8 @@
 //! rotation within it separates them. Where the wanted count cuts through a level, its vectors are
 //! projected onto one eigenvalue of S, which keeps them in the level.
 
-use crate::{Davidson, Eigenpairs, Error, Iteration, Operator, Vectors, dense, orthonormal, vectors::only};
+use crate::{Davidson, Eigenpairs, Error, Monitor, Operator, Vectors, dense, orthonormal, vectors::only};
+use crate::{dense::dot, lanczos::Lanczos};
 use faer::Mat;
 
 /// Each round after the first converges ten times further before it separates the states.
@@ -35,21 +36,24 @@ impl Davidson {
         operator: &impl Operator<V>,
         symmetry: &Symmetry<'_, impl Operator<V>>,
         vectors: &mut V,
-        report: &mut dyn FnMut(Iteration<'_>),
+        monitor: &mut dyn Monitor<V>,
     ) -> Result<Eigenpairs, Error> {
-        let mut pairs = self.solve(operator, vectors, report)?;
+        let mut pairs = self.solve(operator, vectors, monitor)?;
         let count = pairs.values.len();
         let mut finer = self.clone().guesses(count);
         for round in 1.. {
-            let (means, spreads) = measure(symmetry.operator, vectors, count)?;
+            if pairs.stopped {
+                break;
+            }
+            let (means, spreads) = means_and_spreads(symmetry.operator, vectors, count)?;
             pairs.symmetry_values = means;
             if !pairs.converged || spreads.iter().all(|&spread| spread <= symmetry.tolerance) {
                 break;
             }
             separate(symmetry, vectors, &pairs.values)?;
             project_mixed(symmetry, vectors, count)?;
-            (pairs.values, pairs.residuals) = measure(operator, vectors, count)?;
-            pairs.symmetry_values = measure(symmetry.operator, vectors, count)?.0;
+            (pairs.values, pairs.residuals) = means_and_spreads(operator, vectors, count)?;
+            pairs.symmetry_values = means_and_spreads(symmetry.operator, vectors, count)?.0;
             pairs.products += count;
             pairs.converged = pairs.residuals.iter().all(|&residual| residual <= self.tolerance);
             if pairs.converged || round == MOST_ROUNDS {
@@ -60,9 +64,7 @@ impl Davidson {
             finer.tolerance /= 10.0;
             finer.max_iterations = self.max_iterations.saturating_sub(pairs.iterations);
             let (iterations, products) = (pairs.iterations, pairs.products);
-            pairs = finer.solve(operator, vectors, &mut |step| {
-                report(Iteration { number: iterations + step.number, ..step })
-            })?;
+            pairs = finer.solve(operator, vectors, monitor)?;
             pairs.converged = pairs.residuals.iter().all(|&residual| residual <= self.tolerance);
             pairs.iterations += iterations;
             pairs.products += products;
@@ -71,19 +73,15 @@ impl Davidson {
     }
 }
 
-fn dot(vectors: &mut impl Vectors, a: usize, b: usize) -> Result<f64, Error> {
-    Ok(dense::inner_products(vectors, only(a), only(b))?[(0, 0)])
-}
-
-/// ⟨S⟩ and ‖Sv − ⟨S⟩v‖ for the unit vectors `0..count`. Leaves Sv − ⟨S⟩v in vectors `count..2 count`.
-fn measure<V: Vectors>(
+/// ⟨S⟩ and ‖Sv − ⟨S⟩v‖ for the unit vectors `0..count`. Overwrites vector `count`.
+pub fn means_and_spreads<V: Vectors>(
     operator: &impl Operator<V>,
     vectors: &mut V,
     count: usize,
 ) -> Result<(Vec<f64>, Vec<f64>), Error> {
     (0..count)
         .map(|vector| {
-            let image = count + vector;
+            let image = count;
             operator.apply(vectors, vector, image)?;
             let mean = dot(vectors, vector, image)?;
             vectors.combine(&[only(vector), only(image)], &[-mean, 1.0], only(image))?;
@@ -125,7 +123,7 @@ fn project_mixed<V: Vectors>(
     if count == vectors.dimension() {
         return Ok(());
     }
-    let (_, spreads) = measure(symmetry.operator, vectors, count)?;
+    let (_, spreads) = means_and_spreads(symmetry.operator, vectors, count)?;
     let Some(first) = spreads.iter().position(|&spread| spread > symmetry.tolerance) else { return Ok(()) };
     for (vector, &spread) in spreads.iter().enumerate().skip(first) {
         orthonormal::extend(vectors, vector, &[0])?;
@@ -145,30 +143,13 @@ fn project<V: Vectors>(
     vector: usize,
     scratch: usize,
 ) -> Result<(), Error> {
-    let slot = |step: usize| scratch + step % 3;
-    // q(k+1) · β(k) = S q(k) − α(k) q(k) − β(k−1) q(k−1). Returns α(k) and β(k).
-    let advance = |vectors: &mut V, step: usize, last_beta: f64| {
-        let (current, next, previous) =
-            (slot(step), slot(step + 1), slot(if step == 0 { 0 } else { step - 1 }));
-        symmetry.operator.apply(vectors, current, next)?;
-        let alpha = dot(vectors, current, next)?;
-        vectors.combine(
-            &[only(next), only(current), only(previous)],
-            &[1.0, -alpha, -last_beta],
-            only(next),
-        )?;
-        let beta = dot(vectors, next, next)?.sqrt();
-        vectors.combine(&[only(next)], &[beta.max(f64::MIN_POSITIVE).recip()], only(next))?;
-        Ok::<_, Error>((alpha, beta))
+    let start = |vectors: &mut V| {
+        vectors.combine(&[only(vector)], &[1.0], only(scratch)).map(|()| Lanczos::new(scratch))
     };
-
-    vectors.combine(&[only(vector)], &[1.0], only(slot(0)))?;
-    let (mut tridiagonal, mut beta, mut weights) = (Mat::new(), 0.0, vec![]);
+    let (mut lanczos, mut weights) = (start(vectors)?, vec![]);
     for step in 0..MOST_PROJECTION_STEPS {
-        let (alpha, next_beta) = advance(vectors, step, beta)?;
-        tridiagonal.resize_with(step + 1, step + 1, |i, j| [alpha, beta, 0.0][i.abs_diff(j).min(2)]);
-        beta = next_beta;
-        let (_, ritz) = dense::eigen(tridiagonal.as_ref())?;
+        let beta = lanczos.advance(symmetry.operator, vectors)?;
+        let (_, ritz) = lanczos.eigen()?;
         let largest =
             (0..=step).max_by(|&a, &b| ritz[(0, a)].abs().total_cmp(&ritz[(0, b)].abs())).unwrap_or(0);
         weights = ritz.col(largest).iter().copied().collect();
@@ -177,12 +158,11 @@ fn project<V: Vectors>(
         }
     }
 
-    vectors.combine(&[only(vector)], &[1.0], only(slot(0)))?;
+    lanczos = start(vectors)?;
     vectors.combine(&[only(vector)], &weights[..1], only(vector))?;
-    beta = 0.0;
-    for (step, &weight) in weights[1..].iter().enumerate() {
-        beta = advance(vectors, step, beta)?.1;
-        vectors.combine(&[only(vector), only(slot(step + 1))], &[1.0, weight], only(vector))?;
+    for &weight in &weights[1..] {
+        lanczos.advance(symmetry.operator, vectors)?;
+        vectors.combine(&[only(vector), only(lanczos.current())], &[1.0, weight], only(vector))?;
     }
     Ok(())
 }

@@ -26,11 +26,18 @@ pub trait Vectors {
         targets: Range<usize>,
     ) -> Result<(), Error>;
 
-    /// Copies a vector to main memory.
-    fn read(&mut self, vector: usize) -> Result<Vec<f64>, Error>;
+    /// Copies the numbers of a vector from position `first` on to main memory.
+    fn read(&mut self, vector: usize, first: usize, values: &mut [f64]) -> Result<(), Error>;
 
-    /// Sets a vector from main memory.
-    fn write(&mut self, vector: usize, values: &[f64]) -> Result<(), Error>;
+    /// Sets the numbers of a vector from position `first` on.
+    fn write(&mut self, vector: usize, first: usize, values: &[f64]) -> Result<(), Error>;
+
+    /// A copy of a whole vector.
+    fn to_vec(&mut self, vector: usize) -> Result<Vec<f64>, Error> {
+        let mut values = vec![0.0; self.dimension()];
+        self.read(vector, 0, &mut values)?;
+        Ok(values)
+    }
 
     /// Waits for work that has only been queued. Only timing needs this.
     fn wait(&mut self) -> Result<(), Error> {
@@ -46,12 +53,6 @@ pub trait Operator<V: Vectors> {
     /// Multiplies a vector by a positive definite approximation to (A − shift)⁻¹, of any scale.
     /// It decides the speed of convergence and never the result. The default does nothing.
     fn precondition(&self, _vectors: &mut V, _vector: usize, _shift: f64) -> Result<(), Error> {
-        Ok(())
-    }
-
-    /// Tilts a random vector towards the low eigenvectors. It must not remove any direction, or a
-    /// state may be missed. The default does nothing.
-    fn improve_guess(&self, _vectors: &mut V, _vector: usize) -> Result<(), Error> {
         Ok(())
     }
 }
@@ -78,7 +79,12 @@ pub(crate) fn check_combination(
     Ok(count)
 }
 
-pub(crate) fn check_length(expected: usize, found: usize) -> Result<(), Error> {
+/// Checks that `length` numbers from `first` on lie in a vector.
+pub(crate) fn check_span(dimension: usize, first: usize, length: usize) -> Result<(), Error> {
+    check_length(dimension, first.saturating_add(length).max(dimension))
+}
+
+fn check_length(expected: usize, found: usize) -> Result<(), Error> {
     if expected == found { Ok(()) } else { Err(Error::Length { expected, found }) }
 }
 

@@ -12,7 +12,7 @@ fn reflect(vector: &mut [f64]) {
 
 impl Operator<HostVectors> for Disguised {
     fn apply(&self, vectors: &mut HostVectors, source: usize, target: usize) -> Result<(), Error> {
-        let (x, y) = vectors.source_and_target(source, target)?;
+        let (x, y) = vectors.source_and_target::<f64>(source, target)?;
         y.copy_from_slice(x);
         reflect(y);
         y.iter_mut().zip(&self.0).for_each(|(y, value)| *y *= value);
@@ -44,7 +44,7 @@ fn check(matrix: &Disguised, vectors: &mut HostVectors, pairs: &Eigenpairs, coun
     for (i, value) in pairs.values.iter().enumerate() {
         assert!((value - matrix.0[i]).abs() < 1e-9, "eigenvalue {i} of {count} is {value}");
         matrix.apply(vectors, i, count).unwrap();
-        let (x, y) = vectors.source_and_target(i, count).unwrap();
+        let (x, y) = vectors.source_and_target::<f64>(i, count).unwrap();
         let residual = x.iter().zip(y).map(|(x, y)| (*y - value * x).powi(2)).sum::<f64>().sqrt();
         assert!(residual <= 1.001e-6 && (residual - pairs.residuals[i]).abs() < 1e-10);
     }
@@ -59,7 +59,7 @@ fn finds_every_degenerate_state_with_any_amount_of_memory() {
         let (fewest, most) = (solver.minimum_vectors(dimension), solver.preferred_vectors(dimension));
         for size in [fewest, (fewest + most) / 2, most].into_iter().skip(usize::from(count > 20)) {
             let mut vectors = HostVectors::new(dimension, size).unwrap();
-            let pairs = solver.solve(&matrix, &mut vectors, &mut |_| {}).unwrap();
+            let pairs = solver.solve(&matrix, &mut vectors, &mut ()).unwrap();
             check(&matrix, &mut vectors, &pairs, count.min(dimension));
         }
     }
@@ -68,7 +68,7 @@ fn finds_every_degenerate_state_with_any_amount_of_memory() {
 #[test]
 fn a_multiple_of_the_identity_needs_no_steps() {
     let (matrix, mut vectors) = (Disguised(vec![0.0; 200]), HostVectors::new(200, 30).unwrap());
-    let pairs = Davidson::new(7).solve(&matrix, &mut vectors, &mut |_| {}).unwrap();
+    let pairs = Davidson::new(7).solve(&matrix, &mut vectors, &mut ()).unwrap();
     check(&matrix, &mut vectors, &pairs, 7);
     assert_eq!(pairs.products, 7);
 }
@@ -76,10 +76,9 @@ fn a_multiple_of_the_identity_needs_no_steps() {
 #[test]
 fn guesses_save_the_work_and_may_be_dependent() {
     let (matrix, mut vectors) = (degenerate(300), HostVectors::new(300, 30).unwrap());
-    Davidson::new(3).solve(&matrix, &mut vectors, &mut |_| {}).unwrap();
+    Davidson::new(3).solve(&matrix, &mut vectors, &mut ()).unwrap();
     vectors.combine(&[0..1, 2..3], &[1.0, 1.0], 3..4).unwrap();
-    let pairs =
-        Davidson::new(3).tolerance(1e-5).guesses(4).solve(&matrix, &mut vectors, &mut |_| {}).unwrap();
+    let pairs = Davidson::new(3).tolerance(1e-5).guesses(4).solve(&matrix, &mut vectors, &mut ()).unwrap();
     assert_eq!((pairs.products, pairs.converged), (3, true));
 }
 
@@ -92,7 +91,7 @@ fn a_level_cut_by_the_count_still_gets_pure_states() {
         for size in [solver.minimum_vectors(300), solver.preferred_vectors(300)] {
             let mut vectors = HostVectors::new(300, size).unwrap();
             let symmetry = Symmetry::new(&labels, |value| value.round() as u32, 1e-3);
-            let pairs = solver.solve_with_symmetry(&matrix, &symmetry, &mut vectors, &mut |_| {}).unwrap();
+            let pairs = solver.solve_with_symmetry(&matrix, &symmetry, &mut vectors, &mut ()).unwrap();
             check(&matrix, &mut vectors, &pairs, count);
             for (value, label) in pairs.values.iter().zip(&pairs.symmetry_values) {
                 let mut exact = matrix.0.iter().zip(&labels.0);
@@ -108,9 +107,9 @@ fn a_level_cut_by_the_count_still_gets_pure_states() {
 #[test]
 fn giving_up_is_reported() {
     let (matrix, mut vectors) = (degenerate(300), HostVectors::new(300, 20).unwrap());
-    let cut_short = Davidson::new(2).max_iterations(3).solve(&matrix, &mut vectors, &mut |_| {}).unwrap();
+    let cut_short = Davidson::new(2).max_iterations(3).solve(&matrix, &mut vectors, &mut ()).unwrap();
     assert!(!cut_short.converged && cut_short.iterations == 3 && cut_short.residuals[0] > 1e-2);
-    let stalled = Davidson::new(2).tolerance(1e-30).solve(&matrix, &mut vectors, &mut |_| {}).unwrap();
+    let stalled = Davidson::new(2).tolerance(1e-30).solve(&matrix, &mut vectors, &mut ()).unwrap();
     assert!(
         !stalled.converged && stalled.iterations < 1000 && (stalled.values[0] + 50.0).abs() < 1e-9,
         "{stalled:?}"
@@ -120,7 +119,7 @@ fn giving_up_is_reported() {
 #[test]
 fn misuse_is_an_error() {
     let solve = |matrix: Disguised, size| {
-        Davidson::new(2).solve(&matrix, &mut HostVectors::new(100, size).unwrap(), &mut |_| {})
+        Davidson::new(2).solve(&matrix, &mut HostVectors::new(100, size).unwrap(), &mut ())
     };
     assert!(matches!(solve(degenerate(100), 7), Err(Error::TooFewVectors { needed: 8, available: 7 })));
     assert!(matches!(solve(Disguised(vec![f64::NAN; 100]), 8), Err(Error::NotFinite)));

@@ -1,17 +1,19 @@
-use deuteron_krylov::{DeviceVectors, Error, HostVectors, Vectors};
+use deuteron_krylov::{DeviceVectors, Error, HostVectors, Precision, Storage, TieredVectors, Vectors};
 use deuteron_runtime::{Device, DeviceName};
 
 const COUNT: usize = 40;
 
 /// Every tile shape, with ragged edges, in place and not.
-fn check_against_loops(vectors: &mut impl Vectors) {
-    let (dimension, mut twin) = (vectors.dimension(), HostVectors::new(vectors.dimension(), 1).unwrap());
+fn check_against_loops(vectors: &mut impl Vectors, precision: Precision) {
+    let rounding = if precision == Precision::Single { 1e-4 } else { 1e-11 };
+    let (dimension, mut twin) =
+        (vectors.dimension(), HostVectors::with_precision(vectors.dimension(), 1, precision).unwrap());
     let mut expected = vec![];
     for vector in 0..COUNT {
         vectors.randomize(vector, vector as u64).unwrap();
         twin.randomize(0, vector as u64).unwrap();
-        expected.push(twin.read(0).unwrap());
-        assert_eq!(vectors.read(vector).unwrap(), expected[vector]);
+        expected.push(twin.to_vec(0).unwrap());
+        assert_eq!(vectors.to_vec(vector).unwrap(), expected[vector]);
     }
     for (left, right) in [(3..4, 3..4), (0..7, 9..10), (2..21, 15..22), (5..5, 0..2)] {
         let found = vectors.inner_products(left.clone(), right.clone()).unwrap();
@@ -44,38 +46,55 @@ fn check_against_loops(vectors: &mut impl Vectors) {
         }
         for (vector, expected) in expected.iter().enumerate() {
             assert!(
-                vectors.read(vector).unwrap().iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-11),
+                vectors.to_vec(vector).unwrap().iter().zip(expected).all(|(a, b)| (a - b).abs() < rounding),
                 "vector {vector}"
             );
         }
     }
-    vectors.write(1, &expected[9]).unwrap();
-    assert_eq!(vectors.read(1).unwrap(), expected[9]);
-    assert!(matches!(vectors.read(COUNT), Err(Error::TooFewVectors { .. })));
+    vectors.write(1, dimension - 1, &[0.25]).unwrap();
+    assert_eq!(vectors.to_vec(1).unwrap()[dimension - 1], 0.25);
+    assert!(matches!(vectors.write(1, dimension, &[0.25]), Err(Error::Length { .. })));
+    assert!(matches!(vectors.to_vec(COUNT), Err(Error::TooFewVectors { .. })));
     assert!(matches!(
         vectors.combine(&[0..2, 3..4], &[1.0], 0..1),
         Err(Error::Length { expected: 3, found: 1 })
     ));
 }
 
+const PRECISIONS: [Precision; 2] = [Precision::Double, Precision::Single];
+
 fn check_device(name: DeviceName, dimensions: &[usize]) {
     let device = Device::open(name).unwrap();
-    dimensions.iter().for_each(|&dimension| {
-        check_against_loops(&mut DeviceVectors::new(&device, dimension, COUNT).unwrap())
-    });
+    for precision in PRECISIONS {
+        for &dimension in dimensions {
+            check_against_loops(
+                &mut DeviceVectors::new(&device, dimension, COUNT, precision).unwrap(),
+                precision,
+            );
+        }
+    }
 }
 
 #[test]
-fn host_vectors_match_plain_loops() {
-    [1, 513, 20_011]
-        .into_iter()
-        .for_each(|dimension| check_against_loops(&mut HostVectors::new(dimension, COUNT).unwrap()));
+fn host_vectors_match_plain_loops_in_memory_and_partly_on_disk() {
+    for precision in PRECISIONS {
+        for dimension in [1, 513, 20_011] {
+            let vectors = |count| HostVectors::with_precision(dimension, count, precision).unwrap();
+            check_against_loops(&mut TieredVectors::resident(vectors(COUNT)), precision);
+            let mut storage = Storage::new(50 * dimension as u64, std::env::temp_dir());
+            check_against_loops(
+                &mut TieredVectors::stored(vectors(2), COUNT, precision, &mut storage, 100_000).unwrap(),
+                precision,
+            );
+        }
+    }
 }
 
 #[test]
 fn emulated_vectors_match_plain_loops() {
     // The last is long enough to be staged in two bands.
     check_device(DeviceName::Emulated, &[1, 513, 250_007]);
+    check_device(DeviceName::Emulated64, &[513]);
 }
 
 #[test]

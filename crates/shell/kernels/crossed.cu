@@ -36,21 +36,21 @@ struct Stage {
 
 // One of two hops: its coefficient, whether it has one, and its sign in the lowest bit.
 struct Place {
-  double* coefficient;
+  Real* coefficient;
   bool open;
   u32 sign;
 };
 
 // The first hop is used in place, as twice its index, which saves a shift.
-__device__ __forceinline__ Place place_of(double* row, TwoHops hops, int half) {
+__device__ __forceinline__ Place place_of(Real* row, TwoHops hops, int half) {
   constexpr int BITS = 8 * sizeof(Hop);
   const u32 offset = half ? u32(hops >> (BITS + 1)) : u32(hops) & Hop(~1);
-  char* coefficient = reinterpret_cast<char*>(row) + u64(offset) * (half ? 8 : 4);
-  return {reinterpret_cast<double*>(coefficient), offset != (half ? Hop(BLOCKED) / 2 : Hop(~1)), u32(hops >> BITS * half)};
+  char* coefficient = reinterpret_cast<char*>(row) + u64(offset) * (sizeof(Real) / (half ? 1 : 2));
+  return {reinterpret_cast<Real*>(coefficient), offset != (half ? Hop(BLOCKED) / 2 : Hop(~1)), u32(hops >> BITS * half)};
 }
 
 template <int GROUPS>
-__device__ void sweep(const Stage& stage, const Run& run, const TwoHops* tile_hops, const double* x, double* y) {
+__device__ void sweep(const Stage& stage, const Run& run, const TwoHops* tile_hops, const Real* x, Real* y) {
   const int t = lane32() & 3, g = lane32() >> 2;
   for (u32 tile = threadIdx.x / 32; tile < run.tiles; tile += THREADS / 32) {
     const TwoHops* hops_by_slot = tile_hops + run.tile_hops + u64(tile) * run.slots * 8 + g;
@@ -69,7 +69,7 @@ __device__ void sweep(const Stage& stage, const Run& run, const TwoHops* tile_ho
       const TwoRows rows = stage.rows[IN][4 * group + t];
 #pragma unroll
       for (int i = 0; i < 4; i++) {
-        const Place place = place_of(const_cast<double*>(x) + rows.of[i / 2], hops[group][i / 2], i % 2);
+        const Place place = place_of(const_cast<Real*>(x) + rows.of[i / 2], hops[group][i / 2], i % 2);
         in[group][i] = place.open ? __ldg(place.coefficient) : 0;
       }
     }
@@ -94,14 +94,14 @@ __device__ void sweep(const Stage& stage, const Run& run, const TwoHops* tile_ho
 #pragma unroll
       for (int i = 0; i < 4; i++) {
         const Place place = place_of(y + rows.of[i % 2], two[i % 2], i / 2);
-        if (place.open) atomicAdd(place.coefficient, with_sign(out[i], place.sign));
+        if (place.open) atomicAdd(place.coefficient, Real(with_sign(out[i], place.sign)));
       }
     }
   }
 }
 
 template <int GROUPS = MOST_GROUPS>
-__device__ __forceinline__ void sweep_with(int groups, const Stage& stage, const Run& run, const TwoHops* tile_hops, const double* x, double* y) {
+__device__ __forceinline__ void sweep_with(int groups, const Stage& stage, const Run& run, const TwoHops* tile_hops, const Real* x, Real* y) {
   if (groups == GROUPS) sweep<GROUPS>(stage, run, tile_hops, x, y);
   else if constexpr (GROUPS > 1) sweep_with<GROUPS - 1>(groups, stage, run, tile_hops, x, y);
 }
@@ -132,7 +132,7 @@ __device__ void list_open_pairs(Stage& stage, int list, const Run& run, const Cr
 
 __global__ void __launch_bounds__(THREADS, 4)
     crossed(const RowClass* classes, u32 class_count, u64 first_block, const Run* runs, const CrossedLink* links,
-            const u32* row_hops, const u32* tile_hops, const double* blocks, const double* x, double* y) {
+            const u32* row_hops, const u32* tile_hops, const double* blocks, const void* x, void* y) {
   __shared__ Stage stage;
   const RowClass rows = containing(classes, class_count, first_block + blockIdx.x);
   const u64 index = first_block + blockIdx.x - rows.first;
@@ -153,5 +153,5 @@ __global__ void __launch_bounds__(THREADS, 4)
     }
   }
   __syncthreads();
-  sweep_with(groups, stage, run, reinterpret_cast<const TwoHops*>(tile_hops), x, y);
+  sweep_with(groups, stage, run, reinterpret_cast<const TwoHops*>(tile_hops), static_cast<const Real*>(x), static_cast<Real*>(y));
 }

@@ -1,12 +1,12 @@
-// The preconditioner; its twin is `damp` in src/cpu/mod.rs. From the host: FACTORS per partition.
+// The preconditioner; its twin is `damp` in src/cpu/mod.rs. From the host: FACTORS per partition, SOFTENING.
 #include "spectator.h"
 
 // This mirrors src/gpu/damp.rs.
 struct DampedSector { u64 first, first_row, first_column, columns; };
 
 __global__ void damp(const DampedSector* sectors, u32 sector_count, const u32* row_partitions, const float* row_factors,
-                     const u32* column_partitions, const float* column_factors, float shift, float softening, u32 power,
-                     double* vector, u64 length) {
+                     const u32* column_partitions, const float* column_factors, float shift, void* numbers, u64 length) {
+  Real* vector = static_cast<Real*>(numbers);
   const u64 index = blockIdx.x * u64(blockDim.x) + threadIdx.x;
   if (index >= length) return;
   const double value = vector[index];
@@ -17,8 +17,5 @@ __global__ void damp(const DampedSector* sectors, u32 sector_count, const u32* r
   float energy = 0;
 #pragma unroll
   for (int i = 0; i < FACTORS; i++) energy += row_factors[i] * column_factors[i];
-  const double ratio = softening / (fmaxf(energy - shift, 0.0f) + softening);
-  double factor = 1;
-  for (u32 i = 0; i < power; i++) factor *= ratio;
-  vector[index] = factor * value;
+  vector[index] = value * (1 / (fmaxf(energy - shift, 0.0f) + SOFTENING));
 }

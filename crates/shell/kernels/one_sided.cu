@@ -19,7 +19,7 @@ __device__ __forceinline__ u32 source_place(u32 line) { return (line & ~15u) | (
 // Copies 32 determinants of a band from `x` to the source panel and clears the target panel, or with
 // UNPACK adds the target panel to `y`. Where the lines are rows, it transposes through shared memory.
 template <bool LINES_ARE_ROWS, bool UNPACK>
-__global__ void __launch_bounds__(256) repack(const Band* bands, const PanelStrip* strips, double* vector, double* source, double* target) {
+__global__ void __launch_bounds__(256) repack(const Band* bands, const PanelStrip* strips, void* vector, double* source, double* target) {
   __shared__ double tile[32][33];
   const Band band = bands[blockIdx.y];
   const PanelStrip strip = containing(strips + band.first_strip, band.strips, 32 * blockIdx.x);
@@ -27,9 +27,9 @@ __global__ void __launch_bounds__(256) repack(const Band* bands, const PanelStri
   if (first >= strip.length) return;
   const u32 count = min(strip.length - first, 32u);
   const u64 panel = band.panel + u64(32 * blockIdx.x) * band.pitch;
-  const auto coefficient = [&](u32 determinant, u32 line) -> double& {
+  const auto coefficient = [&](u32 determinant, u32 line) -> Real& {
     const u64 moving = first + determinant, staying = band.first_line + line;
-    return vector[strip.sector_offset + (LINES_ARE_ROWS ? staying * strip.columns + moving : moving * strip.columns + staying)];
+    return static_cast<Real*>(vector)[strip.sector_offset + (LINES_ARE_ROWS ? staying * strip.columns + moving : moving * strip.columns + staying)];
   };
 
   for (u32 base = 0; base < band.pitch; base += 32) {
@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(256) repack(const Band* bands, const PanelStri
       over_tile(false, [&](u32 determinant, u32 line, double& held) { held = target[panel + determinant * band.pitch + line]; });
       over_tile(LINES_ARE_ROWS, [&](u32 determinant, u32 line, double& held) {
         // No other thread has this coefficient, but an atomic does not wait for a load.
-        if (line < band.lines) atomicAdd(&coefficient(determinant, line), held);
+        if (line < band.lines) atomicAdd(&coefficient(determinant, line), Real(held));
       });
     } else {
       over_tile(LINES_ARE_ROWS, [&](u32 determinant, u32 line, double& held) {

@@ -1,6 +1,11 @@
 // What the two spectator kernels share. Both multiply 16 lines by 8 pairs at a time with `mma_16x8x8`.
 // Lane 4g + t takes lines g and g + 8, and pairs 2t and 2t + 1 of each group of 8, for input and for output.
 
+// The numbers of a vector. The host sets SINGLE.
+template <bool> struct Stored { using Type = double; };
+template <> struct Stored<true> { using Type = float; };
+using Real = Stored<SINGLE>::Type;
+
 // Twice the index of the determinant reached, plus 1 for a minus sign.
 constexpr u32 BLOCKED = ~0u;
 

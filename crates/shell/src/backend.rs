@@ -4,8 +4,11 @@ use crate::basis::{Fock, Layout};
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
 use crate::{Error, cpu::Cpu, gpu::Gpu, reference::Reference};
-use deuteron_krylov::DeviceVectors;
+use deuteron_krylov::{DeviceVectors, Precision};
 use deuteron_runtime::{Device, DeviceName};
+
+/// Below this many basis states times wanted states, a CPU is done before a GPU has started.
+const LEAST_WORK_FOR_GPU: u128 = 500_000;
 
 /// How H·v is computed.
 #[derive(Clone, Debug)]
@@ -42,6 +45,10 @@ impl Backend {
         Device::best().ok().filter(|device| device.name().is_gpu()).map_or(Self::Cpu, Self::Gpu)
     }
 
+    pub(crate) fn for_work(work: u128) -> Self {
+        if work < LEAST_WORK_FOR_GPU { Self::Cpu } else { Self::best() }
+    }
+
     /// The device that does the work.
     pub fn device_name(&self) -> DeviceName {
         if let Self::Gpu(device) = self { device.name() } else { DeviceName::Cpu }
@@ -55,8 +62,8 @@ impl Backend {
         })
     }
 
-    pub(crate) fn blueprint(&self, fock: &Fock) -> Result<Blueprint, Error> {
-        Blueprint::new(fock, if let Self::Gpu(_) = self { Layout::Wide } else { Layout::Tall })
+    pub(crate) fn blueprint(&self, fock: &Fock, precision: Precision) -> Result<Blueprint, Error> {
+        Blueprint::new(fock, if let Self::Gpu(_) = self { Layout::Wide } else { Layout::Tall }, precision)
     }
 
     /// The bytes of tables and scratch for products.
@@ -66,11 +73,12 @@ impl Backend {
 
     /// The bytes of scratch for the algebra on so many vectors. On the host, the dense eigenproblem in
     /// half of them takes about eight matrices.
-    pub(crate) fn algebra_bytes(&self, dimension: usize, vectors: usize) -> u128 {
+    pub(crate) fn algebra_bytes(&self, dimension: usize, vectors: u64) -> u64 {
+        let vectors = vectors.min(1 << 28);
         if let Self::Gpu(_) = self {
-            DeviceVectors::overhead(dimension, vectors)
+            DeviceVectors::overhead(dimension, vectors as usize) as u64
         } else {
-            16 * (vectors as u128).pow(2)
+            16 * vectors * vectors
         }
     }
 

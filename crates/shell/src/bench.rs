@@ -2,8 +2,9 @@
 
 use crate::backend::Job;
 use crate::engine::{Engine, Timed};
-use crate::{Backend, Error, Problem, memory};
-use deuteron_krylov::{Operator, Vectors};
+use crate::memory::{self, Demand};
+use crate::{Backend, Error, Precision, Problem};
+use deuteron_krylov::{Operator, TieredVectors, Vectors};
 use std::time::Duration;
 
 /// The measurements of [`time_product`].
@@ -21,14 +22,21 @@ pub struct ProductTiming {
 }
 
 /// Times `repeats` products of H with a random vector of the problem's first parity, after one that warms up.
-pub fn time_product(problem: &Problem, backend: &Backend, repeats: usize) -> Result<ProductTiming, Error> {
-    let (blueprint, memory) = memory::fit(backend, &problem.blocks[0], None, 1, |_, _| [2, 2])?;
+pub fn time_product(
+    problem: &Problem,
+    backend: &Backend,
+    precision: Precision,
+    repeats: usize,
+) -> Result<ProductTiming, Error> {
+    let demand =
+        Demand { states: 0, vectors: |_, _| [2, 2], precision, budget: None, scratch: &std::env::temp_dir() };
+    let (blueprint, placement) = memory::fit(backend, &problem.blocks[0].fock, demand)?;
     let (median, mean_energy) =
         backend.run(&blueprint, &problem.elements, Products { problem, repeats: repeats.max(1) })?;
     Ok(ProductTiming {
         dimension: blueprint.basis.dimension,
         median,
-        other_bytes: memory.other_bytes,
+        other_bytes: placement.plan.other_bytes,
         mean_energy,
     })
 }
@@ -42,12 +50,13 @@ impl Job for Products<'_> {
     type Output = (Duration, f64);
 
     fn run(self, engine: &impl Engine) -> Result<Self::Output, Error> {
-        let (hamiltonian, mut vectors) = (Timed::new(engine, &self.problem.elements)?, engine.vectors(2)?);
+        let (hamiltonian, mut vectors) =
+            (Timed::new(engine, &self.problem.elements)?, TieredVectors::resident(engine.vectors(2)?));
         vectors.randomize(0, 1)?;
         let mut times = vec![];
         for _ in 0..=self.repeats {
             hamiltonian.apply(&mut vectors, 0, 1)?;
-            times.push(hamiltonian.spent.take());
+            times.push(hamiltonian.spent.take().1);
         }
         times[1..].sort();
         let products = vectors.inner_products(0..2, 0..1)?;

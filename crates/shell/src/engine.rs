@@ -3,23 +3,25 @@
 use crate::Error;
 use crate::basis::{Basis, Fock, Layout};
 use crate::interaction::Elements;
-use crate::operator::{Blocks, Centroids, Channels, Damping, Schedule};
-use deuteron_krylov::{self as krylov, Vectors};
+use crate::operator::{Blocks, Centroids, Channels, Schedule};
+use deuteron_krylov::{self as krylov, Precision, TieredVectors, Vectors};
 use std::cell::Cell;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// A basis and the work of a product in it. It is small, and sizes everything that is not.
 #[derive(Debug)]
 pub(crate) struct Blueprint {
-    pub basis: Basis,
+    pub basis: Arc<Basis>,
+    pub precision: Precision,
     pub channels: Channels,
     pub schedule: Schedule,
 }
 
 impl Blueprint {
-    pub fn new(fock: &Fock, layout: Layout) -> Result<Self, Error> {
+    pub fn new(fock: &Fock, layout: Layout, precision: Precision) -> Result<Self, Error> {
         let (basis, channels) = (Basis::new(fock, layout)?, Channels::new(fock));
-        Ok(Self { schedule: Schedule::new(&basis, &channels)?, basis, channels })
+        Ok(Self { schedule: Schedule::new(&basis, &channels)?, basis: Arc::new(basis), precision, channels })
     }
 
     pub fn blocks(&self, elements: &Elements) -> Blocks {
@@ -30,10 +32,10 @@ impl Blueprint {
         Centroids::new(&self.basis, &self.channels, &self.blocks(hamiltonian))
     }
 
-    /// Bytes of the hops, the partitions, and the blocks of H and J².
+    /// Bytes of the hops, the partitions, and the blocks of H, J², T² and two more.
     pub fn table_bytes(&self) -> u128 {
         let of_side = |side| self.schedule.hops(side) as u128 + self.basis.determinants(side) as u128;
-        4 * (of_side(0) + of_side(1)) + 16 * self.channels.elements as u128
+        4 * (of_side(0) + of_side(1)) + 40 * self.channels.elements as u128
     }
 }
 
@@ -56,18 +58,15 @@ pub(crate) trait Engine {
         target: usize,
     ) -> Result<(), krylov::Error>;
 
-    /// The centroids of the Hamiltonian that it was built with.
-    fn centroids(&self) -> &Centroids;
-
-    fn damp(&self, damping: Damping, vectors: &mut Self::Vectors, vector: usize)
-    -> Result<(), krylov::Error>;
+    /// Preconditions a vector with the centroids of the Hamiltonian that the engine was built with.
+    fn damp(&self, shift: f32, vectors: &mut Self::Vectors, vector: usize) -> Result<(), krylov::Error>;
 }
 
-/// An operator on an engine, as the eigensolver sees it. It times its products.
+/// An operator on an engine, as the eigensolver sees it. It counts and times its products.
 pub(crate) struct Timed<'a, E: Engine> {
     engine: &'a E,
     matrix: E::Matrix,
-    pub spent: Cell<Duration>,
+    pub spent: Cell<(usize, Duration)>,
 }
 
 impl<'a, E: Engine> Timed<'a, E> {
@@ -76,21 +75,30 @@ impl<'a, E: Engine> Timed<'a, E> {
     }
 }
 
-impl<E: Engine> krylov::Operator<E::Vectors> for Timed<'_, E> {
-    fn apply(&self, vectors: &mut E::Vectors, source: usize, target: usize) -> Result<(), krylov::Error> {
-        vectors.wait()?;
-        let start = Instant::now();
-        self.engine.apply(&self.matrix, vectors, source, target)?;
-        vectors.wait()?;
-        self.spent.set(self.spent.get() + start.elapsed());
-        Ok(())
+impl<E: Engine> krylov::Operator<TieredVectors<E::Vectors>> for Timed<'_, E> {
+    fn apply(
+        &self,
+        vectors: &mut TieredVectors<E::Vectors>,
+        source: usize,
+        target: usize,
+    ) -> Result<(), krylov::Error> {
+        vectors.on_device(source, target, |vectors, source, target| {
+            vectors.wait()?;
+            let (start, (products, time)) = (Instant::now(), self.spent.get());
+            self.engine.apply(&self.matrix, vectors, source, target)?;
+            vectors.wait()?;
+            self.spent.set((products + 1, time + start.elapsed()));
+            Ok(())
+        })
     }
 
-    fn precondition(&self, vectors: &mut E::Vectors, vector: usize, shift: f64) -> Result<(), krylov::Error> {
-        self.engine.damp(Centroids::inverse(shift), vectors, vector)
-    }
-
-    fn improve_guess(&self, vectors: &mut E::Vectors, vector: usize) -> Result<(), krylov::Error> {
-        self.engine.damp(self.engine.centroids().tilt(), vectors, vector)
+    fn precondition(
+        &self,
+        vectors: &mut TieredVectors<E::Vectors>,
+        vector: usize,
+        shift: f64,
+    ) -> Result<(), krylov::Error> {
+        vectors
+            .on_device(vector, vector, |vectors, _, vector| self.engine.damp(shift as f32, vectors, vector))
     }
 }

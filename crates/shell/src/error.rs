@@ -31,6 +31,28 @@ pub enum Error {
         /// The system's reason.
         source: std::io::Error,
     },
+    /// A file that cannot be written.
+    #[error("cannot write {}: {source}", path.display())]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// The system's reason.
+        source: std::io::Error,
+    },
+    /// A result or checkpoint that is damaged, too new, or of another problem.
+    #[error("cannot use {}: {reason}", path.display())]
+    Stored {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// The run was asked to stop.
+    #[error("stopped{}", checkpoint.as_ref().map_or(String::new(), |path| format!("; resume from the checkpoint {}", path.display())))]
+    Stopped {
+        /// Where its vectors were saved.
+        checkpoint: Option<PathBuf>,
+    },
     /// A fault in a file.
     #[error("{file}:{line}: {message}")]
     File {

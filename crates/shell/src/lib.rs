@@ -3,6 +3,8 @@
 //! An [`Interaction`] comes from a file or from a [`Schematic`] formula. With a [`Nucleus`] it makes a
 //! validated [`Problem`], which already knows its dimension. A [`Solver`] turns that into a [`Plan`],
 //! which knows its device and memory before anything large is allocated, and runs to a [`Solution`].
+//! That holds the levels and wave functions, can be written and loaded, and goes to an [`Analyzer`] for
+//! transitions, spectroscopic factors, densities and strength functions.
 //!
 //! ```
 //! use deuteron_shell::{Problem, Schematic, Solver};
@@ -12,7 +14,7 @@
 //! assert_eq!(problem.dimension(), 640);
 //!
 //! let solution = Solver::new().states(3).plan(&problem)?.run(&mut |_| {})?;
-//! let spins: Vec<u32> = solution.levels.iter().map(|level| level.two_j / 2).collect();
+//! let spins: Vec<u32> = solution.levels().iter().map(|level| level.two_j / 2).collect();
 //! assert_eq!(spins, [0, 2, 4]);
 //! # Ok::<(), deuteron_shell::Error>(())
 //! ```
@@ -29,7 +31,9 @@ mod error;
 mod gpu;
 mod interaction;
 mod memory;
+mod multipole;
 mod nucleus;
+mod observables;
 mod operator;
 mod oscillator;
 mod problem;
@@ -37,16 +41,21 @@ mod problem;
 mod product_tests;
 mod reference;
 mod solution;
-mod solver;
+mod solve;
 mod space;
+mod stored;
+mod wave;
 
 pub use backend::Backend;
 pub use bench::{ProductTiming, time_product};
+pub use deuteron_krylov::Precision;
 pub use error::Error;
 pub use interaction::{Interaction, Lookup, MassScaling, Schematic};
 pub use memory::{MemoryPlan, Shortage};
+pub use multipole::Multipole;
 pub use nucleus::Nucleus;
+pub use observables::{Analyzer, Density, Pole, SpectroscopicFactor, Strength, Transition};
 pub use problem::{Problem, ProblemBuilder};
-pub use solution::{Level, Progress, Solution};
-pub use solver::{Plan, Solver};
+pub use solution::{Event, Level, Progress, Solution};
+pub use solve::{Plan, Solver};
 pub use space::{Doubled, ModelSpace, Orbit, Parity, Species};

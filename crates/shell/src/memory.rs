@@ -1,34 +1,35 @@
-//! How many vectors fit beside the tables, decided before either is allocated.
+//! How many vectors there are and where they live, decided before anything large is allocated.
 
-use crate::engine::Blueprint;
-use crate::problem::Block;
+use crate::basis::Fock;
+use crate::engine::{Blueprint, Engine};
 use crate::{Backend, Error};
 use bytesize::ByteSize;
+use deuteron_krylov::{Precision, Storage, TieredVectors};
 use deuteron_runtime::DeviceName;
-use std::fmt;
+use std::{fmt, path::Path};
 
 /// The share of the free memory that is left for the system, the driver and the kernels' code.
 const RESERVED_SHARE: u64 = 64;
+const LARGEST_BAND: u64 = 64 << 20;
 
-/// The memory of a run, in bytes, on the device that does it.
+/// The memory of a run, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryPlan {
-    /// How many vectors are held.
+    /// How many vectors the solver works with.
     pub vectors: usize,
     /// The size of each.
     pub vector_bytes: u64,
-    /// Tables and scratch.
+    /// Tables and scratch on the device.
     pub other_bytes: u64,
-    /// What could be used.
+    /// All that the device holds.
+    pub device_bytes: u64,
+    /// What the device could hold.
     pub available_bytes: u64,
-}
-
-impl MemoryPlan {
-    /// Vectors, tables and scratch together.
-    pub fn total_bytes(&self) -> u64 {
-        self.vectors as u64 * self.vector_bytes + self.other_bytes
-    }
+    /// How many of the vectors are in main memory because a GPU has no room for them.
+    pub vectors_on_host: usize,
+    /// How many are on disk.
+    pub vectors_on_disk: usize,
 }
 
 /// What a problem needs, and what would fit instead.
@@ -41,8 +42,10 @@ pub struct Shortage {
     pub dimension: u128,
     /// The fewest vectors that would do.
     pub vectors: usize,
-    /// Tables and scratch, or zero if the vectors alone are too many.
-    pub other_bytes: u128,
+    /// The size of each.
+    pub vector_bytes: u128,
+    /// Tables and scratch, unless the vectors alone are too large for these to be worked out.
+    pub other_bytes: Option<u128>,
     /// What could be used.
     pub available_bytes: u64,
     /// How many states could be found in that memory, if any.
@@ -64,91 +67,223 @@ impl fmt::Display for Bytes {
 impl fmt::Display for Shortage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { device, dimension, vectors, .. } = self;
-        let (vector, other) = (8.0 * *dimension as f64, self.other_bytes as f64);
-        let [needed, available] = [*vectors as f64 * vector + other, self.available_bytes as f64].map(Bytes);
+        let (vector, other, available) =
+            (self.vector_bytes as f64, self.other_bytes.unwrap_or(0) as f64, self.available_bytes as f64);
         write!(
             f,
-            "not enough memory: dimension {dimension} needs at least {needed} ({vectors} vectors of {}",
-            Bytes(vector)
+            "not enough memory: dimension {dimension} needs {} ",
+            Bytes(*vectors as f64 * vector + other)
         )?;
-        if other > 0.0 {
-            write!(f, ", and {} of tables", Bytes(other))?;
+        match self.other_bytes {
+            Some(_) => write!(f, "({vectors} vectors of {}, and {} of tables)", Bytes(vector), Bytes(other))?,
+            None => write!(f, "({vectors} vectors of {}) plus its tables", Bytes(vector))?,
         }
-        write!(f, "), but {available} is available on {device}. ")?;
-        let fitting_dimension = (available.0 - other).max(0.0) as u64 / (8 * *vectors as u64).max(1);
-        match (self.states_that_fit, fitting_dimension) {
+        write!(f, ", but {} is available on {device}. ", Bytes(available))?;
+        let fitting = ((available - other) / (*vectors as f64 * vector) * *dimension as f64) as u64;
+        match (self.states_that_fit, fitting) {
             (0, 0) => write!(f, "Nothing of this size would fit: allow more memory, or truncate the basis"),
-            (0, _) => write!(f, "A basis truncated to a dimension of about {fitting_dimension} would fit"),
-            (1, _) => write!(f, "1 state would fit, or a dimension of about {fitting_dimension}"),
+            (0, _) => write!(f, "A basis truncated to a dimension somewhat below {fitting} would fit"),
+            (1, _) => write!(f, "1 state would fit; a stated memory budget lets more go to disk"),
             (states, _) => {
-                write!(f, "{states} states would fit, or a dimension of about {fitting_dimension}")
+                write!(f, "{states} states would fit; a stated memory budget lets more go to disk")
             }
         }
     }
 }
 
-/// The fewest and the most vectors that a job can use, for so many states in a space of this dimension.
-pub(crate) type VectorRange = fn(usize, usize) -> [usize; 2];
+/// What a job asks for.
+#[derive(Clone, Copy)]
+pub(crate) struct Demand<'a> {
+    /// Vectors that it will leave on the host.
+    pub states: usize,
+    /// The fewest and the most vectors that it can use, for so many states and this dimension.
+    pub vectors: fn(usize, usize) -> [usize; 2],
+    pub precision: Precision,
+    /// Only a stated budget lets vectors go to disk, because that is many times slower.
+    pub budget: Option<u64>,
+    pub scratch: &'a Path,
+}
 
-/// Plans one parity within the free memory and an optional budget.
-pub(crate) fn fit(
-    backend: &Backend,
-    block: &Block,
-    budget: Option<u64>,
-    states: usize,
-    vector_range: VectorRange,
-) -> Result<(Blueprint, MemoryPlan), Error> {
-    let usable = |backend: &Backend| backend.free_memory().map(|free| free - free / RESERVED_SHARE);
-    let available_bytes = usable(backend)?.min(budget.unwrap_or(u64::MAX));
-    let dimension = usize::try_from(block.dimension).unwrap_or(usize::MAX);
-    let fewest = |states: usize| vector_range(states, dimension)[0];
-    let vector_bytes = block.dimension.saturating_mul(8);
-    let shortage = |other_bytes, states_that_fit| Shortage {
-        device: backend.device_name(),
-        dimension: block.dimension,
-        vectors: fewest(states),
-        other_bytes,
-        available_bytes,
-        states_that_fit,
-    };
-    let refuse = |shortage| Err(Error::TooLarge(Box::new(shortage)));
-    // Even planning takes time and memory that grow with the basis.
-    if vector_bytes.saturating_mul(fewest(1) as u128) > available_bytes.into() {
-        return refuse(shortage(0, 0));
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Placement {
+    pub plan: MemoryPlan,
+    precision: Precision,
+    /// Unless all vectors are on the device: the main memory for them, and for their algebra.
+    tiers: Option<[u64; 2]>,
+    /// The main memory that is left for results.
+    pub spare_host_bytes: u64,
+}
+
+impl Placement {
+    pub fn allocate<E: Engine>(
+        &self,
+        engine: &E,
+        scratch: &Path,
+    ) -> Result<TieredVectors<E::Vectors>, Error> {
+        let Some([memory, band]) = self.tiers else {
+            return Ok(TieredVectors::resident(engine.vectors(self.plan.vectors)?));
+        };
+        Ok(TieredVectors::stored(
+            engine.vectors(2)?,
+            self.plan.vectors,
+            self.precision,
+            &mut Storage::new(memory, scratch),
+            band as usize,
+        )?)
+    }
+}
+
+/// The sizes that a placement starts from.
+struct Sizes<'a> {
+    backend: &'a Backend,
+    demand: Demand<'a>,
+    dimension: usize,
+    vector: u64,
+    tables: u64,
+    available: u64,
+    /// The main memory beside a GPU, or nothing if the CPU does the work.
+    host: Option<u64>,
+}
+
+impl Sizes<'_> {
+    /// The most vectors, in steps of two, for which `fits` holds; or else the fewest.
+    fn most(&self, states: usize, fits: impl Fn(u64) -> bool) -> usize {
+        let [fewest, most] = (self.demand.vectors)(states, self.dimension);
+        (fewest..=most).step_by(2).take_while(|&vectors| fits(vectors as u64)).last().unwrap_or(fewest)
     }
 
-    let blueprint = backend.blueprint(&block.fock)?;
-    let table_bytes = backend.table_bytes(&blueprint);
-    let other_bytes = |vectors: usize| table_bytes + backend.algebra_bytes(dimension, vectors);
-    let fits =
-        |vectors: usize| vectors as u128 * vector_bytes + other_bytes(vectors) <= available_bytes.into();
-    if !fits(fewest(states)) {
-        return refuse(shortage(
-            other_bytes(fewest(states)),
-            (1..states).take_while(|&fewer| fits(fewest(fewer))).count(),
-        ));
+    fn other(&self, vectors: u64) -> u64 {
+        self.tables.saturating_add(self.backend.algebra_bytes(self.dimension, vectors))
     }
-    let more = (fewest(states)..=vector_range(states, dimension)[1]).step_by(2);
-    let vectors = more.take_while(|&vectors| fits(vectors)).last().unwrap_or(fewest(states));
 
-    // A GPU's tables are built on the host, which also solves the dense eigenproblem.
-    if let Backend::Gpu(_) = backend {
-        let (other_bytes, available_bytes) =
-            (table_bytes + Backend::Cpu.algebra_bytes(dimension, vectors), usable(&Backend::Cpu)?);
-        if other_bytes > available_bytes.into() {
-            return refuse(Shortage {
-                device: DeviceName::Cpu,
-                vectors: 0,
-                available_bytes,
-                ..shortage(other_bytes, 0)
+    fn place(&self, states: usize) -> Option<Placement> {
+        let (results, fewest) = (
+            (states.min(self.dimension) as u64).saturating_mul(self.vector),
+            self.most(states, |_| false) as u64,
+        );
+        let on_device =
+            |vectors: u64| vectors.saturating_mul(self.vector).saturating_add(self.other(vectors));
+        let dense = |vectors: u64| Backend::Cpu.algebra_bytes(self.dimension, vectors);
+        let mut plan = MemoryPlan {
+            vectors: 0,
+            vector_bytes: self.vector,
+            other_bytes: 0,
+            device_bytes: 0,
+            available_bytes: self.available,
+            vectors_on_host: 0,
+            vectors_on_disk: 0,
+        };
+        if on_device(fewest) <= self.available {
+            let room =
+                if self.host.is_some() { self.available } else { self.available.saturating_sub(results) };
+            plan.vectors = self.most(states, |vectors| on_device(vectors) <= room);
+            (plan.other_bytes, plan.device_bytes) =
+                (self.other(plan.vectors as u64), on_device(plan.vectors as u64));
+            let spare = self.host.map_or(Some(self.available - plan.device_bytes), |host| {
+                host.checked_sub(dense(plan.vectors as u64))
+            })?;
+            return Some(Placement {
+                plan,
+                precision: self.demand.precision,
+                tiers: None,
+                spare_host_bytes: spare,
             });
         }
+
+        // Two vectors visit the device, and observables later hold two in double precision.
+        (plan.other_bytes, plan.device_bytes) = (self.other(2), 16 * self.dimension as u64 + self.other(2));
+        let free = self
+            .host
+            .or(self.available.checked_sub(plan.device_bytes))
+            .filter(|_| plan.device_bytes <= self.available)?;
+        let band = (free / 4).clamp(4096 * fewest.min(1 << 40), LARGEST_BAND.max(4096 * fewest.min(1 << 40)));
+        let room = free.checked_sub(band)?.checked_sub(dense(fewest))?;
+        plan.vectors = self.most(states, |vectors| vectors * self.vector + results <= room);
+        if fewest.saturating_mul(self.vector) > room {
+            // On disk, a basis of three times the states is the best bargain between steps and traffic.
+            self.demand.budget?;
+            plan.vectors = self.most(states, |vectors| vectors <= 6 * states as u64);
+        }
+        let in_memory = plan.vectors.min((room / self.vector) as usize);
+        let memory = in_memory as u64 * self.vector;
+        plan.vectors_on_disk = plan.vectors - in_memory;
+        match self.host {
+            Some(_) => plan.vectors_on_host = in_memory,
+            None => plan.device_bytes += band + memory,
+        }
+        Some(Placement {
+            plan,
+            precision: self.demand.precision,
+            tiers: Some([memory, band]),
+            spare_host_bytes: room - memory,
+        })
     }
-    let plan = MemoryPlan {
-        vectors,
-        vector_bytes: vector_bytes as u64,
-        other_bytes: other_bytes(vectors) as u64,
-        available_bytes,
+}
+
+/// Plans one basis within the free memory and any budget.
+pub(crate) fn fit(
+    backend: &Backend,
+    fock: &Fock,
+    demand: Demand<'_>,
+) -> Result<(Blueprint, Placement), Error> {
+    let usable = |backend: &Backend| backend.free_memory().map(|free| free - free / RESERVED_SHARE);
+    let (available, exact_dimension) =
+        (usable(backend)?.min(demand.budget.unwrap_or(u64::MAX)), fock.dimension()?);
+    let (dimension, vector_bytes) = (
+        usize::try_from(exact_dimension).unwrap_or(usize::MAX),
+        exact_dimension.saturating_mul(demand.precision.bytes() as u128),
+    );
+    let shortage = Shortage {
+        device: backend.device_name(),
+        dimension: exact_dimension,
+        vectors: (demand.vectors)(demand.states, dimension)[0],
+        vector_bytes,
+        other_bytes: None,
+        available_bytes: available,
+        states_that_fit: 0,
     };
-    Ok((blueprint, plan))
+    // With a budget, only what a product needs has to fit.
+    let least = if demand.budget.is_some() {
+        Shortage { vectors: 16 / demand.precision.bytes(), ..shortage }
+    } else {
+        shortage.clone()
+    };
+    // Even planning takes time and memory that grow with the basis.
+    if exact_dimension.saturating_mul(16) > available.into() {
+        return Err(Error::TooLarge(Box::new(least)));
+    }
+
+    let blueprint = backend.blueprint(fock, demand.precision)?;
+    let tables = u64::try_from(backend.table_bytes(&blueprint)).unwrap_or(u64::MAX).min(1 << 60);
+    // A GPU's tables are built on the host.
+    let host = matches!(backend, Backend::Gpu(_))
+        .then(|| usable(&Backend::Cpu))
+        .transpose()?
+        .map(|free| free.saturating_sub(tables));
+    let sizes = Sizes { backend, demand, dimension, vector: vector_bytes as u64, tables, available, host };
+    let Some(placement) = sizes.place(demand.states) else {
+        let states_that_fit =
+            (1..demand.states.min(dimension)).take_while(|&fewer| sizes.place(fewer).is_some()).count();
+        let shortage = if states_that_fit == 0 { least } else { shortage };
+        return Err(Error::TooLarge(Box::new(Shortage {
+            other_bytes: Some(sizes.other(shortage.vectors as u64).into()),
+            states_that_fit,
+            ..shortage
+        })));
+    };
+
+    if placement.plan.vectors_on_disk > 0 {
+        let scratch = |source| deuteron_krylov::Error::Scratch { folder: demand.scratch.to_owned(), source };
+        let (free, needed) = (
+            fs4::available_space(demand.scratch).map_err(scratch)?,
+            (placement.plan.vectors_on_disk + demand.states) as f64 * sizes.vector as f64,
+        );
+        if needed > free as f64 {
+            let (folder, needed, free) = (demand.scratch.display(), Bytes(needed), Bytes(free as f64));
+            return Err(Error::Request(format!(
+                "not enough memory or disk: {needed} of vectors would go to {folder}, which has {free} free"
+            )));
+        }
+    }
+    Ok((blueprint, placement))
 }

@@ -7,6 +7,11 @@ pub(crate) fn hbar_omega(mass: u32) -> f64 {
     41.0 / f64::from(mass).cbrt()
 }
 
+/// The oscillator length b = ħc/√(mc² ħω) in fm.
+pub(crate) fn length(hbar_omega: f64) -> f64 {
+    197.32696 / (938.91897 * hbar_omega).sqrt()
+}
+
 /// Γ(n/2).
 fn gamma_of_half(n: u32) -> f64 {
     let start = if n.is_multiple_of(2) { 1.0 } else { std::f64::consts::PI.sqrt() };

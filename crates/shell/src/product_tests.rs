@@ -3,7 +3,7 @@
 use crate::basis::Layout;
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
-use crate::{Interaction, ModelSpace, Orbit, Parity, Problem, Schematic, Species};
+use crate::{Interaction, ModelSpace, Orbit, Parity, Precision, Problem, Schematic, Species};
 use crate::{cpu::Cpu, gpu::Gpu, reference::Reference};
 use deuteron_krylov::Vectors;
 use deuteron_runtime::{Device, DeviceName};
@@ -63,16 +63,27 @@ fn problems(most_states: u128) -> impl Strategy<Value = Problem> {
     )
 }
 
-fn assert_close(left: &[f64], right: &[f64], what: &str) {
+/// One case in four is in single precision.
+fn precision_of(seed: u64) -> Precision {
+    if seed % 4 == 3 { Precision::Single } else { Precision::Double }
+}
+
+fn assert_close(left: &[f64], right: &[f64], what: &str, precision: Precision) {
+    let rounding = if precision == Precision::Single { 2e-5 } else { 1e-11 };
     assert_eq!(left.len(), right.len());
     let scale = left.iter().fold(1.0, |most: f64, value| most.max(value.abs()));
     for (place, (a, b)) in left.iter().zip(right).enumerate() {
-        assert!((a - b).abs() <= 1e-11 * scale, "{what}: {a} and {b} differ at {place} of {}", left.len());
+        assert!((a - b).abs() <= rounding * scale, "{what}: {a} and {b} differ at {place} of {}", left.len());
     }
 }
 
 /// Checks ⟨u|Hv⟩ = ⟨Hu|v⟩ and HJ²v = J²Hv, and returns Hv and v after the preconditioner.
-fn checked_product(engine: &impl Engine, space: &ModelSpace, elements: &Elements) -> [Vec<f64>; 2] {
+fn checked_product(
+    engine: &impl Engine,
+    space: &ModelSpace,
+    elements: &Elements,
+    precision: Precision,
+) -> [Vec<f64>; 2] {
     let (h, j_squared) = (engine.load(elements).unwrap(), engine.load(&Elements::j_squared(space)).unwrap());
     let mut vectors = engine.vectors(7).unwrap();
     (0..7).for_each(|vector| vectors.randomize(vector, vector as u64).unwrap());
@@ -82,24 +93,28 @@ fn checked_product(engine: &impl Engine, space: &ModelSpace, elements: &Elements
         engine.apply(matrix, &mut vectors, source, target).unwrap();
     }
     let products = vectors.inner_products(0..2, 2..4).unwrap();
-    assert_close(&products, &[products[0], products[2], products[1], products[3]], "symmetry");
-    assert_close(&vectors.read(5).unwrap(), &vectors.read(6).unwrap(), "commutator with J²");
-    engine.damp(engine.centroids().tilt(), &mut vectors, 0).unwrap();
-    [2, 0].map(|vector| vectors.read(vector).unwrap())
+    assert_close(&products, &[products[0], products[2], products[1], products[3]], "symmetry", precision);
+    assert_close(&vectors.to_vec(5).unwrap(), &vectors.to_vec(6).unwrap(), "commutator with J²", precision);
+    engine.damp(-1.0, &mut vectors, 0).unwrap();
+    [2, 0].map(|vector| vectors.to_vec(vector).unwrap())
 }
 
-/// Compares the CPU path with the reference, in both layouts and with and without SIMD.
+/// Compares the CPU path with the reference, in both layouts and precisions, and with and without SIMD.
 fn compare_cpu(problem: &Problem, seed: u64) {
     let space = problem.interaction().space();
     let elements = random_elements(space, seed);
-    for (layout, arch) in [(Layout::Tall, Arch::new()), (Layout::Wide, Arch::Scalar)] {
-        let blueprint = Blueprint::new(&problem.blocks[0].fock, layout).unwrap();
+    for (layout, arch, precision) in
+        [(Layout::Tall, Arch::new(), Precision::Double), (Layout::Wide, Arch::Scalar, precision_of(seed))]
+    {
+        let blueprint = Blueprint::new(&problem.blocks[0].fock, layout, precision).unwrap();
         assert_eq!(blueprint.basis.dimension as u128, problem.dimension());
-        let [expected, _] = checked_product(&Reference::new(&blueprint, &elements), space, &elements);
+        let [expected, _] =
+            checked_product(&Reference::new(&blueprint, &elements), space, &elements, precision);
         assert_close(
-            &checked_product(&Cpu::new(&blueprint, &elements, arch).unwrap(), space, &elements)[0],
+            &checked_product(&Cpu::new(&blueprint, &elements, arch).unwrap(), space, &elements, precision)[0],
             &expected,
             "CPU",
+            precision,
         );
     }
 }
@@ -107,15 +122,16 @@ fn compare_cpu(problem: &Problem, seed: u64) {
 fn compare_gpu(problem: &Problem, seed: u64, device: DeviceName) {
     let space = problem.interaction().space();
     let elements = random_elements(space, seed);
-    let blueprint = Blueprint::new(&problem.blocks[0].fock, Layout::Wide).unwrap();
+    let precision = precision_of(seed);
+    let blueprint = Blueprint::new(&problem.blocks[0].fock, Layout::Wide, precision).unwrap();
     let [product, damped] = checked_product(
         &Gpu::new(&Device::open(device).unwrap(), &blueprint, &elements).unwrap(),
         space,
         &elements,
     );
     let [expected, expected_damped] =
-        checked_product(&Cpu::new(&blueprint, &elements, Arch::new()).unwrap(), space, &elements);
-    assert_close(&product, &expected, "GPU");
+        checked_product(&Cpu::new(&blueprint, &elements, Arch::new()).unwrap(), space, &elements, precision);
+    assert_close(&product, &expected, "GPU", precision);
     // The preconditioner is in single precision.
     assert!(damped.iter().zip(expected_damped).all(|(a, b)| (a - b).abs() <= 1e-3 * b.abs()));
 }
@@ -202,6 +218,7 @@ fn kernels_work_in_waves_of_64() {
 fn awkward_shapes_agree_on_cuda() {
     for problem in awkward_problems().into_iter().chain([wide_hops_problem()]) {
         compare_gpu(&problem, 4, DeviceName::Cuda(0));
+        compare_gpu(&problem, 7, DeviceName::Cuda(0));
     }
 }
 

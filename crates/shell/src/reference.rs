@@ -4,9 +4,9 @@
 use crate::basis::{Basis, COLUMNS, Determinant, ROWS, occupied};
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
-use crate::operator::{Centroids, Damping, Uncoupled};
+use crate::operator::{Centroids, Uncoupled};
 use crate::{Error, cpu};
-use deuteron_krylov::{self as krylov, HostVectors};
+use deuteron_krylov::{self as krylov, HostVectors, Precision, Vectors};
 use rustc_hash::FxHashMap;
 
 /// The nucleons of a basis state, as the bits of its row and its column.
@@ -18,30 +18,16 @@ type Terms = FxHashMap<Vec<usize>, Vec<(Vec<usize>, f64)>>;
 pub(crate) struct Reference<'a> {
     basis: &'a Basis,
     centroids: Centroids,
-    /// Per side and class, the determinants in terms of nucleons.
-    determinants: [FxHashMap<usize, Vec<Determinant>>; 2],
-    /// Per side and determinant, its class and index.
-    places: [FxHashMap<Determinant, (usize, usize)>; 2],
+    precision: Precision,
 }
 
 impl<'a> Reference<'a> {
     pub fn new(blueprint: &'a Blueprint, hamiltonian: &Elements) -> Self {
-        let basis = &blueprint.basis;
-        let determinants = [ROWS, COLUMNS].map(|side| {
-            let graph = &basis.graphs[side];
-            let modes = basis.fock.modes[graph.modes.clone()].iter().enumerate();
-            let holes: Determinant = modes.map(|(bit, mode)| Determinant::from(mode.hole) << bit).sum();
-            let nucleons =
-                |class| graph.determinants(class).into_iter().map(|bits| bits ^ holes).collect::<Vec<_>>();
-            basis.classes(side).into_iter().map(|class| (class, nucleons(class))).collect::<FxHashMap<_, _>>()
-        });
-        let places = determinants.each_ref().map(|classes| {
-            let listed = classes
-                .iter()
-                .flat_map(|(&class, list)| (0..).zip(list).map(move |(index, &bits)| (bits, (class, index))));
-            listed.collect()
-        });
-        Self { basis, centroids: blueprint.centroids(hamiltonian), determinants, places }
+        Self {
+            basis: &blueprint.basis,
+            centroids: blueprint.centroids(hamiltonian),
+            precision: blueprint.precision,
+        }
     }
 
     fn nucleons(&self, state: State) -> impl Iterator<Item = usize> {
@@ -70,13 +56,6 @@ impl<'a> Reference<'a> {
         Some(if passed % 2 == 0 { 1.0 } else { -1.0 })
     }
 
-    fn index(&self, state: State) -> Option<usize> {
-        let (&(row_class, row), &(column_class, column)) =
-            (self.places[ROWS].get(&state[ROWS])?, self.places[COLUMNS].get(&state[COLUMNS])?);
-        let sector = &self.basis.sectors[self.basis.sector([row_class, column_class])?];
-        Some(sector.offset + row * sector.shape[COLUMNS] + column)
-    }
-
     /// Σ over states s′ of ⟨s′|operator|state⟩ x(s′).
     fn component(&self, terms: &Terms, state: State, x: &[f64]) -> f64 {
         let nucleons: Vec<usize> = self.nucleons(state).collect();
@@ -90,7 +69,7 @@ impl<'a> Reference<'a> {
                     self.change(&mut reached, emptied.iter(), false),
                     self.change(&mut reached, filled.iter().rev(), true),
                 );
-                if let ((Some(first), Some(second)), Some(index)) = (signs, self.index(reached)) {
+                if let ((Some(first), Some(second)), Some(index)) = (signs, self.basis.position(reached)) {
                     sum += first * second * element * x[index];
                 }
             }
@@ -104,7 +83,7 @@ impl Engine for Reference<'_> {
     type Matrix = Terms;
 
     fn vectors(&self, count: usize) -> Result<HostVectors, Error> {
-        Ok(HostVectors::new(self.basis.dimension, count)?)
+        Ok(HostVectors::with_precision(self.basis.dimension, count, self.precision)?)
     }
 
     fn load(&self, elements: &Elements) -> Result<Terms, Error> {
@@ -137,21 +116,13 @@ impl Engine for Reference<'_> {
         source: usize,
         target: usize,
     ) -> Result<(), krylov::Error> {
-        let (x, y) = vectors.source_and_target(source, target)?;
-        let states = self.basis.sectors.iter().flat_map(|sector| {
-            let [rows, columns] = [ROWS, COLUMNS].map(|side| &self.determinants[side][&sector.classes[side]]);
-            rows.iter().flat_map(move |&row| columns.iter().map(move |&column| [row, column]))
-        });
-        y.iter_mut().zip(states).for_each(|(y, state)| *y = self.component(terms, state, x));
-        Ok(())
+        let x = vectors.to_vec(source)?;
+        let y: Vec<f64> =
+            (0..x.len()).map(|position| self.component(terms, self.basis.state(position), &x)).collect();
+        vectors.write(target, 0, &y)
     }
 
-    fn centroids(&self) -> &Centroids {
-        &self.centroids
-    }
-
-    fn damp(&self, damping: Damping, vectors: &mut HostVectors, vector: usize) -> Result<(), krylov::Error> {
-        cpu::damp(self.basis, &self.centroids, damping, vectors.get_mut(vector)?);
-        Ok(())
+    fn damp(&self, shift: f32, vectors: &mut HostVectors, vector: usize) -> Result<(), krylov::Error> {
+        cpu::damp(self.basis, &self.centroids, shift, vectors, vector)
     }
 }

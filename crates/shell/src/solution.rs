@@ -1,13 +1,14 @@
 //! What a run reports, during and after.
 
-use crate::Parity;
+use crate::{Error, Parity, Problem, wave::Wave};
+use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
 /// One eigenstate.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Level {
-    /// In MeV, relative to the core.
+    /// In MeV, relative to the core, and without the Lawson term.
     pub energy: f64,
     /// Twice the J nearest to `j_squared`.
     pub two_j: u32,
@@ -17,20 +18,79 @@ pub struct Level {
     pub parity: Parity,
     /// ‖Hv − Ev‖ in MeV, for the unit vector v.
     pub residual: f64,
+    /// Twice the isospin, unless `t_squared` is more than 1/2 from every T(T + 1).
+    pub two_t: Option<u32>,
+    /// ⟨T²⟩ of the whole nucleus.
+    pub t_squared: f64,
+    /// ⟨H_cm⟩, A times the quanta of the centre of mass, in spaces where it can move.
+    pub centre_of_mass: Option<f64>,
+    /// The mean number of nucleons in each orbit.
+    pub occupations: Vec<f64>,
+    /// The spectroscopic quadrupole moment in e fm², for J ≥ 1.
+    pub quadrupole_moment: Option<f64>,
+    /// The magnetic moment in μ_N, for J > 0.
+    pub magnetic_moment: Option<f64>,
 }
 
-/// The result of a run.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
+/// The result of a run: its problem, levels and wave functions.
+#[derive(Clone, Debug)]
 pub struct Solution {
-    /// The lowest states, by energy.
-    pub levels: Vec<Level>,
-    /// Whether every residual, of every parity, reached the tolerance.
+    pub(crate) problem: Problem,
+    pub(crate) levels: Vec<Level>,
+    pub(crate) waves: Vec<Wave>,
+    pub(crate) run: RunRecord,
+}
+
+/// How a solution was reached.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct RunRecord {
+    pub states: usize,
+    pub tolerance: f64,
+    pub device: String,
     pub converged: bool,
-    /// Products of H with one vector.
     pub products: usize,
-    /// The time that they took.
     pub product_time: Duration,
+}
+
+impl Solution {
+    /// What was solved.
+    pub fn problem(&self) -> &Problem {
+        &self.problem
+    }
+
+    /// The lowest states, in the order of their eigenvalues with any Lawson term.
+    pub fn levels(&self) -> &[Level] {
+        &self.levels
+    }
+
+    /// Whether every residual, of every parity, reached the tolerance.
+    pub fn converged(&self) -> bool {
+        self.run.converged
+    }
+
+    /// How many products of H with one vector it took.
+    pub fn products(&self) -> usize {
+        self.run.products
+    }
+
+    /// The time of those products.
+    pub fn product_time(&self) -> Duration {
+        self.run.product_time
+    }
+}
+
+/// What a run tells its caller on the way.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// The eigensolver took a step.
+    Step(Progress),
+    /// A checkpoint was written.
+    CheckpointSaved,
+    /// A checkpoint could not be written. The one before is intact, and the run goes on.
+    CheckpointFailed(Error),
+    /// The states are found, and their moments and occupations are next.
+    Observables,
 }
 
 /// The state of a run after a step of the eigensolver.
@@ -41,7 +101,7 @@ pub struct Progress {
     pub parity: Parity,
     /// Steps taken in this parity.
     pub iteration: usize,
-    /// The lowest energy so far, in MeV.
+    /// The lowest eigenvalue so far, in MeV.
     pub energy: f64,
     /// The largest residual among the wanted states, in MeV.
     pub residual: f64,

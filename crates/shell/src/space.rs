@@ -34,7 +34,8 @@ impl fmt::Display for Species {
 }
 
 /// The parity of a state. It displays as `+` or `-`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Parity {
     /// +1.
     Positive,
@@ -157,6 +158,43 @@ impl ModelSpace {
     /// The valence orbits.
     pub fn orbits(&self) -> &[Orbit] {
         &self.orbits
+    }
+
+    /// The orbits that a user's name stands for: a number from 1, as in the file; or a name like `f7/2` or
+    /// `0f7/2`, for both species unless `p:` or `n:` comes first.
+    pub fn orbits_named(&self, name: &str) -> Result<Vec<usize>, Error> {
+        let text = name.to_lowercase().replace([' ', '_'], "");
+        let matches = |index: usize, orbit: &Orbit| {
+            let full = orbit.to_string();
+            let forms = [&full, full.trim_start_matches(|c: char| c.is_ascii_digit())];
+            let prefixes = [["", "p:", "p", "π"], ["", "n:", "n", "ν"]][orbit.species.index()];
+            text == (index + 1).to_string()
+                || prefixes
+                    .iter()
+                    .any(|prefix| text.strip_prefix(prefix).is_some_and(|rest| forms.contains(&rest)))
+        };
+        let found: Vec<usize> =
+            (0..self.orbits.len()).filter(|&index| matches(index, &self.orbits[index])).collect();
+        let listed = |indices: &[usize]| {
+            indices
+                .iter()
+                .map(|&index| format!("{}:{}", index + 1, self.orbits[index]))
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        match found.first() {
+            None => Err(Error::Request(format!(
+                "unknown orbit {name}: the space has {}",
+                listed(&Vec::from_iter(0..self.orbits.len()))
+            ))),
+            Some(&first) if found.iter().all(|&other| self.orbits[other].same_shape(self.orbits[first])) => {
+                Ok(found)
+            }
+            Some(_) => Err(Error::Request(format!(
+                "the orbit {name} could be any of {}: give its n too",
+                listed(&found)
+            ))),
+        }
     }
 
     /// Valence single-particle states of one species.

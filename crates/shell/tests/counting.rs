@@ -48,13 +48,17 @@ fn truncated_counts_match_a_listing() {
 }
 
 #[test]
-fn a_shortage_says_what_would_fit_and_that_does_fit() {
+fn plans_stay_within_the_budget_or_say_what_is_missing() {
     let problem = builder("Cr48").build().unwrap();
-    let solver = Solver::new().backend(deuteron_shell::Backend::Cpu).memory(250_000_000);
-    let Err(Error::TooLarge(shortage)) = solver.plan(&problem) else { panic!("ten states should not fit") };
-    assert!((1..10).contains(&shortage.states_that_fit));
-    assert!(solver.clone().states(shortage.states_that_fit + 1).plan(&problem).is_err());
-    assert!(
-        solver.states(shortage.states_that_fit).plan(&problem).unwrap().memory().total_bytes() <= 250_000_000
-    );
+    let solver = |budget| Solver::new().backend(deuteron_shell::Backend::Cpu).memory(budget);
+    for (budget, on_disk) in
+        [(2_000_000_000, false), (450_000_000, false), (250_000_000, true), (80_000_000, true)]
+    {
+        let memory = solver(budget).plan(&problem).unwrap().memory();
+        assert!(memory.device_bytes <= budget && (memory.vectors_on_disk > 0) == on_disk, "{memory:?}");
+    }
+    let Err(Error::TooLarge(shortage)) = solver(20_000_000).plan(&problem) else {
+        panic!("two vectors should not fit")
+    };
+    assert_eq!((shortage.vectors, shortage.vector_bytes), (2, 8 * 1_963_461));
 }

@@ -154,6 +154,6 @@ fn levels_do_not_depend_on_m_or_on_the_back_end() {
             .run(&mut |_| {})
             .unwrap();
         let expected = all.iter().find(|level| level.two_j >= two_m.unsigned_abs()).unwrap();
-        assert_spectrum(&found.levels, vec![(expected.energy, expected.two_j)]);
+        assert_spectrum(found.levels(), vec![(expected.energy, expected.two_j)]);
     }
 }

@@ -11,10 +11,10 @@ fn levels(nucleus: &str, interaction: Interaction, states: usize) -> Vec<Level> 
     let problem = Problem::builder(nucleus.parse().unwrap(), interaction).build().unwrap();
     let solution =
         Solver::new().states(states).tolerance(1e-6).plan(&problem).unwrap().run(&mut |_| {}).unwrap();
-    assert!(solution.converged);
-    for level in &solution.levels {
+    assert!(solution.converged());
+    for level in solution.levels() {
         let exact = f64::from(level.two_j * (level.two_j + 2)) / 4.0;
         assert!((level.j_squared - exact).abs() < 1e-3 && level.residual <= 1e-6, "{level:?}");
     }
-    solution.levels
+    solution.levels().to_vec()
 }

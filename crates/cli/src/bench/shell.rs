@@ -2,10 +2,10 @@
 
 use crate::failure::Failure;
 use crate::output::{Output, bytes, grouped};
-use crate::shell::{ProblemOptions, describe};
+use crate::shell::{ProblemOptions, describe, precision};
 use clap::Args;
 use deuteron_runtime::{Device, DeviceName, bench::memory_bandwidth};
-use deuteron_shell::{Backend, Nucleus, time_product};
+use deuteron_shell::{Backend, Nucleus, Precision, time_product};
 use serde_json::json;
 
 #[derive(Args)]
@@ -17,6 +17,9 @@ pub struct Options {
     /// How many products to time, after one that warms up
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
     repeats: u16,
+    /// How vectors are stored: f64 or f32
+    #[arg(long, default_value = "f64", value_parser = precision)]
+    precision: Precision,
 }
 
 pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
@@ -31,7 +34,7 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
     let (mut document, heading) = describe(&problem);
     output.heading(heading)?;
 
-    let timing = time_product(&problem, &backend, options.repeats.into())?;
+    let timing = time_product(&problem, &backend, options.precision, options.repeats.into())?;
     let bandwidth = match &backend {
         Backend::Gpu(device) if name.is_gpu() => memory_bandwidth(device)?,
         _ => memory_bandwidth(&Device::open(DeviceName::Cpu)?)?,
@@ -50,7 +53,7 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
         bytes(timing.other_bytes),
         1e3 * seconds,
         grouped(timing.dimension as u128),
-        seconds * bandwidth / (16.0 * timing.dimension as f64)
+        seconds * bandwidth / (2 * options.precision.bytes() * timing.dimension) as f64
     );
     Ok(output.result(&document, text)?)
 }

@@ -2,10 +2,12 @@
 
 mod convert;
 mod interaction;
+mod levels;
+mod persistence;
 mod problem;
 mod solve;
 
-pub use problem::{ProblemOptions, describe};
+pub use problem::{ProblemOptions, describe, precision};
 
 use crate::failure::Failure;
 use crate::output::Output;
@@ -19,7 +21,7 @@ pub enum Command {
     #[command(
         after_help = "Examples:\n  deuteron shell solve Mg24\n  deuteron shell solve Ni56 -i gxpf1a.snt --states 1 --tolerance 1e-3"
     )]
-    Solve(solve::Options),
+    Solve(Box<solve::Options>),
     /// Count the basis states without building them
     #[command(after_help = "Example:\n  deuteron shell count Ni56 -i gxpf1a.snt --occupy 1,5=10:16")]
     Count {
@@ -38,6 +40,8 @@ pub fn run(command: &Command, device: Option<DeviceName>, output: Output) -> Res
         Command::Solve(options) => solve::run(options, device, output),
         Command::Convert(options) => convert::run(options, output),
         Command::Count { nucleus, problem } => {
+            // Counting uses no device, but one that is named must exist.
+            device.map(deuteron_runtime::Device::open).transpose()?;
             let (document, text) = describe(&problem.build(*nucleus)?);
             Ok(output.result(&document, text)?)
         }

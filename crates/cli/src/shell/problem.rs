@@ -4,7 +4,7 @@ use super::interaction::{self, InteractionOptions};
 use crate::failure::Failure;
 use crate::output::grouped;
 use clap::Args;
-use deuteron_shell::{Doubled, Nucleus, Parity, Problem, Species};
+use deuteron_shell::{Doubled, Nucleus, Parity, Precision, Problem, ProblemBuilder, Species};
 use serde_json::{Value, json};
 use std::ops::RangeInclusive;
 
@@ -18,39 +18,93 @@ pub struct ProblemOptions {
     /// The projection of angular momentum, like 2 or 5/2 [default: 0 or 1/2]
     #[arg(long = "m", value_name = "M", value_parser = doubled, allow_hyphen_values = true)]
     two_m: Option<i32>,
+    /// Keep the states of this J only, like 2 or 5/2; it sets M = J
+    #[arg(long = "j", value_name = "J", value_parser = spin)]
+    two_j: Option<u32>,
     /// Bounds on the oscillator quanta above the lowest, like 0:2
     #[arg(long, value_name = "MIN:MAX", value_parser = bounds)]
     hw: Option<RangeInclusive<u32>>,
-    /// Bounds on the nucleons in some orbits, numbered from 1, like 1,5=14:16; may repeat
+    /// Bounds on the nucleons in some orbits, like 1,5=14:16 or f7/2=14:16 or p:f7/2=7:8; may repeat
     #[arg(long, value_name = "ORBITS=MIN:MAX", value_parser = occupation)]
-    occupy: Vec<(Vec<usize>, RangeInclusive<u32>)>,
+    occupy: Vec<(String, RangeInclusive<u32>)>,
+    /// Add the Lawson term β Hcm, which lifts a spurious state by β A per quantum
+    #[arg(long, value_name = "MEV", default_value_t = 0.0, allow_negative_numbers = true)]
+    beta_cm: f64,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Moments and transitions")]
+pub struct OperatorOptions {
+    /// The oscillator energy of the radial functions [default: the file's, else 41 A^(-1/3)]
+    #[arg(long, value_name = "MEV", allow_negative_numbers = true)]
+    hbar_omega: Option<f64>,
+    /// Effective charges for E2 and E3 [default: 1.5,0.5]
+    #[arg(long, value_name = "P,N", value_parser = per_species, allow_hyphen_values = true)]
+    charges: Option<[f64; 2]>,
+    /// Orbital g-factors [default: 1,0]
+    #[arg(long, value_name = "P,N", value_parser = per_species, allow_hyphen_values = true)]
+    gl: Option<[f64; 2]>,
+    /// Spin g-factors [default: 5.585,-3.826]
+    #[arg(long, value_name = "P,N", value_parser = per_species, allow_hyphen_values = true)]
+    gs: Option<[f64; 2]>,
+}
+
+/// Makes a setting if it was given.
+fn with<T>(
+    builder: ProblemBuilder,
+    value: Option<T>,
+    set: fn(ProblemBuilder, T) -> ProblemBuilder,
+) -> ProblemBuilder {
+    value.into_iter().fold(builder, set)
+}
+
+impl OperatorOptions {
+    pub fn apply(&self, builder: ProblemBuilder) -> ProblemBuilder {
+        let builder = with(builder, self.hbar_omega, ProblemBuilder::hbar_omega);
+        let builder = with(builder, self.charges, ProblemBuilder::charges);
+        with(with(builder, self.gl, ProblemBuilder::gl), self.gs, ProblemBuilder::gs)
+    }
 }
 
 impl ProblemOptions {
     pub fn build(&self, nucleus: Nucleus) -> Result<Problem, Failure> {
-        let interaction = self.interaction.load(nucleus)?;
-        let count = interaction.space().orbits().len();
-        let mut builder = Problem::builder(nucleus, interaction);
-        if let Some(parity) = self.parity {
-            builder = builder.parity(parity);
-        }
-        if let Some(two_m) = self.two_m {
-            builder = builder.two_m(two_m);
-        }
-        if let Some(quanta) = &self.hw {
-            builder = builder.excitations(quanta.clone());
-        }
-        for (orbits, nucleons) in &self.occupy {
-            if let Some(unknown) = orbits.iter().find(|orbit| !(1..=count).contains(orbit)) {
-                return Err(Failure::BadInput(format!(
-                    "--occupy names the unknown orbit {unknown}: the space has orbits 1 to {count}"
-                )));
-            }
-            builder =
-                builder.occupy(&orbits.iter().map(|orbit| orbit - 1).collect::<Vec<_>>(), nucleons.clone());
-        }
-        Ok(builder.build()?)
+        Ok(self.builder(nucleus)?.build()?)
     }
+
+    pub fn builder(&self, nucleus: Nucleus) -> Result<ProblemBuilder, Failure> {
+        let interaction = self.interaction.load(nucleus)?;
+        let space = interaction.space().clone();
+        let mut builder = Problem::builder(nucleus, interaction).beta_cm(self.beta_cm);
+        builder = with(builder, self.parity, ProblemBuilder::parity);
+        builder = with(builder, self.two_m, ProblemBuilder::two_m);
+        builder = with(builder, self.two_j, ProblemBuilder::two_j);
+        builder = with(builder, self.hw.clone(), ProblemBuilder::excitations);
+        for (names, nucleons) in &self.occupy {
+            let orbits =
+                names.split(',').map(|name| space.orbits_named(name)).collect::<Result<Vec<_>, _>>()?;
+            builder = builder.occupy(&orbits.concat(), nucleons.clone());
+        }
+        Ok(builder)
+    }
+}
+
+pub fn precision(text: &str) -> Result<Precision, &'static str> {
+    match text.to_lowercase().as_str() {
+        "f64" => Ok(Precision::Double),
+        "f32" => Ok(Precision::Single),
+        _ => Err("write f64 or f32"),
+    }
+}
+
+pub fn per_species(text: &str) -> Result<[f64; 2], &'static str> {
+    let numbers = text
+        .split_once(',')
+        .and_then(|(proton, neutron)| Some([proton.trim().parse().ok()?, neutron.trim().parse().ok()?]));
+    numbers.ok_or("write the proton's and the neutron's, like 1.5,0.5")
+}
+
+fn spin(text: &str) -> Result<u32, &'static str> {
+    u32::try_from(doubled(text)?).map_err(|_| "J cannot be negative")
 }
 
 fn parity(text: &str) -> Result<Parity, &'static str> {
@@ -81,11 +135,9 @@ fn bounds(text: &str) -> Result<RangeInclusive<u32>, &'static str> {
     }
 }
 
-fn occupation(text: &str) -> Result<(Vec<usize>, RangeInclusive<u32>), &'static str> {
-    const FORM: &str = "write orbit numbers and their bounds, like 1,5=14:16";
-    let (orbits, nucleons) = text.split_once('=').ok_or(FORM)?;
-    let orbits = orbits.split(',').map(|orbit| orbit.trim().parse().map_err(|_| FORM));
-    Ok((orbits.collect::<Result<_, _>>()?, bounds(nucleons)?))
+fn occupation(text: &str) -> Result<(String, RangeInclusive<u32>), &'static str> {
+    let (orbits, nucleons) = text.split_once('=').ok_or("write orbits and their bounds, like 1,5=14:16")?;
+    Ok((orbits.to_owned(), bounds(nucleons)?))
 }
 
 /// The fields and the lines that say which problem this is.
@@ -118,6 +170,10 @@ pub fn describe(problem: &Problem) -> (Value, String) {
         parities.join(", ")
     );
 
+    if let Some(two_j) = problem.two_j() {
+        text += &format!(", of which {} have J = {}", grouped(problem.states()), Doubled(two_j as i32));
+    }
+
     let document = json!({
         "nucleus": nucleus.to_string(),
         "interaction": interaction.name(),
@@ -126,6 +182,7 @@ pub fn describe(problem: &Problem) -> (Value, String) {
         "valence_n": problem.valence(Species::Neutron),
         "two_m": problem.two_m(),
         "dimension": problem.dimension(),
+    "eigenstates": problem.states(),
     });
     (document, text)
 }

@@ -1,14 +1,17 @@
 //! `deuteron shell solve`.
 
-use super::{ProblemOptions, describe};
+use super::persistence::PersistenceOptions;
+use super::problem::{OperatorOptions, precision};
+use super::{ProblemOptions, describe, levels};
 use crate::failure::Failure;
 use crate::output::{Output, bytes, note};
 use crate::progress::StatusLine;
 use bytesize::ByteSize;
 use clap::Args;
 use deuteron_runtime::DeviceName;
-use deuteron_shell::{Backend, Doubled, Level, Nucleus, Plan, Progress, Solution, Solver};
-use serde_json::{Value, json};
+use deuteron_shell::{Backend, Event, Nucleus, Plan, Precision, Progress, Solver};
+use serde_json::json;
+use std::path::PathBuf;
 use std::time::Instant;
 
 #[derive(Args)]
@@ -20,64 +23,107 @@ pub struct Options {
     /// How many of the lowest states to find
     #[arg(long, value_name = "N", default_value_t = 10)]
     states: usize,
-    /// The bound on each residual ‖Hv − Ev‖; 1e-3 gives energies to about 1e-6 MeV
-    #[arg(long, value_name = "MEV", default_value = "1e-4", allow_negative_numbers = true)]
-    tolerance: f64,
+    /// The bound on each residual ‖Hv − Ev‖. An energy's error is about its square over the gap to the
+    /// next state [default: 1e-4, or 1e-3 with f32]
+    #[arg(long, value_name = "MEV", allow_negative_numbers = true)]
+    tolerance: Option<f64>,
+    /// How vectors are stored: f64, or f32 in half the memory
+    #[arg(long, default_value = "f64", value_parser = precision)]
+    precision: Precision,
     /// Give up after this many steps
     #[arg(long, value_name = "N", default_value_t = 5000)]
     max_iterations: usize,
-    /// A budget on the device, like 8GB [default: what is free]
+    /// A budget on the device, like 8GB. Further vectors go to main memory, then to disk [default: what is free]
     #[arg(long, value_name = "SIZE")]
     memory: Option<ByteSize>,
+    /// The folder for vectors on disk [default: the temporary folder]
+    #[arg(long, value_name = "FOLDER")]
+    scratch: Option<PathBuf>,
+    #[command(flatten)]
+    operators: OperatorOptions,
+    #[command(flatten)]
+    persistence: PersistenceOptions,
+}
+
+impl Options {
+    fn solver(&self, device: Option<DeviceName>) -> Result<Solver, Failure> {
+        let mut solver =
+            Solver::new().states(self.states).precision(self.precision).max_iterations(self.max_iterations);
+        if let Some(tolerance) = self.tolerance {
+            solver = solver.tolerance(tolerance);
+        }
+        if let Some(device) = device {
+            solver = solver.backend(Backend::open(device)?);
+        }
+        if let Some(budget) = self.memory {
+            solver = solver.memory(budget.as_u64());
+        }
+        if let Some(folder) = &self.scratch {
+            solver = solver.scratch(folder);
+        }
+        Ok(solver)
+    }
 }
 
 pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
     let start = Instant::now();
-    let problem = options.problem.build(options.nucleus)?;
-    let mut solver = Solver::new()
-        .states(options.states)
-        .tolerance(options.tolerance)
-        .max_iterations(options.max_iterations);
-    if let Some(device) = device {
-        solver = solver.backend(Backend::open(device)?);
-    }
-    if let Some(budget) = options.memory {
-        solver = solver.memory(budget.as_u64());
-    }
+    let problem = options.operators.apply(options.problem.builder(options.nucleus)?).build()?;
+    let (solver, files) = options.persistence.prepare(options.solver(device)?)?;
     let (mut document, heading) = describe(&problem);
     output.heading(heading)?;
     let plan = solver.plan(&problem)?;
     output.heading(describe_plan(&plan))?;
-    if problem.dimension() < options.states as u128 {
+    if problem.states() < options.states as u128 {
         note(format_args!(
-            "warning: {} states were asked for, but the basis has only {}",
+            "warning: {} states were asked for, but there are only {}",
             options.states,
-            problem.dimension()
+            problem.states()
         ));
     }
 
     let mut status = StatusLine::new("building tables");
-    let solution = plan.run(&mut |progress| status.show(describe_progress(progress)))?;
+    let solution = plan.run(&mut |event| match event {
+        Event::Step(progress) => status.show(describe_progress(progress)),
+        Event::CheckpointSaved => status.announce("checkpoint saved"),
+        Event::CheckpointFailed(error) => status.announce(format_args!("warning: {error}; the run goes on")),
+        _ => status.show("moments and occupations".to_owned()),
+    })?;
     drop(status);
+    // The levels are printed even if they cannot be stored, and stored even if they cannot be printed.
+    let stored = files.finish(&solution);
 
-    let (total, per_product) =
-        (start.elapsed().as_secs_f64(), solution.product_time.as_secs_f64() / solution.products as f64);
-    let memory = plan.memory();
-    document["converged"] = json!(solution.converged);
+    let (total, products, memory) = (start.elapsed().as_secs_f64(), solution.products(), plan.memory());
+    let per_product = solution.product_time().as_secs_f64() / products as f64;
+    document["hbar_omega"] = json!(problem.hbar_omega());
+    document["beta_cm"] = json!(problem.beta_cm());
+    document["converged"] = json!(solution.converged());
     document["device"] = json!(plan.backend().device_name().to_string());
-    document["states"] = solution.levels.iter().map(level_fields).collect();
-    document["memory"] = json!({ "vectors": memory.vectors, "vector_bytes": memory.vector_bytes, "other_bytes": memory.other_bytes });
+    document["states"] = solution.levels().iter().map(|level| levels::fields(&problem, level)).collect();
+    document["memory"] = json!({
+        "vectors": memory.vectors,
+        "vectors_on_host": memory.vectors_on_host,
+        "vectors_on_disk": memory.vectors_on_disk,
+        "vector_bytes": memory.vector_bytes,
+        "other_bytes": memory.other_bytes,
+    });
     document["timing"] =
-        json!({ "total_s": total, "products": solution.products, "seconds_per_product": per_product });
-    let timing =
-        format!("{} products of {:.3} ms; {total:.2} s in all", solution.products, 1e3 * per_product);
-    output.result(&document, format_args!("\n{}\n{timing}", table(&solution, options.tolerance)))?;
-    if solution.converged {
+        json!({ "total_s": total, "products": products, "seconds_per_product": per_product });
+    let text = format!(
+        "\n{products} products of {:.3} ms, {total:.2} s in all; ħω = {:.5} MeV\n\n{}\n\n{}",
+        1e3 * per_product,
+        problem.hbar_omega(),
+        levels::occupation_table(&problem, solution.levels()),
+        levels::table(solution.levels(), plan.tolerance())
+    );
+    let printed = output.result(&document, text);
+    stored?;
+    printed?;
+    if solution.converged() {
         return Ok(());
     }
     Err(Failure::NotConverged(format!(
         "did not converge: some residuals stayed above {:e} MeV, so these levels are not final. Raise --tolerance, --max-iterations or --memory",
-        options.tolerance
+        plan.tolerance()
     )))
 }
 
@@ -88,9 +134,15 @@ fn describe_plan(plan: &Plan<'_>) -> String {
         (_, 1) => "1 thread".to_owned(),
         (_, threads) => format!("{threads} threads"),
     };
+    let elsewhere = [(memory.vectors_on_host, "in main memory"), (memory.vectors_on_disk, "on disk")];
+    let elsewhere: String = elsewhere
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, place)| format!(", {count} of them {place}"))
+        .collect();
     format!(
-        "Device       {name} ({detail})\nMemory       {} of {} available: {} vectors of {}, and {} of tables and scratch",
-        bytes(memory.total_bytes()),
+        "Device       {name} ({detail})\nMemory       {} of {} available: {} vectors of {}{elsewhere}, and {} of tables and scratch",
+        bytes(memory.device_bytes),
         bytes(memory.available_bytes),
         memory.vectors,
         bytes(memory.vector_bytes),
@@ -104,33 +156,4 @@ fn describe_progress(
     format!(
         "parity {parity}, step {iteration}: energy {energy:.6} MeV, residual {residual:.1e}, {converged} of {wanted} converged"
     )
-}
-
-fn level_fields(level: &Level) -> Value {
-    json!({
-        "energy": level.energy,
-        "two_j": level.two_j,
-        "parity": level.parity.sign(),
-        "residual": level.residual,
-        "j_squared": level.j_squared,
-    })
-}
-
-fn table(solution: &Solution, tolerance: f64) -> String {
-    let mut text = format!(
-        "{:>5}  {:>6}  {:>14}  {:>11}  {:>8}\n",
-        "State", "Jπ", "Energy (MeV)", "Ex (MeV)", "Residual"
-    );
-    for (index, level) in solution.levels.iter().enumerate() {
-        let (spin, excitation) = (
-            format!("{}{}", Doubled(level.two_j as i32), level.parity),
-            level.energy - solution.levels[0].energy,
-        );
-        let remark = if level.residual > tolerance { "  not converged" } else { "" };
-        text += &format!(
-            "{index:>5}  {spin:>6}  {:>14.5}  {excitation:>11.5}  {:>8.1e}{remark}\n",
-            level.energy, level.residual
-        );
-    }
-    text
 }

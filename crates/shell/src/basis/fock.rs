@@ -16,7 +16,7 @@ pub(crate) struct Bound {
 }
 
 /// One single-particle state.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Mode {
     pub species: Species,
     pub orbit: usize,
@@ -27,7 +27,7 @@ pub(crate) struct Mode {
     pub label: Label,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 struct Limit {
     /// The allowed sum over quasiparticles.
     range: [i32; 2],
@@ -35,7 +35,7 @@ struct Limit {
     reach: [Vec<[i32; 2]>; 2],
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Fock {
     /// Protons, then neutrons. This order fixes the sign of every determinant.
     pub modes: Vec<Mode>,
@@ -76,6 +76,23 @@ impl Fock {
         let limits =
             bounds.iter().enumerate().map(|(index, bound)| Limit::new(&modes, index, bound)).collect();
         Self { modes, total, limits }
+    }
+
+    pub fn parity(&self) -> Parity {
+        if self.total.odd { Parity::Negative } else { Parity::Positive }
+    }
+
+    /// The same problem at another M.
+    pub fn at_two_m(&self, two_m: i32) -> Self {
+        Self { total: Conserved { two_m: two_m as i16, ..self.total }, ..self.clone() }
+    }
+
+    /// Twice the highest M that has states, given that this one has.
+    pub fn highest_two_m(&self) -> Result<i32, Error> {
+        let [protons, neutrons] = self.species_graphs()?;
+        let has_states = |&two_m: &i32| self.at_two_m(two_m).sectors(&protons, &neutrons).next().is_some();
+        let own = i32::from(self.total.two_m);
+        Ok((own..).step_by(2).take_while(has_states).last().unwrap_or(own))
     }
 
     pub fn modes_of(&self, species: Species) -> Range<usize> {

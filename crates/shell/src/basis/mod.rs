@@ -7,6 +7,7 @@
 mod fock;
 mod graph;
 mod label;
+mod listing;
 
 pub(crate) use fock::{Bound, Fock, Mode};
 pub(crate) use graph::{Determinant, Graph, occupied};
@@ -14,6 +15,8 @@ pub(crate) use label::{Conserved, Label, MOST_BOUNDS};
 
 use crate::{Error, Species, space::MOST_STATES};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use std::sync::OnceLock;
 
 /// Indexes what comes once for the rows and once for the columns.
 pub(crate) const ROWS: usize = 0;
@@ -32,6 +35,21 @@ pub(crate) enum Layout {
     Wide,
 }
 
+/// Where the modes are cut, and which run gives the rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Shape {
+    /// The first mode of the second run.
+    pub cut: usize,
+    pub second_run_is_rows: bool,
+}
+
+impl Shape {
+    /// Turns the order first run, second run into rows, columns; or back.
+    pub fn ordered<T>(self, [a, b]: [T; 2]) -> [T; 2] {
+        if self.second_run_is_rows { [b, a] } else { [a, b] }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Sector {
     pub classes: [usize; 2],
@@ -44,22 +62,34 @@ pub(crate) struct Sector {
 #[derive(Debug)]
 pub(crate) struct Basis {
     pub fock: Fock,
+    pub shape: Shape,
     pub graphs: [Graph; 2],
     pub sectors: Vec<Sector>,
     pub dimension: usize,
     by_classes: FxHashMap<[usize; 2], usize>,
+    listings: OnceLock<[listing::Listing; 2]>,
 }
 
 impl Basis {
     /// The caller has checked that the dimension fits in memory.
     pub fn new(fock: &Fock, layout: Layout) -> Result<Self, Error> {
         let cut = choose_cut(fock)?;
-        let mut graphs = [Graph::new(fock, 0..cut)?, Graph::new(fock, cut..fock.modes.len())?];
-        let [low, high] = used_determinants(fock, &graphs);
-        if (layout == Layout::Tall && high > low) || (layout == Layout::Wide && high < low) {
-            graphs.reverse();
-        }
+        let graphs = [Graph::new(fock, 0..cut)?, Graph::new(fock, cut..fock.modes.len())?];
+        let [first, second] = used_determinants(fock, &graphs);
+        let second_run_is_rows = if layout == Layout::Tall { second > first } else { second < first };
+        Self::from_graphs(fock, Shape { cut, second_run_is_rows }, graphs)
+    }
 
+    pub fn with_shape(fock: &Fock, shape: Shape) -> Result<Self, Error> {
+        let (cut, modes) = (shape.cut, fock.modes.len());
+        if cut > modes || cut.max(modes - cut) > MOST_STATES as usize {
+            return Err(Error::Request(format!("{modes} states cannot be cut at {cut}")));
+        }
+        Self::from_graphs(fock, shape, [Graph::new(fock, 0..cut)?, Graph::new(fock, cut..modes)?])
+    }
+
+    fn from_graphs(fock: &Fock, shape: Shape, runs: [Graph; 2]) -> Result<Self, Error> {
+        let graphs = shape.ordered(runs);
         let (mut sectors, mut dimension) = (vec![], 0);
         for classes in fock.sectors(&graphs[ROWS], &graphs[COLUMNS]) {
             let shape = [ROWS, COLUMNS].map(|side| graphs[side].len(classes[side]));
@@ -71,7 +101,25 @@ impl Basis {
             }
         }
         let by_classes = sectors.iter().enumerate().map(|(index, sector)| (sector.classes, index)).collect();
-        Ok(Self { fock: fock.clone(), graphs, sectors, dimension, by_classes })
+        Ok(Self {
+            fock: fock.clone(),
+            shape,
+            graphs,
+            sectors,
+            dimension,
+            by_classes,
+            listings: OnceLock::new(),
+        })
+    }
+
+    /// A vector cut into its sectors.
+    pub fn by_sector<'v, T>(
+        &'v self,
+        mut vector: &'v mut [T],
+    ) -> impl Iterator<Item = (&'v Sector, &'v mut [T])> {
+        self.sectors.iter().map_while(move |sector| {
+            Some((sector, vector.split_off_mut(..sector.shape[ROWS] * sector.shape[COLUMNS])?))
+        })
     }
 
     pub fn sector(&self, classes: [usize; 2]) -> Option<usize> {

@@ -6,11 +6,11 @@ mod route;
 mod sweep;
 
 use crate::Error;
-use crate::basis::{Basis, COLUMNS, ROWS, Sector};
+use crate::basis::{Basis, COLUMNS, ROWS};
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
-use crate::operator::{Blocks, Centroids, Damping, Pass, build_hops};
-use deuteron_krylov::{self as krylov, HostVectors, Pages};
+use crate::operator::{Blocks, Centroids, Pass, build_hops, damping};
+use deuteron_krylov::{self as krylov, HostVectors, Pages, Precision, Real};
 use panel::{Batch, Rows, Scratch};
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
@@ -85,7 +85,7 @@ impl<'a> Cpu<'a> {
         batches.sort_by_key(|batch| std::cmp::Reverse(routes[batch.pass].shape.numbers()));
         let largest = routes.iter().map(|route| route.shape.numbers()).max().unwrap_or(0);
         let panel = || {
-            Pages::zeros(largest)
+            Pages::zeros(8 * largest)
                 .ok_or(krylov::Error::OutOfMemory { count: 2 * threads(basis), dimension: largest })
         };
         let scratch =
@@ -99,6 +99,15 @@ impl<'a> Cpu<'a> {
             batches,
             scratch: scratch.collect::<Result<_, krylov::Error>>()?,
         })
+    }
+
+    fn multiply<T: Real>(&self, blocks: &Blocks, x: &[T], y: &mut [T]) {
+        y.par_chunks_mut(1 << 16).for_each(|chunk| chunk.fill(T::rounded(0.0)));
+        let (y, next) = (&Rows::new(&self.blueprint.basis, y), &AtomicUsize::new(0));
+        self.scratch.par_iter().with_max_len(1).for_each(|scratch| {
+            let scratch = &mut *scratch.lock().unwrap_or_else(PoisonError::into_inner);
+            self.arch.dispatch(Worker { cpu: self, blocks, x, y, next, scratch });
+        });
     }
 
     /// The bytes that it needs beside the vectors.
@@ -119,16 +128,16 @@ impl<'a> Cpu<'a> {
 }
 
 /// One thread's share of a product.
-struct Worker<'a, 'y> {
+struct Worker<'a, 'y, T> {
     cpu: &'a Cpu<'a>,
     blocks: &'a Blocks,
-    x: &'a [f64],
-    y: &'a Rows<'y>,
+    x: &'a [T],
+    y: &'a Rows<'y, T>,
     next: &'a AtomicUsize,
     scratch: &'a mut Scratch,
 }
 
-impl WithSimd for Worker<'_, '_> {
+impl<T: Real> WithSimd for Worker<'_, '_, T> {
     type Output = ();
 
     #[inline(always)]
@@ -144,7 +153,7 @@ impl Engine for Cpu<'_> {
     type Matrix = Blocks;
 
     fn vectors(&self, count: usize) -> Result<HostVectors, Error> {
-        Ok(HostVectors::new(self.blueprint.basis.dimension, count)?)
+        Ok(HostVectors::with_precision(self.blueprint.basis.dimension, count, self.blueprint.precision)?)
     }
 
     fn load(&self, elements: &Elements) -> Result<Blocks, Error> {
@@ -158,51 +167,49 @@ impl Engine for Cpu<'_> {
         source: usize,
         target: usize,
     ) -> Result<(), krylov::Error> {
-        let (x, y) = vectors.source_and_target(source, target)?;
-        y.par_chunks_mut(1 << 16).for_each(|chunk| chunk.fill(0.0));
-        let (y, next) = (&Rows::new(&self.blueprint.basis, y), &AtomicUsize::new(0));
-        self.scratch.par_iter().with_max_len(1).for_each(|scratch| {
-            let scratch = &mut *scratch.lock().unwrap_or_else(PoisonError::into_inner);
-            self.arch.dispatch(Worker { cpu: self, blocks, x, y, next, scratch });
-        });
-        Ok(())
+        match vectors.precision() {
+            Precision::Single => {
+                vectors.source_and_target::<f32>(source, target).map(|(x, y)| self.multiply(blocks, x, y))
+            }
+            _ => vectors.source_and_target::<f64>(source, target).map(|(x, y)| self.multiply(blocks, x, y)),
+        }
     }
 
-    fn centroids(&self) -> &Centroids {
-        &self.centroids
+    fn damp(&self, shift: f32, vectors: &mut HostVectors, vector: usize) -> Result<(), krylov::Error> {
+        damp(&self.blueprint.basis, &self.centroids, shift, vectors, vector)
     }
-
-    fn damp(&self, damping: Damping, vectors: &mut HostVectors, vector: usize) -> Result<(), krylov::Error> {
-        damp(&self.blueprint.basis, &self.centroids, damping, vectors.get_mut(vector)?);
-        Ok(())
-    }
-}
-
-/// A vector cut into its sectors.
-fn by_sector<'v>(
-    basis: &'v Basis,
-    mut vector: &'v mut [f64],
-) -> impl Iterator<Item = (&'v Sector, &'v mut [f64])> {
-    basis.sectors.iter().map_while(move |sector| {
-        Some((sector, vector.split_off_mut(..sector.shape[ROWS] * sector.shape[COLUMNS])?))
-    })
 }
 
 /// Multiplies each coefficient by the damping at its centroid.
-pub(crate) fn damp(basis: &Basis, centroids: &Centroids, damping: Damping, vector: &mut [f64]) {
-    by_sector(basis, vector).collect::<Vec<_>>().into_par_iter().for_each(|(sector, values)| {
+pub(crate) fn damp(
+    basis: &Basis,
+    centroids: &Centroids,
+    shift: f32,
+    vectors: &mut HostVectors,
+    vector: usize,
+) -> Result<(), krylov::Error> {
+    match vectors.precision() {
+        Precision::Single => {
+            vectors.get_mut::<f32>(vector).map(|vector| damp_numbers(basis, centroids, shift, vector))
+        }
+        _ => vectors.get_mut::<f64>(vector).map(|vector| damp_numbers(basis, centroids, shift, vector)),
+    }
+}
+
+fn damp_numbers<T: Real>(basis: &Basis, centroids: &Centroids, shift: f32, vector: &mut [T]) {
+    basis.by_sector(vector).collect::<Vec<_>>().into_par_iter().for_each(|(sector, values)| {
         let [(rows, row_partitions), (columns, column_partitions)] = [ROWS, COLUMNS].map(|side| {
             let (first, partitions) = &centroids.sides[side].classes[&sector.classes[side]];
             (&centroids.sides[side].of_determinant[*first..][..sector.shape[side]], partitions)
         });
         let of_row =
-            |row| centroids.energies(row, column_partitions.clone()).map(|energy| damping.at(energy));
+            |row| centroids.energies(row, column_partitions.clone()).map(|energy| damping(energy, shift));
         let factors: Vec<f64> = row_partitions.clone().flat_map(of_row).collect();
         let lines = values.par_chunks_mut(columns.len()).zip(rows).with_min_len((1 << 14) / columns.len());
         lines.for_each(|(line, &row)| {
             let factors = &factors[(row as usize - row_partitions.start) * column_partitions.len()..];
             for (value, &column) in line.iter_mut().zip(columns) {
-                *value *= factors[column as usize - column_partitions.start];
+                *value = T::rounded((*value).into() * factors[column as usize - column_partitions.start]);
             }
         });
     });

@@ -1,11 +1,11 @@
 //! Packing a batch of lanes into a panel, and adding the panel back.
 
 use super::sweep::{Line, Sweep, Wanted};
-use super::{Cpu, REGISTERS, by_sector};
+use super::{Cpu, REGISTERS};
 use crate::basis::{Basis, COLUMNS, ROWS};
-use crate::operator::{BLOCKED, Blocks, Cell};
+use crate::operator::{BLOCKED, Blocks, Cell, sign};
 use bytemuck::{cast_slice, cast_slice_mut};
-use deuteron_krylov::Pages;
+use deuteron_krylov::{Pages, Real};
 use pulp::Simd;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -14,18 +14,19 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 const STRETCH_BYTES: usize = 16 << 10;
 
 /// The result vector, a lock per row.
-pub(super) struct Rows<'y>(Vec<Vec<Mutex<&'y mut [f64]>>>);
+pub(super) struct Rows<'y, T>(Vec<Vec<Mutex<&'y mut [T]>>>);
 
-impl<'y> Rows<'y> {
-    pub fn new(basis: &'y Basis, y: &'y mut [f64]) -> Self {
+impl<'y, T> Rows<'y, T> {
+    pub fn new(basis: &'y Basis, y: &'y mut [T]) -> Self {
         Self(
-            by_sector(basis, y)
+            basis
+                .by_sector(y)
                 .map(|(sector, values)| values.chunks_mut(sector.shape[COLUMNS]).map(Mutex::new).collect())
                 .collect(),
         )
     }
 
-    fn lock(&self, sector: usize, row: usize) -> MutexGuard<'_, &'y mut [f64]> {
+    fn lock(&self, sector: usize, row: usize) -> MutexGuard<'_, &'y mut [T]> {
         self.0[sector][row].lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -45,13 +46,13 @@ pub(super) struct Batch {
 
 impl Batch {
     #[inline(always)]
-    pub fn run<S: Simd>(
+    pub fn run<S: Simd, T: Real>(
         &self,
         simd: S,
         cpu: &Cpu<'_>,
         blocks: &Blocks,
-        x: &[f64],
-        y: &Rows<'_>,
+        x: &[T],
+        y: &Rows<'_, T>,
         scratch: &mut Scratch,
     ) {
         let (basis, schedule) = (&cpu.blueprint.basis, &cpu.blueprint.schedule);
@@ -61,7 +62,10 @@ impl Batch {
         let depth = self.lanes.len().div_ceil(REGISTERS * S::F64_LANES);
         let width = depth * REGISTERS * S::F64_LANES;
         let size = starts[pass.strips.len()] * width;
-        let (source, target) = (&mut scratch.source[..size], &mut scratch.target[..size]);
+        let (source, target) = (
+            cast_slice_mut::<_, f64>(&mut scratch.source[..8 * size]),
+            cast_slice_mut::<_, f64>(&mut scratch.target[..8 * size]),
+        );
 
         let class = &schedule.spectators[lane_side][pass.lanes];
         let hops = &cpu.hops[lane_side][class.offset..];
@@ -89,10 +93,13 @@ impl Batch {
             let sector = &basis.sectors[index];
             let (x, columns) = (&x[sector.offset..], sector.shape[COLUMNS]);
             if lane_side == ROWS {
-                pack_rows::<S>(x, columns, hops, cast_slice_mut(&mut source[span]));
+                pack_rows::<S, T>(x, columns, hops, cast_slice_mut(&mut source[span]));
             } else {
                 for (row, entry) in source[span].chunks_exact_mut(width).enumerate() {
-                    entry[..self.lanes.len()].copy_from_slice(&x[row * columns..][self.lanes.clone()]);
+                    entry
+                        .iter_mut()
+                        .zip(&x[row * columns..][self.lanes.clone()])
+                        .for_each(|(entry, &x)| *entry = x.into());
                     entry[self.lanes.len()..].fill(0.0);
                 }
             }
@@ -123,7 +130,7 @@ impl Batch {
                     y.lock(sector, row)[self.lanes.clone()]
                         .iter_mut()
                         .zip(&*entry)
-                        .for_each(|(y, sum)| *y += sum);
+                        .for_each(|(y, sum)| *y = T::rounded((*y).into() + sum));
                     entry.fill(0.0);
                 }
             }
@@ -131,14 +138,9 @@ impl Batch {
     }
 }
 
-#[inline(always)]
-pub(super) fn sign(hop: u32) -> f64 {
-    f64::from_bits(1f64.to_bits() | u64::from(hop) << 63)
-}
-
 /// panel[column][lane] = ± x[row that the lane reaches][column], or 0 for a blocked lane.
 #[inline(always)]
-fn pack_rows<S: Simd>(x: &[f64], columns: usize, hops: &[u32], panel: &mut [Line<S>]) {
+fn pack_rows<S: Simd, T: Real>(x: &[T], columns: usize, hops: &[u32], panel: &mut [Line<S>]) {
     /// Rows read together: as many as there are registers to hold their addresses.
     const TOGETHER: usize = 4;
     let together = TOGETHER.min(REGISTERS * S::F64_LANES);
@@ -147,7 +149,7 @@ fn pack_rows<S: Simd>(x: &[f64], columns: usize, hops: &[u32], panel: &mut [Line
     for (first, entries) in (0..).step_by(stretch).zip(panel.chunks_mut(stretch * hops.len())) {
         let length = entries.len() / hops.len();
         for (lane, group) in (0..).step_by(together).zip(hops.chunks_exact(together)) {
-            let rows: [(&[f64], f64); TOGETHER] = std::array::from_fn(|i| {
+            let rows: [(&[T], f64); TOGETHER] = std::array::from_fn(|i| {
                 let (row, factor) = match group[i % together] {
                     BLOCKED => (0, 0.0),
                     hop => (hop as usize / 2, sign(hop)),
@@ -155,7 +157,7 @@ fn pack_rows<S: Simd>(x: &[f64], columns: usize, hops: &[u32], panel: &mut [Line
                 (&x[row * columns + first..][..length], factor)
             });
             for column in 0..length {
-                let values = rows.map(|(row, factor)| factor * row[column]);
+                let values = rows.map(|(row, factor)| factor * row[column].into());
                 entries[column * hops.len() + lane..][..together].copy_from_slice(&values[..together]);
             }
         }
@@ -164,13 +166,13 @@ fn pack_rows<S: Simd>(x: &[f64], columns: usize, hops: &[u32], panel: &mut [Line
 
 /// The transpose of [`pack_rows`], which also clears the panel.
 #[inline(always)]
-fn add_rows(y: &Rows<'_>, sector: usize, hops: &[u32], panel: &mut [f64]) {
+fn add_rows<T: Real>(y: &Rows<'_, T>, sector: usize, hops: &[u32], panel: &mut [f64]) {
     let stretch = (STRETCH_BYTES / 8 / hops.len()).max(1);
     for (first, entries) in (0..).step_by(stretch).zip(panel.chunks_mut(stretch * hops.len())) {
         for (lane, &hop) in hops.iter().enumerate().filter(|&(_, &hop)| hop != BLOCKED) {
             let (mut row, factor) = (y.lock(sector, hop as usize / 2), sign(hop));
             for (y, entry) in row[first..].iter_mut().zip(entries.chunks_exact(hops.len())) {
-                *y += factor * entry[lane];
+                *y = T::rounded((*y).into() + factor * entry[lane]);
             }
         }
         entries.fill(0.0);

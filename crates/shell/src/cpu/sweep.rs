@@ -1,8 +1,8 @@
 //! The inner loop: for each swept spectator, gather its open pairs from the panel, multiply by V
 //! with the sums in registers, and add them to the target panel.
 
-use super::{REGISTERS, panel::sign};
-use crate::operator::BLOCKED;
+use super::REGISTERS;
+use crate::operator::{BLOCKED, sign};
 use bytemuck::Zeroable;
 use pulp::Simd;
 

@@ -4,6 +4,7 @@ use crate::basis::{COLUMNS, ROWS};
 use crate::engine::Blueprint;
 use crate::operator::{BLOCKED, Cell, Moving, Pass, Spectators};
 use bytemuck::{Pod, Zeroable};
+use deuteron_krylov::Precision;
 use deuteron_runtime::{Buffer, Grid, Kernel, Program, Result, Stream, View};
 use std::collections::BTreeMap;
 
@@ -147,9 +148,9 @@ impl CrossedTables {
                 as u128
     }
 
-    pub fn program(&self) -> Program {
+    pub fn program(&self, precision: Precision) -> Program {
         let most_pairs = self.runs.iter().map(|run| run.link_count[0]).max().unwrap_or(1);
-        super::program("crossed.cu", include_str!("../../kernels/crossed.cu"))
+        super::program("crossed.cu", include_str!("../../kernels/crossed.cu"), precision)
             .constant("THREADS", THREADS as i32)
             .constant("MOST_GROUPS", most_pairs.div_ceil(8) as i32)
             .constant("NARROW", self.narrow)
@@ -181,7 +182,7 @@ impl CrossedTables {
 
     pub fn load(&self, stream: &Stream, blueprint: &Blueprint, column_hops: &[u32]) -> Result<Crossed> {
         Ok(Crossed {
-            kernel: stream.device().load(&self.program())?.kernel("crossed")?,
+            kernel: stream.device().load(&self.program(blueprint.precision))?.kernel("crossed")?,
             classes: stream.buffer_from(&self.classes)?,
             runs: stream.buffer_from(&self.runs)?,
             links: stream.buffer_from(&self.links)?,
@@ -204,8 +205,8 @@ impl Crossed {
         stream: &Stream,
         row_hops: &Buffer<u32>,
         blocks: &Buffer<f64>,
-        x: View<'_, f64>,
-        y: View<'_, f64>,
+        x: View<'_, u8>,
+        y: View<'_, u8>,
     ) -> Result<()> {
         let Self { kernel, classes, runs, links, tile_hops, .. } = self;
         (0..self.blocks).step_by(BLOCKS_PER_LAUNCH as usize).try_for_each(|first| {

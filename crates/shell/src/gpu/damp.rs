@@ -1,8 +1,9 @@
 //! Tables and launch of `kernels/damp.cu`.
 
 use crate::basis::{Basis, COLUMNS, ROWS, Sector};
-use crate::operator::{Centroids, Damping};
+use crate::operator::{Centroids, SOFTENING};
 use bytemuck::{Pod, Zeroable};
+use deuteron_krylov::Precision;
 use deuteron_runtime::{Buffer, Grid, Kernel, Program, Result, Stream, View};
 
 const THREADS: usize = 256;
@@ -19,19 +20,21 @@ struct DampedSector {
 
 pub(super) struct Damp {
     kernel: Kernel,
+    dimension: usize,
     sectors: Buffer<DampedSector>,
     /// Per side, each determinant's partition and each partition's factors.
     sides: [(Buffer<u32>, Buffer<f32>); 2],
 }
 
 impl Damp {
-    pub fn program(factors: usize) -> Program {
-        super::program("damp.cu", include_str!("../../kernels/damp.cu"))
+    pub fn program(factors: usize, precision: Precision) -> Program {
+        super::program("damp.cu", include_str!("../../kernels/damp.cu"), precision)
             .constant("FACTORS", factors as i32)
+            .constant("SOFTENING", SOFTENING)
             .kernel("damp")
     }
 
-    pub fn load(stream: &Stream, basis: &Basis, centroids: &Centroids) -> Result<Self> {
+    pub fn load(stream: &Stream, basis: &Basis, centroids: &Centroids, precision: Precision) -> Result<Self> {
         let describe = |sector: &Sector| {
             let [first_row, first_column] =
                 [ROWS, COLUMNS].map(|side| centroids.sides[side].classes[&sector.classes[side]].0 as u64);
@@ -49,36 +52,20 @@ impl Damp {
             ))
         };
         Ok(Self {
-            kernel: stream.device().load(&Self::program(centroids.width))?.kernel("damp")?,
+            kernel: stream.device().load(&Self::program(centroids.width, precision))?.kernel("damp")?,
+            dimension: basis.dimension,
             sectors: stream.buffer_from(&basis.sectors.iter().map(describe).collect::<Vec<_>>())?,
             sides: [upload(ROWS)?, upload(COLUMNS)?],
         })
     }
 
-    pub fn apply(
-        &self,
-        stream: &Stream,
-        Damping { shift, softening, power }: Damping,
-        vector: View<'_, f64>,
-    ) -> Result<()> {
+    pub fn apply(&self, stream: &Stream, shift: f32, vector: View<'_, u8>) -> Result<()> {
         let [(rows, row_factors), (columns, column_factors)] = &self.sides;
-        let (sectors, length) = (self.sectors.len() as u32, vector.len() as u64);
+        let (sectors, length) = (self.sectors.len() as u32, self.dimension as u64);
         stream.launch(
             &self.kernel,
-            Grid::covering(vector.len(), THREADS),
-            &[
-                &self.sectors,
-                &sectors,
-                rows,
-                row_factors,
-                columns,
-                column_factors,
-                &shift,
-                &softening,
-                &power,
-                &vector,
-                &length,
-            ],
+            Grid::covering(self.dimension, THREADS),
+            &[&self.sectors, &sectors, rows, row_factors, columns, column_factors, &shift, &vector, &length],
         )
     }
 }

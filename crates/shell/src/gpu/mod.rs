@@ -9,10 +9,10 @@ use crate::Error;
 use crate::basis::{COLUMNS, ROWS};
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
-use crate::operator::{Centroids, Damping, build_hops};
+use crate::operator::build_hops;
 use crossed::{Crossed, CrossedTables};
 use damp::Damp;
-use deuteron_krylov::{self as krylov, DeviceVectors};
+use deuteron_krylov::{self as krylov, DeviceVectors, Precision};
 use deuteron_runtime::{Buffer, Device, Program};
 use one_sided::{OneSided, OneSidedTables};
 
@@ -22,12 +22,14 @@ pub(crate) struct Gpu<'a> {
     hops: [Buffer<u32>; 2],
     crossed: Crossed,
     one_sided: OneSided,
-    centroids: Centroids,
+
     damp: Damp,
 }
 
-fn program(file: &str, source: &str) -> Program {
-    Program::new(file, source).include("spectator.h", include_str!("../../kernels/spectator.h"))
+pub(crate) fn program(file: &str, source: &str, precision: Precision) -> Program {
+    Program::new(file, source)
+        .include("spectator.h", include_str!("../../kernels/spectator.h"))
+        .constant("SINGLE", precision == Precision::Single)
 }
 
 impl<'a> Gpu<'a> {
@@ -39,10 +41,9 @@ impl<'a> Gpu<'a> {
             device: device.clone(),
             blueprint,
             crossed: CrossedTables::new(blueprint).load(&stream, blueprint, &hops[COLUMNS])?,
-            one_sided: OneSidedTables::new(blueprint).load(&stream)?,
+            one_sided: OneSidedTables::new(blueprint).load(&stream, blueprint.precision)?,
             hops: [stream.buffer_from(&hops[ROWS])?, stream.buffer_from(&hops[COLUMNS])?],
-            damp: Damp::load(&stream, &blueprint.basis, &centroids)?,
-            centroids,
+            damp: Damp::load(&stream, &blueprint.basis, &centroids, blueprint.precision)?,
         })
     }
 
@@ -59,7 +60,7 @@ impl Engine for Gpu<'_> {
     type Matrix = Buffer<f64>;
 
     fn vectors(&self, count: usize) -> Result<DeviceVectors, Error> {
-        Ok(DeviceVectors::new(&self.device, self.blueprint.basis.dimension, count)?)
+        Ok(DeviceVectors::new(&self.device, self.blueprint.basis.dimension, count, self.blueprint.precision)?)
     }
 
     fn load(&self, elements: &Elements) -> Result<Buffer<f64>, Error> {
@@ -79,17 +80,8 @@ impl Engine for Gpu<'_> {
         Ok(self.one_sided.add(stream, &self.hops, blocks, x, y)?)
     }
 
-    fn centroids(&self) -> &Centroids {
-        &self.centroids
-    }
-
-    fn damp(
-        &self,
-        damping: Damping,
-        vectors: &mut DeviceVectors,
-        vector: usize,
-    ) -> Result<(), krylov::Error> {
-        Ok(self.damp.apply(vectors.stream(), damping, vectors.view(vector)?)?)
+    fn damp(&self, shift: f32, vectors: &mut DeviceVectors, vector: usize) -> Result<(), krylov::Error> {
+        Ok(self.damp.apply(vectors.stream(), shift, vectors.view(vector)?)?)
     }
 }
 
@@ -102,17 +94,18 @@ mod tests {
     #[test]
     #[ignore = "needs NVRTC and hipRTC"]
     fn kernels_cross_compile() {
-        // The pf shell, and a space whose channels must be tiled and whose hops need 32 bits.
-        for name in ["Ni56", "Ce120"] {
+        // The pf shell, and a space whose hops need 32 bits.
+        for (name, precision) in [("Ni56", Precision::Double), ("Ce120", Precision::Single)] {
             let nucleus = name.parse().unwrap();
             let problem = Problem::builder(nucleus, Schematic::SurfaceDelta.for_nucleus(nucleus).unwrap())
                 .build()
                 .unwrap();
-            let blueprint = Blueprint::new(&problem.blocks[0].fock, Layout::Wide).unwrap();
+            let blueprint = Blueprint::new(&problem.blocks[0].fock, Layout::Wide, precision).unwrap();
             for program in [
-                CrossedTables::new(&blueprint).program(),
-                OneSidedTables::new(&blueprint).program(),
-                Damp::program(6),
+                CrossedTables::new(&blueprint).program(precision),
+                OneSidedTables::new(&blueprint).program(precision),
+                Damp::program(6, precision),
+                crate::observables::program(),
             ] {
                 for target in ["sm_90", "sm_75", "sm_80", "gfx1100", "gfx90a"] {
                     let report = program.compile(target.parse().unwrap()).unwrap();

@@ -4,6 +4,7 @@ use crate::basis::{COLUMNS, ROWS};
 use crate::engine::Blueprint;
 use crate::operator::{Moving, Pass};
 use bytemuck::{Pod, Zeroable};
+use deuteron_krylov::Precision;
 use deuteron_runtime::{Buffer, Grid, Kernel, Program, Result, Stream, View};
 use std::ops::Range;
 
@@ -223,8 +224,8 @@ impl OneSidedTables {
         (5000 / self.most_links()).clamp(1, 4)
     }
 
-    pub fn program(&self) -> Program {
-        let program = super::program("one_sided.cu", include_str!("../../kernels/one_sided.cu"))
+    pub fn program(&self, precision: Precision) -> Program {
+        let program = super::program("one_sided.cu", include_str!("../../kernels/one_sided.cu"), precision)
             .constant("WARPS", self.warps() as i32)
             .constant("MOST_LINKS", self.most_links() as i32)
             .constant("REGISTER_GROUPS", (self.most_links() / 8).min(3) as i32);
@@ -234,8 +235,8 @@ impl OneSidedTables {
         repacks.fold(program.kernel("one_sided"), Program::kernel)
     }
 
-    pub fn load(&self, stream: &Stream) -> Result<OneSided> {
-        let module = stream.device().load(&self.program())?;
+    pub fn load(&self, stream: &Stream, precision: Precision) -> Result<OneSided> {
+        let module = stream.device().load(&self.program(precision))?;
         let repack = |side| {
             Ok::<_, deuteron_runtime::Error>([
                 module.kernel(&repack_name(side, false))?,
@@ -264,8 +265,8 @@ impl OneSided {
         stream: &Stream,
         hops: &[Buffer<u32>; 2],
         blocks: &Buffer<f64>,
-        x: View<'_, f64>,
-        y: View<'_, f64>,
+        x: View<'_, u8>,
+        y: View<'_, u8>,
     ) -> Result<()> {
         let Self { strips, cells, links, source, target, .. } = self;
         for launch in &self.launches {

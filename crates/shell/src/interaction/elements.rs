@@ -56,6 +56,13 @@ impl Elements {
         )
     }
 
+    /// Whether they are equal to rounding, counting missing elements as zero.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let mut difference = self.clone();
+        difference.add(-1.0, other);
+        difference.one_body.values().chain(difference.two_body.values()).all(|value| value.abs() < 1e-10)
+    }
+
     /// self + factor · other.
     pub fn add(&mut self, factor: f64, other: &Self) {
         for (key, value) in &other.one_body {

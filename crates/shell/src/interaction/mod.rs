@@ -6,6 +6,7 @@ mod int_header;
 mod lines;
 mod listing;
 mod lookup;
+mod scalars;
 mod schematic;
 mod shells;
 mod snt;

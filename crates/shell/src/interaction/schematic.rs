@@ -1,7 +1,8 @@
 //! Built-in interactions, computed from their formulas. `docs/interactions.md` lists these.
 
+use super::scalars::{charge_exchange, multipole, self_energy};
 use super::{Elements, Interaction, shells::conventional_space};
-use crate::angular::{phase, reduced_harmonic, six_j};
+use crate::angular::{phase, reduced_harmonic};
 use crate::oscillator::{hbar_omega, radial_integral};
 use crate::{Error, ModelSpace, Nucleus, Orbit};
 use std::f64::consts::PI;
@@ -49,14 +50,14 @@ impl Schematic {
         let (orbits, strength) = (space.orbits(), self.strength(mass));
         let one_body = |a: usize, b: usize| match self {
             Self::SurfaceDelta if a == b => level_above_lowest(orbits, orbits[a], mass),
-            Self::Quadrupole => -strength * quadrupole_self_energy(orbits, orbits[a], orbits[b]),
+            Self::Quadrupole => -strength * self_energy(orbits, [orbits[a], orbits[b]], quadrupole),
             _ => 0.0,
         };
         let two_body = |indices: [usize; 4], j: u32| {
             let force = match self {
                 Self::SurfaceDelta => |orbits, j| surface_delta(orbits, j) + isospin_product(orbits, j),
                 Self::Pairing => pairing,
-                Self::Quadrupole => |orbits, j| -2.0 * multipole(orbits, j, 2, quadrupole),
+                Self::Quadrupole => |orbits, j| -2.0 * multipole(orbits, j, 2, quadrupole, quadrupole),
             };
             strength * force(indices.map(|index| orbits[index]), j)
         };
@@ -78,42 +79,21 @@ fn level_above_lowest(orbits: &[Orbit], orbit: Orbit, mass: u32) -> f64 {
     level(&orbit) - same_species.map(level).fold(f64::INFINITY, f64::min)
 }
 
-fn two_j(orbit: Orbit) -> i32 {
-    orbit.two_j as i32
-}
-
-/// The element of a force from its direct part: for like nucleons, less the exchange, and normalised.
-fn antisymmetrised([a, b, c, d]: [Orbit; 4], j: u32, direct: impl Fn([Orbit; 4]) -> f64) -> f64 {
-    if a.species != b.species {
-        return direct([a, b, c, d]);
-    }
-    let exchange = phase(two_j(c) + two_j(d) - 2 * j as i32) * direct([a, b, d, c]);
-    (direct([a, b, c, d]) - exchange) / ((1.0 + f64::from(a == b)) * (1.0 + f64::from(c == d))).sqrt()
-}
-
-/// The element of T(1)·T(2) for a tensor of this rank with the given reduced elements.
-fn multipole(orbits: [Orbit; 4], j: u32, rank: u32, reduced: impl Fn(Orbit, Orbit) -> f64) -> f64 {
-    antisymmetrised(orbits, j, |[a, b, c, d]| {
-        let recoupling = six_j([two_j(a), two_j(b), 2 * j as i32], [two_j(d), two_j(c), 2 * rank as i32]);
-        phase(two_j(b) + two_j(c) + 2 * j as i32) * recoupling * reduced(a, c) * reduced(b, d)
-    })
-}
-
 /// −4π δ(Ω₁₂) = −4π Σₖ Yₖ(1)·Yₖ(2), with radial functions equal to (−1)ⁿ at the surface.
 fn surface_delta(orbits: [Orbit; 4], j: u32) -> f64 {
     let ranks = 0..=orbits[0].l + orbits[2].l.max(orbits[3].l);
-    let sum: f64 = ranks.map(|rank| multipole(orbits, j, rank, |a, c| reduced_harmonic(a, rank, c))).sum();
+    let term = |rank: u32| {
+        let harmonic = |a, c| reduced_harmonic(a, rank, c);
+        multipole(orbits, j, rank, harmonic, harmonic)
+    };
+    let sum: f64 = ranks.map(term).sum();
     -4.0 * PI * phase(2 * orbits.iter().map(|orbit| orbit.n as i32).sum::<i32>()) * sum
 }
 
 /// τ₁·τ₂: +1 for isospin 1 and −3 for isospin 0.
 fn isospin_product([a, b, c, d]: [Orbit; 4], j: u32) -> f64 {
-    let (direct, exchange) = (f64::from(a == c && b == d), f64::from(a.same_shape(d) && b.same_shape(c)));
-    if a.species == b.species {
-        direct
-    } else {
-        -direct - 2.0 * phase(two_j(c) + two_j(d) - 2 * j as i32) * exchange
-    }
+    let direct = f64::from(a == c && b == d);
+    if a.species == b.species { direct } else { 2.0 * charge_exchange([a, b, c, d], j) - direct }
 }
 
 /// −P†P, with P† = Σ (−1)ˡ √(j + 1/2) A†₀₀(aa).
@@ -128,10 +108,4 @@ fn quadrupole(a: Orbit, c: Orbit) -> f64 {
         true => (16.0 * PI / 5.0).sqrt() * radial_integral(a, 2, c) * reduced_harmonic(a, 2, c),
         false => 0.0,
     }
-}
-
-/// ⟨a|q·q|b⟩, the part of Q·Q that acts on one nucleon.
-fn quadrupole_self_energy(orbits: &[Orbit], a: Orbit, b: Orbit) -> f64 {
-    let through = orbits.iter().filter(|orbit| orbit.species == a.species);
-    through.map(|&c| quadrupole(a, c) * quadrupole(b, c)).sum::<f64>() / f64::from(a.states())
 }

@@ -23,21 +23,15 @@ pub(crate) struct Partitions {
 pub(crate) struct Centroids {
     pub sides: [Partitions; 2],
     pub width: usize,
-    lowest: f64,
 }
 
-/// Multiplies a coefficient by (`softening` / (max(E − `shift`, 0) + `softening`))^`power`.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Damping {
-    pub shift: f32,
-    pub softening: f32,
-    pub power: u32,
-}
+/// Keeps the preconditioner finite. It is of the order of a level spacing, in MeV, and matters little.
+pub(crate) const SOFTENING: f32 = 1.0;
 
-impl Damping {
-    pub fn at(self, energy: f32) -> f64 {
-        f64::from(self.softening / ((energy - self.shift).max(0.0) + self.softening)).powi(self.power as i32)
-    }
+/// Approximates (H − shift)⁻¹ at a centroid, and stays positive. It is flat below the shift, so while the
+/// energy is still high it favours no low partition over another, which could hide a deformed state.
+pub(crate) fn damping(centroid: f32, shift: f32) -> f64 {
+    f64::from(((centroid - shift).max(0.0) + SOFTENING).recip())
 }
 
 impl Centroids {
@@ -77,14 +71,7 @@ impl Centroids {
                 [1.0, energy(counts)].into_iter().chain(shared.iter().map(|&b| counts[b].into())).collect()
             }),
         ];
-        let mut centroids = Self { sides, width: 2 + shared.len(), lowest: 0.0 };
-        let lowest_of = |sector: &crate::basis::Sector| {
-            let [rows, columns] =
-                [ROWS, COLUMNS].map(|side| centroids.sides[side].classes[&sector.classes[side]].1.clone());
-            rows.flat_map(|row| centroids.energies(row, columns.clone())).fold(f32::INFINITY, f32::min)
-        };
-        centroids.lowest = basis.sectors.par_iter().map(lowest_of).reduce(|| f32::INFINITY, f32::min).into();
-        centroids
+        Self { sides, width: 2 + shared.len() }
     }
 
     /// The centroids of one row partition with a range of column partitions.
@@ -93,17 +80,6 @@ impl Centroids {
         let columns = self.sides[COLUMNS].factors[columns.start * self.width..columns.end * self.width]
             .chunks(self.width);
         columns.map(move |column| row.iter().zip(column).map(|(a, b)| a * b).sum())
-    }
-
-    /// Approximates (H − shift)⁻¹, kept positive and finite by a softening of the order of a level spacing.
-    pub fn inverse(shift: f64) -> Damping {
-        Damping { shift: shift as f32, softening: 1.0, power: 1 }
-    }
-
-    /// Favours the low partitions in a start vector, mildly enough that a deformed state tens of MeV up
-    /// in centroid is still well represented.
-    pub fn tilt(&self) -> Damping {
-        Damping { shift: self.lowest as f32, softening: 5.0, power: 3 }
     }
 }
 

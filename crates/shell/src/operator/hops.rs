@@ -9,6 +9,12 @@ use rustc_hash::FxHashMap;
 /// determinant reached, plus 1 for a minus sign.
 pub(crate) const BLOCKED: u32 = u32::MAX;
 
+/// ±1, from the lowest bit of a hop.
+#[inline(always)]
+pub(crate) fn sign(hop: u32) -> f64 {
+    f64::from_bits(1f64.to_bits() | u64::from(hop) << 63)
+}
+
 /// The hops of one side: class by class, spectator by spectator, slot by slot.
 pub(crate) fn build_hops(basis: &Basis, schedule: &Schedule, side: usize) -> Vec<u32> {
     let graph = &basis.graphs[side];

@@ -9,8 +9,8 @@ mod hops;
 mod schedule;
 mod uncoupled;
 
-pub(crate) use centroids::{Centroids, Damping};
+pub(crate) use centroids::{Centroids, SOFTENING, damping};
 pub(crate) use channels::{Blocks, Channels};
-pub(crate) use hops::{BLOCKED, build_hops};
+pub(crate) use hops::{BLOCKED, build_hops, sign};
 pub(crate) use schedule::{Cell, Moving, Pass, Schedule, Spectators};
 pub(crate) use uncoupled::Uncoupled;

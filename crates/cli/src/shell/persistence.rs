@@ -1,0 +1,115 @@
+//! The options that store a run, interrupt it and take it up again.
+
+use crate::destination::Destination;
+use crate::failure::Failure;
+use crate::output::note;
+use clap::Args;
+use deuteron_shell::{Solution, Solver};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+#[derive(Args)]
+#[command(next_help_heading = "Results and long runs")]
+pub struct PersistenceOptions {
+    /// Store the levels, wave functions, interaction and settings in exactly this file
+    #[arg(long, value_name = "PATH")]
+    out: Option<PathBuf>,
+    /// Replace an earlier result or checkpoint
+    #[arg(long)]
+    force: bool,
+    /// Save the vectors here at intervals, and on Ctrl-C or SIGTERM [default: the --out path plus .checkpoint]
+    #[arg(long, value_name = "PATH")]
+    checkpoint: Option<PathBuf>,
+    /// The time between checkpoints
+    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = seconds)]
+    checkpoint_interval: Duration,
+    /// Continue from the checkpoint, or from this checkpoint or result of the same problem
+    #[arg(long, value_name = "PATH", num_args = 0..=1)]
+    resume: Option<Option<PathBuf>>,
+    /// Start from a result of the same nucleus and space, such as a more truncated one
+    #[arg(long, value_name = "RESULT", conflicts_with = "resume")]
+    start: Option<PathBuf>,
+}
+
+/// The files of a run, checked before it starts.
+pub struct Files {
+    out: Option<Destination>,
+    checkpoint: Option<PathBuf>,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("write a number of seconds")
+}
+
+impl PersistenceOptions {
+    pub fn prepare(&self, mut solver: Solver) -> Result<(Solver, Files), Failure> {
+        let out = self.out.as_ref().map(|path| Destination::new(path, self.force)).transpose()?;
+        let is_result = |path: &PathBuf| Solution::load_levels(path).is_ok();
+        let beside_out = self.out.clone().map(|mut path| {
+            path.as_mut_os_string().push(".checkpoint");
+            path
+        });
+        let named = self.resume.clone().flatten();
+        let checkpoint =
+            self.checkpoint.clone().or(beside_out).or(named.clone().filter(|path| !is_result(path)));
+        let absolute = |path: &Option<PathBuf>| path.as_ref().and_then(|path| std::path::absolute(path).ok());
+        if checkpoint.is_some() && absolute(&checkpoint) == absolute(&self.out) {
+            return Err(Failure::BadInput("the checkpoint and --out must be different files".to_owned()));
+        }
+
+        let resumed = self.resume.as_ref().and(named.or(checkpoint.clone()));
+        match (&resumed, &self.start) {
+            (Some(path), _) => solver = solver.resume(path),
+            (None, Some(path)) => solver = solver.start_from(Solution::load(path)?),
+            (None, None) if self.resume.is_some() => {
+                return Err(Failure::BadInput(
+                    "--resume needs a path, or the --out or --checkpoint of the earlier run".to_owned(),
+                ));
+            }
+            (None, None) => {}
+        }
+        if let Some(path) = &checkpoint {
+            let continued = absolute(&resumed) == absolute(&checkpoint) && !is_result(path);
+            if path.is_file() && !continued && !self.force {
+                return Err(Failure::BadInput(format!(
+                    "the checkpoint {} exists: --resume continues from it, and --force replaces it",
+                    path.display()
+                )));
+            }
+            Destination::new(path, true)?;
+            solver = solver.checkpoint(path, self.checkpoint_interval).stop_flag(stop_on_signal()?);
+        }
+        Ok((solver, Files { out, checkpoint }))
+    }
+}
+
+/// The first Ctrl-C or SIGTERM sets the flag, and the second ends the process.
+fn stop_on_signal() -> Result<Arc<AtomicBool>, Failure> {
+    let flag = Arc::new(AtomicBool::new(false));
+    let set = flag.clone();
+    ctrlc::set_handler(move || {
+        if set.swap(true, Ordering::Relaxed) {
+            std::process::exit(1);
+        }
+        note("stopping after this step, to write a checkpoint; a second signal stops at once");
+    })?;
+    Ok(flag)
+}
+
+impl Files {
+    /// Writes the result. A converged one makes the checkpoint needless.
+    pub fn finish(&self, solution: &Solution) -> Result<(), Failure> {
+        let Some(out) = &self.out else { return Ok(()) };
+        out.write(|file| solution.write(file))?;
+        if let Some(checkpoint) = self.checkpoint.as_ref().filter(|_| solution.converged()) {
+            // Most runs end before their first checkpoint.
+            let _ = std::fs::remove_file(checkpoint);
+        }
+        Ok(())
+    }
+}

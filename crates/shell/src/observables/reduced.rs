@@ -1,0 +1,169 @@
+//! Reduced matrix elements of one-body tensors between stored states, by the Wigner–Eckart theorem:
+//! ⟨J′M′|T_μ|JM⟩ = ⟨J M λ μ|J′ M′⟩ ⟨J′‖T‖J⟩/√(2J′ + 1).
+//!
+//! Where that coefficient is small or zero at the stored M, J₊ or J₋ first moves the states.
+
+use super::{bridge::Bridge, map::Term};
+use crate::angular::{HIGHEST_TWO_J, clebsch_gordan};
+use crate::basis::{Basis, Mode, Shape};
+use crate::{Backend, Error, Solution, wave::Wave};
+use deuteron_krylov::Storage;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+/// Dividing by a smaller coefficient would magnify the states' errors too much.
+const LEAST_COEFFICIENT: f64 = 0.05;
+
+/// Tensors of one rank. Each fills one orbit, having emptied one or none, and has the reduced
+/// single-particle element 1: [a†ã]/√(2λ + 1), or a† itself.
+pub(super) struct Tensors {
+    pub two_rank: i32,
+    /// Filled and emptied.
+    pub orbits: Vec<(usize, Option<usize>)>,
+}
+
+impl Tensors {
+    /// The terms of component μ, each with its tensor and its weight in it.
+    pub fn components(&self, modes: &[Mode], two_mu: i32) -> (Vec<Term>, Vec<(usize, f64)>) {
+        let mut found = vec![];
+        for (tensor, &(filled, emptied)) in self.orbits.iter().enumerate() {
+            for (i, a) in modes.iter().enumerate().filter(|(_, mode)| mode.orbit == filled) {
+                let partner =
+                    modes.iter().position(|b| Some(b.orbit) == emptied && b.two_m + two_mu == a.two_m);
+                let weight = match partner.map(|k| &modes[k]) {
+                    Some(b) => {
+                        clebsch_gordan(b.two_j, b.two_m, self.two_rank, two_mu, a.two_j)
+                            / f64::from(a.two_j + 1).sqrt()
+                    }
+                    None => f64::from(emptied.is_none() && a.two_m == two_mu),
+                };
+                if weight != 0.0 {
+                    found.push((Term { filled: Some(i), emptied: partner }, (tensor, weight)));
+                }
+            }
+        }
+        found.into_iter().unzip()
+    }
+}
+
+/// The device and the storage for one calculation.
+pub(super) struct Workshop {
+    pub backend: Backend,
+    pub storage: Storage,
+}
+
+/// The nearest M of the two states at which the coefficient is usable.
+fn choose_projections(two_js: [i32; 2], stored: [i32; 2], two_rank: i32) -> [i32; 2] {
+    let all = |two_j: i32| (-two_j..=two_j).step_by(2);
+    let candidates = all(two_js[0]).flat_map(|initial| all(two_js[1]).map(move |last| [initial, last]));
+    let usable = candidates.filter(|&[initial, last]| {
+        clebsch_gordan(two_js[0], initial, two_rank, last - initial, two_js[1]).abs() > LEAST_COEFFICIENT
+    });
+    // Among equals, the higher M has the smaller basis.
+    usable
+        .min_by_key(|ms| {
+            ((ms[0] - stored[0]).abs() + (ms[1] - stored[1]).abs(), -ms[0].abs() - ms[1].abs(), -ms[1])
+        })
+        .unwrap_or(stored)
+}
+
+impl Workshop {
+    /// ⟨to‖tensor‖from⟩ for each pair of states and each tensor. The pairs obey the triangle rule.
+    pub fn reduced(
+        &mut self,
+        solutions: [&Solution; 2],
+        tensors: &Tensors,
+        pairs: &[[usize; 2]],
+    ) -> Result<Vec<Vec<f64>>, Error> {
+        let two_js = |pair: [usize; 2]| [0, 1].map(|end| solutions[end].levels[pair[end]].two_j as i32);
+        let stored = solutions.map(|solution| solution.problem().two_m());
+        let mut groups = BTreeMap::<_, Vec<usize>>::new();
+        let mut chosen = BTreeMap::new();
+        for (index, &pair) in pairs.iter().enumerate() {
+            check_spins(&two_js(pair))?;
+            let parities = [0, 1].map(|end| solutions[end].levels[pair[end]].parity.sign());
+            let projections = chosen
+                .entry(two_js(pair))
+                .or_insert_with(|| choose_projections(two_js(pair), stored, tensors.two_rank));
+            groups.entry((parities, *projections)).or_default().push(index);
+        }
+
+        let mut results = vec![vec![0.0; tensors.orbits.len()]; pairs.len()];
+        for ((_, two_ms), members) in groups {
+            let shape = solutions[0].waves[pairs[members[0]][0]].basis.shape;
+            let [sources, targets] = [0, 1].map(|end| {
+                let states: BTreeSet<usize> = members.iter().map(|&member| pairs[member][end]).collect();
+                self.moved(solutions[end], &states, shape, two_ms[end])
+            });
+            let (sources, targets) = (sources?, targets?);
+            let [first_source, first_target] = pairs[members[0]];
+            let (from, to, two_mu) =
+                (&sources[&first_source].basis, &targets[&first_target].basis, two_ms[1] - two_ms[0]);
+            let (terms, weights) = tensors.components(&from.fock.modes, two_mu);
+            let mut bridge = Bridge::new(&self.backend, from, to, &terms)?;
+            for member in members {
+                let (pair, [initial, last]) = (pairs[member], two_js(pairs[member]));
+                let factor = f64::from(last + 1).sqrt()
+                    / clebsch_gordan(initial, two_ms[0], tensors.two_rank, two_mu, last);
+                for (overlap, &(tensor, weight)) in
+                    bridge.overlaps(&sources[&pair[0]], &targets[&pair[1]])?.into_iter().zip(&weights)
+                {
+                    results[member][tensor] += factor * weight * overlap;
+                }
+            }
+        }
+        Ok(results)
+    }
+
+    /// States of one parity, in a basis of this shape and M.
+    pub fn moved(
+        &mut self,
+        solution: &Solution,
+        states: &BTreeSet<usize>,
+        shape: Shape,
+        two_m: i32,
+    ) -> Result<BTreeMap<usize, Wave>, Error> {
+        let Some(&first) = states.first() else { return Ok(BTreeMap::new()) };
+        let mut basis = solution.waves[first].basis.clone();
+        if basis.shape != shape {
+            basis = Arc::new(Basis::with_shape(&basis.fock, shape)?);
+        }
+        let mut waves = BTreeMap::new();
+        for &state in states {
+            waves.insert(state, solution.waves[state].projected(&basis, &mut self.storage)?);
+        }
+
+        // J± |j m⟩ = √(j(j + 1) − m(m ± 1)) |j m ± 1⟩, for one nucleon and for the whole state.
+        let ladder = |two_j: i32, two_m: i32, step: i32| {
+            f64::from(two_j * (two_j + 2) - two_m * (two_m + step)).sqrt() / 2.0
+        };
+        while i32::from(basis.fock.total.two_m) != two_m {
+            let now = i32::from(basis.fock.total.two_m);
+            let (step, modes) = (2 * (two_m - now).signum(), &basis.fock.modes);
+            let term = |(k, b): (usize, &Mode)| {
+                let filled = modes.iter().position(|a| a.orbit == b.orbit && a.two_m == b.two_m + step)?;
+                Some((Term { filled: Some(filled), emptied: Some(k) }, ladder(b.two_j, b.two_m, step)))
+            };
+            let (terms, weights): (Vec<_>, Vec<_>) = modes.iter().enumerate().filter_map(term).unzip();
+            let next = Arc::new(Basis::with_shape(&basis.fock.at_two_m(now + step), shape)?);
+            let mut bridge = Bridge::new(&self.backend, &basis, &next, &terms)?;
+            for (&state, wave) in &mut waves {
+                let norm = ladder(solution.levels[state].two_j as i32, now, step);
+                *wave = bridge.apply(
+                    &weights.iter().map(|weight| weight / norm).collect::<Vec<_>>(),
+                    wave,
+                    &mut self.storage,
+                )?;
+            }
+            basis = next;
+        }
+        Ok(waves)
+    }
+}
+
+pub(super) fn check_spins(two_js: &[i32]) -> Result<(), Error> {
+    match two_js.iter().all(|&two_j| two_j <= HIGHEST_TWO_J) {
+        true => Ok(()),
+        false => Err(Error::Request(format!("observables are limited to J ≤ {}", HIGHEST_TWO_J / 2))),
+    }
+}

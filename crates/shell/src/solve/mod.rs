@@ -1,0 +1,268 @@
+//! From a problem to a plan, and from a plan to its solution.
+
+mod projector;
+mod stage;
+mod watch;
+
+use crate::engine::Blueprint;
+use crate::memory::{self, Demand, Placement};
+use crate::solution::RunRecord;
+use crate::stored::Stored;
+use crate::{Analyzer, Backend, Error, Event, MemoryPlan, Parity, Precision, Problem, Solution, wave::Wave};
+use deuteron_krylov::{Davidson, Storage};
+use std::path::PathBuf;
+use std::sync::{Arc, atomic::AtomicBool};
+use std::time::{Duration, Instant};
+
+/// What to find, how well, and with which resources.
+#[derive(Clone, Debug)]
+pub struct Solver {
+    states: usize,
+    tolerance: Option<f64>,
+    precision: Precision,
+    max_iterations: usize,
+    backend: Option<Backend>,
+    memory: Option<u64>,
+    scratch: PathBuf,
+    checkpoint: Option<(PathBuf, Duration)>,
+    origin: Origin,
+    stop: Arc<AtomicBool>,
+}
+
+#[derive(Clone, Debug)]
+enum Origin {
+    Random,
+    Solution(Box<Solution>),
+    Checkpoint(PathBuf),
+}
+
+/// A run that is known to fit. Nothing large has been allocated yet.
+#[derive(Debug)]
+pub struct Plan<'a> {
+    problem: &'a Problem,
+    solver: Solver,
+    backend: Backend,
+    /// One per parity. They run in turn.
+    stages: Vec<Stage>,
+}
+
+#[derive(Debug)]
+struct Stage {
+    parity: Parity,
+    states: usize,
+    blueprint: Blueprint,
+    placement: Placement,
+}
+
+/// What a run carries from one parity to the next.
+struct Course<'a> {
+    report: &'a mut dyn FnMut(Event),
+    storage: Storage,
+    /// The best vectors so far of every parity: found, or still to start from.
+    waves: Vec<Wave>,
+    record: RunRecord,
+    last_checkpoint: Instant,
+}
+
+impl Default for Solver {
+    fn default() -> Self {
+        Self {
+            states: 10,
+            tolerance: None,
+            precision: Precision::Double,
+            max_iterations: 5000,
+            backend: None,
+            memory: None,
+            scratch: std::env::temp_dir(),
+            checkpoint: None,
+            origin: Origin::Random,
+            stop: Arc::default(),
+        }
+    }
+}
+
+impl Solver {
+    /// The lowest ten states, on the fastest device, in the memory that is free.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Finds the lowest `states`, or all if there are fewer.
+    pub fn states(mut self, states: usize) -> Self {
+        self.states = states;
+        self
+    }
+
+    /// The bound on each ‖Hv − Ev‖, in MeV. Default 1e-4, or 1e-3 in single precision.
+    pub fn tolerance(mut self, tolerance: f64) -> Self {
+        self.tolerance = Some(tolerance);
+        self
+    }
+
+    /// How vectors are stored. Sums are always in double precision.
+    pub fn precision(mut self, precision: Precision) -> Self {
+        self.precision = precision;
+        self
+    }
+
+    /// Gives up after this many steps in a parity. Default 5000.
+    pub fn max_iterations(mut self, max_iterations: usize) -> Self {
+        self.max_iterations = max_iterations;
+        self
+    }
+
+    /// Runs here and nowhere else.
+    pub fn backend(mut self, backend: Backend) -> Self {
+        self.backend = Some(backend);
+        self
+    }
+
+    /// Uses at most this many bytes of the device's memory. Further vectors go to main memory if the
+    /// device is a GPU, and then to disk.
+    pub fn memory(mut self, bytes: u64) -> Self {
+        self.memory = Some(bytes);
+        self
+    }
+
+    /// The folder for vectors on disk. Default: the system's temporary one.
+    pub fn scratch(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.scratch = folder.into();
+        self
+    }
+
+    /// Replaces this file with the current vectors at each interval, and when the run is stopped.
+    pub fn checkpoint(mut self, path: impl Into<PathBuf>, interval: Duration) -> Self {
+        self.checkpoint = Some((path.into(), interval));
+        self
+    }
+
+    /// Continues from a checkpoint or a result of the same problem, which may come from another device.
+    pub fn resume(mut self, path: impl Into<PathBuf>) -> Self {
+        self.origin = Origin::Checkpoint(path.into());
+        self
+    }
+
+    /// Starts from the states of the same nucleus, space and M, with any truncation or interaction.
+    pub fn start_from(mut self, solution: Solution) -> Self {
+        self.origin = Origin::Solution(Box::new(solution));
+        self
+    }
+
+    /// When this flag is set, the run writes its checkpoint and ends with [`Error::Stopped`].
+    pub fn stop_flag(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.stop = flag;
+        self
+    }
+
+    /// Chooses the device and the number of vectors, or refuses a problem that cannot fit.
+    pub fn plan<'a>(&self, problem: &'a Problem) -> Result<Plan<'a>, Error> {
+        if self.states == 0 {
+            return Err(Error::Request("the number of states must be at least 1".to_owned()));
+        }
+        if let Some(tolerance) =
+            self.tolerance.filter(|&tolerance| !(tolerance > 0.0 && tolerance.is_finite()))
+        {
+            return Err(Error::Request(format!("the tolerance must be a positive number, not {tolerance}")));
+        }
+        if let Origin::Solution(start) = &self.origin {
+            let identity = |problem: &Problem| {
+                (problem.nucleus(), problem.two_m(), problem.interaction().space().clone())
+            };
+            if identity(start.problem()) != identity(problem) {
+                return Err(Error::Request(
+                    "a run can start only from a result with the same nucleus, model space and M".to_owned(),
+                ));
+            }
+        }
+        if let Some(backend) = &self.backend {
+            return self.plan_on(problem, backend.clone());
+        }
+        match Backend::for_work(problem.dimension().saturating_mul(problem.states().min(self.states as u128)))
+        {
+            Backend::Cpu => self.plan_on(problem, Backend::Cpu),
+            gpu => self.plan_on(problem, gpu).or_else(|error| match error {
+                Error::TooLarge(_) => self.plan_on(problem, Backend::Cpu).map_err(|_| error),
+                other => Err(other),
+            }),
+        }
+    }
+
+    fn plan_on<'a>(&self, problem: &'a Problem, backend: Backend) -> Result<Plan<'a>, Error> {
+        let vectors = |states, dimension| {
+            let solver = Davidson::new(states);
+            [solver.minimum_vectors(dimension), solver.preferred_vectors(dimension)]
+        };
+        let mut stages = vec![];
+        for block in &problem.blocks {
+            let states = block.states.min(self.states as u128) as usize;
+            let demand = Demand {
+                states,
+                vectors,
+                precision: self.precision,
+                budget: self.memory,
+                scratch: &self.scratch,
+            };
+            let (blueprint, placement) = memory::fit(&backend, &block.fock, demand)?;
+            stages.push(Stage { parity: block.parity, states, blueprint, placement });
+        }
+        Ok(Plan { problem, solver: self.clone(), backend, stages })
+    }
+}
+
+impl Plan<'_> {
+    /// Where it runs.
+    pub fn backend(&self) -> &Backend {
+        &self.backend
+    }
+
+    /// The bound on each residual, in MeV.
+    pub fn tolerance(&self) -> f64 {
+        self.solver.tolerance.unwrap_or(if self.solver.precision == Precision::Single { 1e-3 } else { 1e-4 })
+    }
+
+    /// The memory of the parity that needs most.
+    pub fn memory(&self) -> MemoryPlan {
+        let larger = |a: MemoryPlan, b: MemoryPlan| if b.vector_bytes > a.vector_bytes { b } else { a };
+        self.stages.iter().map(|stage| stage.placement.plan).fold(self.stages[0].placement.plan, larger)
+    }
+
+    /// Finds the levels and their observables, telling `report` how it goes.
+    pub fn run(&self, report: &mut dyn FnMut(Event)) -> Result<Solution, Error> {
+        let Solver { states, scratch, .. } = &self.solver;
+        let spare = self.stages.iter().map(|stage| stage.placement.spare_host_bytes).min().unwrap_or(0);
+        let mut storage = Storage::new(spare, scratch);
+        let waves = match &self.solver.origin {
+            Origin::Random => vec![],
+            Origin::Solution(start) => start.waves.clone(),
+            Origin::Checkpoint(path) => Stored::open(path)?.waves_of(self.problem, &mut storage)?,
+        };
+        let device = self.backend.device_name().to_string();
+        let record = RunRecord {
+            states: *states,
+            tolerance: self.tolerance(),
+            device,
+            converged: true,
+            ..RunRecord::default()
+        };
+        let mut course = Course { report, storage, waves, record, last_checkpoint: Instant::now() };
+
+        let mut found = vec![];
+        for stage in &self.stages {
+            let job = stage::Solve { plan: self, stage, course: &mut course };
+            found.extend(self.backend.run(&stage.blueprint, &self.problem.elements, job)?);
+        }
+        found.sort_by(|a, b| a.eigenvalue.total_cmp(&b.eigenvalue));
+        let (levels, waves) = found.into_iter().take(*states).map(|state| (state.level, state.wave)).unzip();
+        let mut solution = Solution { problem: self.problem.clone(), levels, waves, run: course.record };
+        drop(course.waves);
+
+        (course.report)(Event::Observables);
+        let mut analyzer = Analyzer::new().backend(self.backend.clone()).scratch(scratch);
+        if let (Some(budget), Backend::Cpu) = (self.solver.memory, &self.backend) {
+            let held = spare.saturating_add(16 * self.problem.dimension() as u64 + self.memory().other_bytes);
+            analyzer = analyzer.memory(budget.saturating_sub(held));
+        }
+        analyzer.describe_levels(&mut solution)?;
+        Ok(solution)
+    }
+}

@@ -1,0 +1,232 @@
+//! The states of one parity, on one engine.
+
+use super::{Course, Origin, Plan, Stage, projector::Projector, watch::Watch};
+use crate::backend::Job;
+use crate::engine::{Engine, Timed};
+use crate::interaction::Elements;
+use crate::{Error, Level, Species, wave::Wave};
+use deuteron_krylov::{
+    Davidson, Eigenpairs, Operator, Symmetry, TieredVectors, Vectors, means_and_spreads, normalize,
+};
+use std::sync::Arc;
+
+/// The bound on ‖J²v − ⟨J²⟩v‖. Neighbouring values of J(J + 1) are at least 2 apart, so it lets less
+/// than 0.1% of another J into a state.
+const SPREAD: f64 = 0.05;
+/// J² + 0.61 T² separates both at once, and its eigenvalues are multiples of 1/400.
+const ISOSPIN_WEIGHT: f64 = 0.61;
+/// The random share of a vector from another result. It lets in the symmetries which that result lacks.
+const START_NOISE: f64 = 0.3;
+
+pub(super) struct Solve<'a, 'c> {
+    pub plan: &'a Plan<'a>,
+    pub stage: &'a Stage,
+    pub course: &'a mut Course<'c>,
+}
+
+pub(super) struct Found {
+    pub eigenvalue: f64,
+    pub level: Level,
+    pub wave: Wave,
+}
+
+type Set<E> = TieredVectors<<E as Engine>::Vectors>;
+
+impl Job for Solve<'_, '_> {
+    type Output = Vec<Found>;
+
+    fn run(mut self, engine: &impl Engine) -> Result<Vec<Found>, Error> {
+        let (problem, basis) = (self.plan.problem, &self.stage.blueprint.basis);
+        let (space, [protons, neutrons]) =
+            (problem.interaction().space(), Species::BOTH.map(|species| problem.nucleus().count(species)));
+        let spin = Elements::j_squared(space);
+        let isospin = Elements::isospin_excess(
+            space,
+            if protons > neutrons { Species::Neutron } else { Species::Proton },
+        );
+        let [hamiltonian, j_squared, t_excess] =
+            [&problem.elements, &spin, &isospin].map(|elements| Timed::new(engine, elements));
+        let (hamiltonian, j_squared, t_excess) = (hamiltonian?, j_squared?, t_excess?);
+        let vectors = &mut self.stage.placement.allocate(engine, &self.plan.solver.scratch)?;
+
+        let guesses = self.load_guesses(vectors)?;
+        let nearest_two_j =
+            if problem.two_m() % 2 == 0 { nearest_doubled::<0> } else { nearest_doubled::<1> };
+        let mut pairs = self.converge(
+            &hamiltonian,
+            &j_squared,
+            &Symmetry::new(&j_squared, nearest_two_j, SPREAD),
+            vectors,
+            guesses,
+        )?;
+        let count = pairs.values.len();
+        let (mut excesses, spreads) = means_and_spreads(&t_excess, vectors, count)?;
+        // Where H conserves isospin, only degenerate states can be mixed in it.
+        if pairs.converged
+            && spreads.iter().any(|&spread| spread > SPREAD)
+            && commute(&hamiltonian, &t_excess, vectors, count)?
+        {
+            let mut both = spin.clone();
+            both.add(ISOSPIN_WEIGHT, &isospin);
+            let both = Timed::new(engine, &both)?;
+            let symmetry = Symmetry::new(&both, |value| (400.0 * value).round() as u32, SPREAD);
+            pairs = self.converge(&hamiltonian, &j_squared, &symmetry, vectors, count)?;
+            pairs.symmetry_values = means_and_spreads(&j_squared, vectors, count)?.0;
+            excesses = means_and_spreads(&t_excess, vectors, count)?.0;
+        }
+        let centre_of_mass =
+            problem.centre_of_mass.as_ref().map(|elements| Timed::new(engine, elements)).transpose()?;
+        let centre_of_mass =
+            centre_of_mass.map(|operator| means_and_spreads(&operator, vectors, count)).transpose()?;
+
+        let record = &mut self.course.record;
+        let (products, time) = hamiltonian.spent.get();
+        (record.products, record.product_time) = (record.products + products, record.product_time + time);
+        self.course.waves.retain(|wave| wave.basis.fock.parity() != self.stage.parity);
+        let (mut found, two_tz) = (vec![], protons.abs_diff(neutrons));
+        let wanted = |&index: &usize| {
+            problem.two_j().is_none_or(|two_j| two_j == nearest_two_j(pairs.symmetry_values[index]))
+        };
+        for index in (0..count).filter(wanted).take(self.stage.states) {
+            let (eigenvalue, j_squared) = (pairs.values[index], pairs.symmetry_values[index]);
+            let (t_squared, centre_of_mass) =
+                (square(two_tz) + excesses[index], centre_of_mass.as_ref().map(|(means, _)| means[index]));
+            let two_t = if two_tz % 2 == 0 {
+                nearest_doubled::<0>(t_squared)
+            } else {
+                nearest_doubled::<1>(t_squared)
+            };
+            let level = Level {
+                energy: eigenvalue - problem.beta_cm() * centre_of_mass.unwrap_or(0.0),
+                two_j: nearest_two_j(j_squared),
+                j_squared,
+                parity: self.stage.parity,
+                residual: pairs.residuals[index],
+                two_t: ((t_squared - square(two_t)).abs() <= 0.5).then_some(two_t),
+                t_squared,
+                centre_of_mass,
+                occupations: vec![],
+                quadrupole_moment: None,
+                magnetic_moment: None,
+            };
+            let mut vector = self.course.storage.allocate(basis.dimension, self.plan.solver.precision)?;
+            vector.store_from(vectors, index)?;
+            found.push(Found {
+                eigenvalue,
+                level,
+                wave: Wave { basis: basis.clone(), vector: Arc::new(vector) },
+            });
+        }
+        record.converged &= pairs.converged && found.len() == self.stage.states;
+        self.course.waves.extend(found.iter().map(|state| state.wave.clone()));
+        Ok(found)
+    }
+}
+
+impl Solve<'_, '_> {
+    /// Puts the earlier vectors of this parity first in the set, and returns how many they are.
+    fn load_guesses(&mut self, vectors: &mut impl Vectors) -> Result<usize, Error> {
+        let Course { waves, storage, .. } = &mut *self.course;
+        let own: Vec<&Wave> = waves
+            .iter()
+            .filter(|wave| wave.basis.fock.parity() == self.stage.parity)
+            .take(self.stage.states)
+            .collect();
+        let noise = vectors.count() - 1;
+        for (index, wave) in own.iter().enumerate() {
+            wave.projected(&self.stage.blueprint.basis, storage)?.vector.load_into(vectors, index)?;
+            if let Origin::Solution(_) = self.plan.solver.origin {
+                vectors.randomize(noise, u64::MAX - index as u64)?;
+                normalize(vectors, noise)?;
+                vectors.combine(
+                    &[index..index + 1, noise..noise + 1],
+                    &[1.0, START_NOISE],
+                    index..index + 1,
+                )?;
+            }
+        }
+        Ok(own.len())
+    }
+
+    fn converge<E: Engine>(
+        &mut self,
+        hamiltonian: &Timed<'_, E>,
+        j_squared: &Timed<'_, E>,
+        symmetry: &Symmetry<'_, Timed<'_, E>>,
+        vectors: &mut Set<E>,
+        mut guesses: usize,
+    ) -> Result<Eigenpairs, Error> {
+        let (plan, stage, fock) = (self.plan, self.stage, &self.stage.blueprint.basis.fock);
+        let (capacity, scratch) = (vectors.count() / 2, vectors.count() - 1);
+        // A space that is diagonalised whole gives every J, and the wanted one is picked afterwards.
+        let (one_j, whole) = (plan.problem.two_j().is_some(), capacity == vectors.dimension());
+        let count = if one_j && whole { capacity } else { stage.states };
+        let projector =
+            (one_j && !whole).then(|| Projector::new(j_squared, fock, plan.solver.precision)).transpose()?;
+        let mut watch =
+            Watch { plan, stage, course: self.course, projector: projector.as_ref(), steps: 0, ending: None };
+        loop {
+            if let Some(projector) = &projector {
+                // Where all states of this J fit, their span is the answer; iterating would only breed rounding.
+                let all = plan
+                    .problem
+                    .blocks
+                    .iter()
+                    .find(|block| block.parity == stage.parity)
+                    .map_or(0, |block| block.states);
+                let start = if all <= capacity as u128 { all as usize } else { count };
+                for vector in 0..start {
+                    if vector >= guesses {
+                        vectors.randomize(vector, ((watch.steps as u64 + 1) << 40) + vector as u64)?;
+                    }
+                    projector.project(vectors, vector, scratch)?;
+                }
+                guesses = start;
+            }
+            let steps_left = plan.solver.max_iterations.saturating_sub(watch.steps);
+            let solver =
+                Davidson::new(count).tolerance(plan.tolerance()).max_iterations(steps_left).guesses(guesses);
+            let pairs = solver.solve_with_symmetry(hamiltonian, symmetry, vectors, &mut watch)?;
+            if let Some(error) = watch.ending {
+                return Err(error);
+            }
+            let strayed =
+                |projector: &Projector<'_, _>| projector.has_strayed(vectors, count, scratch, SPREAD);
+            if steps_left == 0 || !(pairs.stopped || projector.as_ref().map_or(Ok(false), strayed)?) {
+                return Ok(pairs);
+            }
+            (guesses, watch.steps) = (count, watch.steps + 1);
+        }
+    }
+}
+
+/// Tests [A, B] = 0 on a random vector, in the three vectors from `first` on.
+fn commute<V: Vectors>(
+    a: &impl Operator<V>,
+    b: &impl Operator<V>,
+    vectors: &mut V,
+    first: usize,
+) -> Result<bool, Error> {
+    // Only a space of one or two states leaves no room.
+    if vectors.count() < first + 3 {
+        return Ok(false);
+    }
+    let [v, w, u] = [first, first + 1, first + 2];
+    vectors.randomize(v, 0)?;
+    a.apply(vectors, v, w)?;
+    b.apply(vectors, w, u)?;
+    b.apply(vectors, v, w)?;
+    a.apply(vectors, w, v)?;
+    vectors.combine(&[v..v + 1, u..u + 1], &[1.0, -1.0], w..w + 1)?;
+    Ok(normalize(vectors, w)? <= 1e-6 * normalize(vectors, u)?)
+}
+
+/// J(J + 1) from 2J.
+fn square(doubled: u32) -> f64 {
+    f64::from(doubled * (doubled + 2)) / 4.0
+}
+
+/// The even or odd 2J whose J(J + 1) is nearest: 2J + 1 = √(4⟨J²⟩ + 1).
+fn nearest_doubled<const ODD: u32>(square: f64) -> u32 {
+    2 * (((4.0 * square + 1.0).sqrt() - 1.0 - f64::from(ODD)) / 2.0).round() as u32 + ODD
+}

@@ -1,0 +1,50 @@
+//! Results and checkpoints on disk: NumPy `.npz` archives, described in `docs/results.md`.
+
+mod arrays;
+mod read;
+mod write;
+
+pub(crate) use read::Stored;
+pub(crate) use write::{Source, write_checkpoint};
+
+use crate::basis::Shape;
+use crate::problem::Settings;
+use crate::solution::RunRecord;
+use crate::{Level, Parity};
+use serde::{Deserialize, Serialize};
+
+const FORMAT: &str = "deuteron-shell";
+const VERSION: u32 = 1;
+const HEADER: &str = "header.json";
+const INTERACTION: &str = "interaction.snt";
+
+/// What every version of the header starts with.
+#[derive(Serialize, Deserialize)]
+struct Stamp {
+    format: String,
+    format_version: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    stamp: Stamp,
+    program_version: String,
+    nucleus: String,
+    interaction: String,
+    settings: Settings,
+    run: RunRecord,
+    /// Absent in a checkpoint.
+    levels: Option<Vec<Level>>,
+    vectors: Vec<VectorHeader>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct VectorHeader {
+    parity: Parity,
+    shape: Shape,
+    single_precision: bool,
+}
+
+fn vector_name(index: usize) -> String {
+    format!("state_{index}.npy")
+}

@@ -1,0 +1,176 @@
+//! Reading results and checkpoints. Nothing in them is trusted before it is checked.
+
+use super::arrays::{basis_files, npy_header};
+use super::{FORMAT, HEADER, Header, INTERACTION, Stamp, VERSION, vector_name};
+use crate::basis::Basis;
+use crate::{Backend, Error, Interaction, Level, Precision, Problem, Solution, wave::Wave};
+use bytemuck::cast_slice_mut;
+use deuteron_krylov::{Storage, StoredVector, in_stages};
+use serde::Deserialize;
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use zip::ZipArchive;
+
+const LARGEST_TEXT: u64 = 256 << 20;
+
+/// An open file whose header has been read.
+pub(crate) struct Stored {
+    path: PathBuf,
+    archive: ZipArchive<BufReader<File>>,
+    bytes: u64,
+    header: Header,
+    problem: Problem,
+}
+
+impl Solution {
+    /// Reads what [`write`](Self::write) wrote. Wave functions that do not fit in half of the free memory
+    /// go to a temporary file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let mut stored = Stored::open(path.as_ref())?;
+        let levels = stored.levels()?;
+        let waves = stored.waves(&mut Storage::new(Backend::Cpu.free_memory()? / 2, std::env::temp_dir()))?;
+        Ok(Self { problem: stored.problem, levels, waves, run: stored.header.run })
+    }
+
+    /// Reads only the problem and the levels of a result, which is instant at any size.
+    pub fn load_levels(path: impl AsRef<Path>) -> Result<(Problem, Vec<Level>), Error> {
+        let stored = Stored::open(path.as_ref())?;
+        let levels = stored.levels()?;
+        Ok((stored.problem, levels))
+    }
+}
+
+fn unusable(path: &Path, reason: impl ToString) -> Error {
+    Error::Stored { path: path.to_owned(), reason: reason.to_string() }
+}
+
+fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
+    unusable(path, format!("it is damaged, or not a shell-model result or checkpoint ({cause})"))
+}
+
+/// A member of at most `limit` bytes. Reading to its end verifies its checksum.
+fn member(archive: &mut ZipArchive<BufReader<File>>, name: &str, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![];
+    archive.by_name(name)?.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit { Err(io::Error::other(format!("{name} is too long"))) } else { Ok(bytes) }
+}
+
+impl Stored {
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Stamped {
+            stamp: Stamp,
+        }
+        let unreadable = |source| Error::Read { path: path.to_owned(), source };
+        let file = File::open(path).map_err(unreadable)?;
+        let bytes = file.metadata().map_err(unreadable)?.len();
+        let mut archive = ZipArchive::new(BufReader::new(file)).map_err(|error| damaged(path, error))?;
+        let [header, interaction] = [HEADER, INTERACTION]
+            .map(|name| member(&mut archive, name, LARGEST_TEXT).map_err(|error| damaged(path, error)));
+        let header = header?;
+        let Stamped { stamp } = serde_json::from_slice(&header).map_err(|error| damaged(path, error))?;
+        if stamp.format != FORMAT || stamp.format_version != VERSION {
+            let found = format!("it has format {:?}, version {}", stamp.format, stamp.format_version);
+            return Err(unusable(
+                path,
+                format!("{found}, and this program reads {FORMAT:?} up to version {VERSION}"),
+            ));
+        }
+        let header: Header = serde_json::from_slice(&header).map_err(|error| damaged(path, error))?;
+        let problem = Interaction::parse_snt(&header.interaction, &String::from_utf8_lossy(&interaction?))
+            .and_then(|interaction| {
+                Problem::with_settings(header.nucleus.parse()?, interaction, header.settings.clone())
+            })
+            .map_err(|error| damaged(path, error))?;
+        Ok(Self { path: path.to_owned(), archive, bytes, header, problem })
+    }
+
+    fn levels(&self) -> Result<Vec<Level>, Error> {
+        let Some(levels) = &self.header.levels else {
+            return Err(unusable(&self.path, "it is a checkpoint, not a result: resume the run first"));
+        };
+        let two_m = self.problem.two_m().unsigned_abs();
+        let fits = |(level, vector): (&Level, &super::VectorHeader)| {
+            level.parity == vector.parity
+                && (two_m..1 << 15).contains(&level.two_j)
+                && level.two_j % 2 == two_m % 2
+        };
+        match !levels.is_empty()
+            && levels.len() == self.header.vectors.len()
+            && levels.iter().zip(&self.header.vectors).all(fits)
+        {
+            true => Ok(levels.clone()),
+            false => Err(damaged(&self.path, "its levels do not match its vectors")),
+        }
+    }
+
+    /// The vectors, provided that they belong to this very problem.
+    pub fn waves_of(mut self, problem: &Problem, storage: &mut Storage) -> Result<Vec<Wave>, Error> {
+        match self.problem.difference(problem) {
+            Some(what) => {
+                Err(unusable(&self.path, format!("it belongs to another problem: its {what} differs")))
+            }
+            None => self.waves(storage),
+        }
+    }
+
+    fn waves(&mut self, storage: &mut Storage) -> Result<Vec<Wave>, Error> {
+        let mut waves: Vec<Wave> = vec![];
+        for (index, header) in self.header.vectors.clone().into_iter().enumerate() {
+            let basis = match waves.iter().find(|wave| wave.basis.fock.parity() == header.parity) {
+                Some(wave) => wave.basis.clone(),
+                None => Arc::new(self.basis(header).map_err(|error| damaged(&self.path, error))?),
+            };
+            let mut vector = storage.allocate(
+                basis.dimension,
+                if header.single_precision { Precision::Single } else { Precision::Double },
+            )?;
+            self.read_vector(index, &mut vector).map_err(|error| damaged(&self.path, error))?;
+            waves.push(Wave { basis, vector: Arc::new(vector) });
+        }
+        Ok(waves)
+    }
+
+    /// Rebuilds a basis, and checks that its order is the stored one.
+    fn basis(&mut self, header: super::VectorHeader) -> io::Result<Basis> {
+        let block = self
+            .problem
+            .blocks
+            .iter()
+            .find(|block| block.parity == header.parity && block.dimension <= u128::from(self.bytes / 4));
+        let fock = &block.ok_or_else(|| io::Error::other("its vectors do not match its problem"))?.fock;
+        let basis = Basis::with_shape(fock, header.shape).map_err(io::Error::other)?;
+        for (name, expected) in basis_files(&basis)? {
+            if member(&mut self.archive, &name, expected.len() as u64)? != expected {
+                return Err(io::Error::other(format!("{name} does not match its problem")));
+            }
+        }
+        Ok(basis)
+    }
+
+    fn read_vector(&mut self, index: usize, vector: &mut StoredVector) -> io::Result<()> {
+        let (name, shape, single) =
+            (vector_name(index), [vector.dimension()], vector.precision() == Precision::Single);
+        let expected = if single { npy_header::<f32>(&shape) } else { npy_header::<f64>(&shape) }?;
+        let (mut file, mut found) = (self.archive.by_name(&name)?, vec![0; expected.len()]);
+        file.read_exact(&mut found)?;
+        in_stages(vector.dimension(), |first, staged| {
+            if single {
+                let mut narrow = vec![0f32; staged.len()];
+                file.read_exact(cast_slice_mut(&mut narrow))?;
+                staged.iter_mut().zip(narrow).for_each(|(wide, narrow)| *wide = narrow.into());
+            } else {
+                file.read_exact(cast_slice_mut(staged))?;
+            }
+            vector.write(first, staged).map_err(io::Error::other)
+        })?;
+        // Reading past the end verifies the checksum.
+        if file.read(&mut [0])? == 0 && found == expected {
+            Ok(())
+        } else {
+            Err(io::Error::other(format!("{name} has the wrong shape")))
+        }
+    }
+}
