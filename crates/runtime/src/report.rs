@@ -31,7 +31,8 @@ pub struct KernelReport {
     pub registers: usize,
     /// Bytes that each thread stores because it ran out of registers.
     pub spill_bytes: usize,
-    /// Local memory of each thread, in bytes: its stack, with spills and arrays indexed at run time.
+    /// Local memory of each thread, in bytes: its stack, with spills and arrays indexed at run time. On the
+    /// host it is an upper bound, which counts every function of the program that was not inlined.
     pub local_bytes: usize,
     /// Static shared memory of each block, in bytes.
     pub shared_bytes: usize,

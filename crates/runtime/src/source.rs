@@ -8,12 +8,14 @@ macro_rules! prelude {
     };
 }
 
+pub(crate) const HOST_ENTRY_PREFIX: &str = "deuteron_entry_";
+
 pub(crate) fn signature_symbol(kernel: usize) -> String {
     format!("deuteron_signature_{kernel}")
 }
 
 pub(crate) fn host_entry_symbol(kernel: usize) -> String {
-    format!("deuteron_entry_{kernel}")
+    format!("{HOST_ENTRY_PREFIX}{kernel}")
 }
 
 pub(crate) fn translation_unit(program: &Program, target: Target) -> Result<String> {

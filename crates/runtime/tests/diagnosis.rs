@@ -80,6 +80,40 @@ fn too_much_local_memory_is_refused() -> Result<()> {
 }
 
 #[test]
+fn called_functions_count_as_local_memory() -> Result<()> {
+    let source = "
+        template <int DEPTH>
+        __device__ __noinline__ double nest(int at) {
+          volatile double own[DOUBLES];
+          for (int i = 0; i < DOUBLES; i++) own[i] = i;
+          if constexpr (DEPTH > 1) own[at] = own[at] + nest<DEPTH - 1>(at);
+          return own[at];
+        }
+        __global__ void call(double* out, int at) { *out = nest<4>(at); }";
+    for device in ["cpu", "emulated"].map(crate::open) {
+        let stream = device.stream()?;
+        let out = stream.zeros::<f64>(1)?;
+        let run = |doubles: i32| {
+            let program = Program::new("nest.cu", source).constant("DOUBLES", doubles).kernel("call");
+            stream.launch(&device.load(&program)?.kernel("call")?, Grid::new(1, 1), &[&out, &7])
+        };
+        run(10_000)?;
+        assert_eq!(stream.to_vec(&out)?, [28.0]);
+        // Each frame fits alone, and the four do not.
+        let outcome = run(50_000);
+        assert!(matches!(outcome, Err(Error::LocalMemory { .. })), "{outcome:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn an_array_of_run_time_length_is_refused() {
+    let source = "__global__ void grow(int* n) { volatile int own[*n]; own[0] = 1; }";
+    let outcome = Program::new("grow.cu", source).kernel("grow").compile(Target::Emulated);
+    assert_refused(outcome, &["grow.cu:1", "variable length array"]);
+}
+
+#[test]
 #[ignore = "needs a CUDA GPU"]
 fn too_much_local_memory_is_refused_on_cuda() -> Result<()> {
     let device = crate::open("cuda");

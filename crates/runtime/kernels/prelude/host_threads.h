@@ -155,7 +155,7 @@ struct Entry<kernel, void (*)(Parameters...)> {
 
 }  // namespace deuteron
 
-// Defines `symbol`, which the scheduler calls. The frame of `symbol_general` is the kernel's local memory.
+// Defines `symbol`, which the scheduler calls. src/compiler/usage.rs finds the frames of its two copies by name.
 #define DEUTERON_ENTRY(symbol, ...)                                                                           \
   constexpr auto symbol##_kernel = &__VA_ARGS__;                                                              \
   namespace deuteron {                                                                                        \

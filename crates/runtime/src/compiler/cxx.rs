@@ -40,6 +40,8 @@ pub(crate) fn options(target: Target) -> Vec<&'static str> {
     // The first gives the report its local memory; with the second, no frame leaps over a fiber's guard page.
     options.push("-fstack-usage");
     options.extend(cfg!(target_os = "linux").then_some("-fstack-clash-protection"));
+    // An array of run-time length has no frame size to check, and NVRTC refuses it too.
+    options.push("-Werror=vla");
     if target == Target::Cpu {
         options.extend(["-O3", "-DDEUTERON_VECTORISE"]);
     } else {

@@ -1,6 +1,7 @@
 //! Reads each compiler's account of a kernel's registers and memory.
 
 use crate::KernelReport;
+use crate::source::HOST_ENTRY_PREFIX;
 
 /// The text between the heading for `symbol` and the next heading.
 fn section<'a>(text: &'a str, heading: &str, symbol: &str) -> &'a str {
@@ -40,12 +41,33 @@ pub(crate) fn from_amdgpu(text: &str, symbol: &str) -> KernelReport {
     }
 }
 
-/// From the lines `place:function<tab>bytes<tab>kind` of `-fstack-usage`. The kernel is inlined in this one.
+/// From the lines `place:function<tab>bytes<tab>kind` of `-fstack-usage`. The kernel is inlined in two copies
+/// of its entry, of which one runs. The listing does not say who calls whom, so every function that is not an
+/// entry counts once, which bounds any chain of calls without recursion.
 pub(crate) fn from_stack_listing(text: &str, symbol: &str) -> KernelReport {
-    let symbol = format!("{symbol}_general");
-    let line = text.lines().find(|line| line.split([':', ' ', '(', '\t']).any(|word| word == symbol));
-    KernelReport {
-        local_bytes: number(line.and_then(|line| line.rsplit('\t').nth(1))),
-        ..KernelReport::default()
+    let copies = [format!("{symbol}_general"), format!("{symbol}_narrow")];
+    let (mut own, mut called) = (0, 0usize);
+    for line in text.lines() {
+        let bytes = number(line.rsplit('\t').nth(1));
+        if copies.iter().any(|copy| line.contains(copy)) {
+            own = bytes.max(own);
+        } else if !line.contains(HOST_ENTRY_PREFIX) {
+            called = called.saturating_add(bytes);
+        }
+    }
+    KernelReport { local_bytes: called.saturating_add(own), ..KernelReport::default() }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_kernel_has_its_larger_copy_and_every_called_function() {
+        let listing = "a.cu:1:8:double f(int)\t1000\tstatic\n\
+                       a.cu:2:_Z1gv\t200\tdynamic,bounded\n\
+                       k:2:1:void deuteron::deuteron_entry_1_general(Block*)\t30\tstatic\n\
+                       k:2:_ZN8deuteronL23deuteron_entry_1_narrowEPv\t40\tstatic\n\
+                       k:4:deuteron_entry_10_general\t50000\tstatic\n";
+        let bytes = |symbol| super::from_stack_listing(listing, symbol).local_bytes;
+        assert_eq!((bytes("deuteron_entry_1"), bytes("deuteron_entry_10")), (1240, 51_200));
     }
 }

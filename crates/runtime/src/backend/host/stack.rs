@@ -39,8 +39,8 @@ impl Drop for FiberStack {
     }
 }
 
-// SAFETY: the memory is owned, and aligned to 16 bytes. Without a guard page only a kernel that recurses deeply
-// can overflow it, because a launch checks the kernel's frame; kernel source is trusted not to.
+// SAFETY: the memory is owned, and aligned to 16 bytes. A launch checks the frames of the kernel and of all it
+// may call, so only deep recursion or `alloca` can overflow it; kernel source is trusted to use neither.
 unsafe impl Stack for FiberStack {
     fn base(&self) -> StackPointer {
         match self {
