@@ -20,7 +20,7 @@ use crate::{Buffer, PackArray, View};
 /// | [`Buffer<T>`] or [`View<T>`] | `T*`, `void*` or `Array<T>`, with `T` matched as above |
 /// | [`PackArray`] | `T*`, `void*` or `Array<T, RANK>` |
 ///
-/// The kernel may add `const` to `T`.
+/// The kernel may add `const` to `T`. Memory must be aligned as the kernel's `T` is: to 16 bytes for `double2`.
 pub trait Argument {
     #[doc(hidden)]
     fn passed(&self) -> Passed<'_>;
@@ -46,9 +46,17 @@ impl Passed<'_> {
         };
         let is_void = parameter.element.class == Class::Void;
         if form == parameter.form && (is_void || self.element == parameter.element) {
-            return Ok(());
+            return match self.content {
+                Content::Memory { address, .. } if !address.is_multiple_of(parameter.alignment) => {
+                    Err(format!(
+                        "is at {address:#x}, but the kernel takes {parameter} that is aligned to {} bytes",
+                        parameter.alignment
+                    ))
+                }
+                _ => Ok(()),
+            };
         }
-        let given = Parameter { form, element: self.element, is_written: true };
+        let given = Parameter { form, element: self.element, is_written: true, ..*parameter };
         Err(format!("is {given}, but the kernel takes {parameter}"))
     }
 }

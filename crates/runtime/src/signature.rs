@@ -5,7 +5,7 @@ use std::fmt;
 use crate::types::{Class, Element};
 
 /// The 32-bit words that describe one parameter.
-pub(crate) const PARAMETER_WORDS: usize = 5;
+pub(crate) const PARAMETER_WORDS: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
@@ -18,6 +18,8 @@ pub(crate) enum Form {
 pub(crate) struct Parameter {
     pub form: Form,
     pub element: Element,
+    /// Of the element, in the kernel.
+    pub alignment: u64,
     /// Whether the kernel may write through it.
     pub is_written: bool,
 }
@@ -26,9 +28,10 @@ pub(crate) struct Parameter {
 pub(crate) fn decode(words: &[u32]) -> Vec<Parameter> {
     const CLASSES: [Class; 6] =
         [Class::Struct, Class::Signed, Class::Unsigned, Class::Float, Class::Bool, Class::Void];
-    let parameter = |&[form, class, bytes, is_written, rank]: &[u32; PARAMETER_WORDS]| Parameter {
+    let parameter = |&[form, class, bytes, alignment, is_written, rank]: &[u32; PARAMETER_WORDS]| Parameter {
         form: [Form::Value, Form::Pointer, Form::Array { rank: rank as usize }][form as usize],
         element: Element { class: CLASSES[class as usize], bytes: bytes as usize },
+        alignment: alignment.into(),
         is_written: is_written != 0,
     };
     words[1..].as_chunks().0.iter().take(words[0] as usize).map(parameter).collect()

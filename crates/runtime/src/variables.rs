@@ -16,7 +16,7 @@ use crate::queue::{Access, Queue};
 use crate::region::{self, Shape};
 use crate::table::Values;
 use crate::timeline::Usage;
-use crate::{Placement, Program, Result, declarations, placement};
+use crate::{Error, Placement, Program, Result, declarations, placement};
 
 /// Its addresses are valid only while the image that it was made from is loaded.
 #[derive(Debug, Default)]
@@ -56,6 +56,11 @@ impl Variables {
                 }
                 Kind::Bound { region, is_written } => {
                     queue.device.check_owns(&region.allocation.device)?;
+                    let alignment = region.element.alignment();
+                    if !region.address.is_multiple_of(alignment as u64) {
+                        let reason = format!("its memory is not aligned to {alignment} bytes");
+                        return Err(Error::declaration(&declaration.name, reason));
+                    }
                     let label = FIRST_DECLARED_LABEL + index as u64;
                     let words = region::descriptor(region.address, &Shape::Of(region), label);
                     // SAFETY: the variable was declared as an `Array` of this rank.

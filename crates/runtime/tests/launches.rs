@@ -33,6 +33,7 @@ on_every_device!(
     builtins_agree,
     arguments_arrive,
     wrong_launches_are_refused,
+    misaligned_memory_is_refused,
     every_thread_runs_once,
     atomics_lose_nothing
 );
@@ -95,6 +96,23 @@ fn wrong_launches_are_refused(device: &Device) -> Result<()> {
     ] {
         assert_refused(stream.launch(&kernel, grid, &[&x, &x, &LINE, &more, &true]), &[cause]);
     }
+    Ok(())
+}
+
+fn misaligned_memory_is_refused(device: &Device) -> Result<()> {
+    let source = "__global__ void turn(double2* to, Array<const double2> from, const void*) {
+                    *to = make_double2(from[0].y, from[0].x);
+                  }";
+    let kernel = device.load(&Program::new("turn.cu", source).kernel("turn"))?.kernel("turn")?;
+    let stream = device.stream()?;
+    let values = stream.buffer_from(&[1f64, 2.0, 0.0, 0.0])?;
+    let pair = |start: usize| values.slice(start..start + 2)?.cast::<[f64; 2]>();
+    let odd = values.view().cast::<u8>()?.slice(1..)?;
+    let turn = |to, from| stream.launch(&kernel, Grid::new(1, 1), &[&pair(to)?, &pair(from)?, &odd]);
+    assert_refused(turn(1, 0), &["argument 1", "aligned to 16 bytes"]);
+    assert_refused(turn(2, 1), &["argument 2", "aligned to 16 bytes"]);
+    turn(2, 0)?;
+    assert_eq!(stream.to_vec(&values)?, [1.0, 2.0, 2.0, 1.0]);
     Ok(())
 }
 

@@ -4,15 +4,15 @@ namespace deuteron {
 enum Class : u32 { STRUCT, SIGNED, UNSIGNED, FLOAT, BOOL, VOID };
 enum Form : u32 { VALUE, POINTER, ARRAY };
 
-struct Parameter { u32 form, element_class, element_bytes, is_written, rank; };
+struct Parameter { u32 form, element_class, element_bytes, alignment, is_written, rank; };
 
 template <class T>
-struct Element { static constexpr u32 CLASS = STRUCT, BYTES = sizeof(T); };
+struct Element { static constexpr u32 CLASS = STRUCT, BYTES = sizeof(T), ALIGNMENT = alignof(T); };
 template <>
-struct Element<void> { static constexpr u32 CLASS = VOID, BYTES = 0; };
+struct Element<void> { static constexpr u32 CLASS = VOID, BYTES = 0, ALIGNMENT = 1; };
 #define DEUTERON_SCALAR(T, kind) \
   template <>                    \
-  struct Element<T> { static constexpr u32 CLASS = kind, BYTES = sizeof(T); };
+  struct Element<T> { static constexpr u32 CLASS = kind, BYTES = sizeof(T), ALIGNMENT = alignof(T); };
 DEUTERON_SCALAR(bool, BOOL)
 DEUTERON_SCALAR(char, SIGNED)
 DEUTERON_SCALAR(i8, SIGNED)
@@ -51,7 +51,7 @@ template <class... P>
 struct Signature<void (*)(P...)> {
   u32 count = sizeof...(P);
   Parameter parameters[sizeof...(P) + 1] = {
-      {Passed<P>::FORM, Passed<P>::CLASS, Passed<P>::BYTES, Passed<P>::IS_WRITTEN, Passed<P>::RANK}...};
+      {Passed<P>::FORM, Passed<P>::CLASS, Passed<P>::BYTES, Passed<P>::ALIGNMENT, Passed<P>::IS_WRITTEN, Passed<P>::RANK}...};
 };
 
 }  // namespace deuteron
