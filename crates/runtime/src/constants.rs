@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use crate::region::Region;
 use crate::table::Values;
 use crate::types::Type;
-use crate::{KernelType, Pack, Placed, Placement, Result, Table, View, declarations, placement};
+use crate::{Error, KernelType, Pack, Placed, Placement, Result, Table, View, declarations, placement};
 
 /// A set of declarations for [`Program::constants`](crate::Program::constants), which any number of
 /// programs can share. Kernels get exactly the host's bits.
@@ -22,12 +22,14 @@ use crate::{KernelType, Pack, Placed, Placement, Result, Table, View, declaratio
 /// | [`pack`](Self::pack) | an `Array<T, RANK>` for each array | types and ranks |
 /// | [`alias`](Self::alias), [`declare`](Self::declare) | a type | the type |
 ///
-/// The builder's methods cannot fail; a bad or repeated name is reported when the set is used.
+/// The builder's methods cannot fail; a bad or repeated name, or a bad type, is reported when the set is used.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Constants {
     pub(crate) declarations: Vec<Declaration>,
     pub(crate) overrides: BTreeMap<String, Placement>,
+    /// The name and the reason of the first declaration that was left out.
+    refusal: Option<(String, String)>,
 }
 
 #[derive(Clone, Debug)]
@@ -56,26 +58,26 @@ impl Constants {
     /// Declares a `constexpr` scalar, struct or fixed-size array, which can size arrays and unroll loops.
     pub fn literal<T: KernelType>(self, name: impl Into<String>, value: T) -> Self {
         let bytes = bytemuck::bytes_of(&value).to_vec();
-        match T::describe() {
+        self.typed::<T>(name.into(), |set, name, of| match of {
             Type::Array(element, len) => {
-                let (name, values) = (name.into(), Values::new(bytes));
-                self.with(name.clone(), *element, Kind::Table { values, len, may_change: false })
+                let values = Values::new(bytes);
+                set.with(name.clone(), *element, Kind::Table { values, len, may_change: false })
                     .place(name, Placement::Literal)
             }
-            of => self.with(name, of, Kind::Literal(bytes)),
-        }
+            of => set.with(name, of, Kind::Literal(bytes)),
+        })
     }
 
     /// Declares an array of any length, whose values never change. Up to 256 bytes it is `constexpr`.
     pub fn array<T: KernelType + Pod>(self, name: impl Into<String>, values: &[T]) -> Self {
         let (len, values) = (values.len(), Table::new(values).values);
-        self.with(name, T::describe(), Kind::Table { values, len, may_change: false })
+        self.with_type::<T>(name, Kind::Table { values, len, may_change: false })
     }
 
     /// Declares a table, whose values [`Table::set`] can change.
     pub fn table<T: KernelType + Pod>(self, name: impl Into<String>, table: &Table<T>) -> Self {
         let kind = Kind::Table { values: table.values.clone(), len: table.len(), may_change: true };
-        self.with(name, T::describe(), kind)
+        self.with_type::<T>(name, kind)
     }
 
     /// Binds a buffer or view to a name for reading. Its memory then lives as long as the kernels do, and
@@ -85,7 +87,7 @@ impl Constants {
         name: impl Into<String>,
         view: impl Into<View<'a, T>>,
     ) -> Self {
-        self.with_region(Region::of_view(name.into(), view.into()).into(), false)
+        self.with_view(name.into(), view.into(), false)
     }
 
     /// Like [`bind`](Self::bind), but kernels may write too.
@@ -94,7 +96,7 @@ impl Constants {
         name: impl Into<String>,
         view: impl Into<View<'a, T>>,
     ) -> Self {
-        self.with_region(Region::of_view(name.into(), view.into()).into(), true)
+        self.with_view(name.into(), view.into(), true)
     }
 
     /// Binds every array of a pack to its own name, for reading and writing.
@@ -104,12 +106,12 @@ impl Constants {
 
     /// Declares `using name = T;`.
     pub fn alias<T: KernelType>(self, name: impl Into<String>) -> Self {
-        self.with(name, T::describe(), Kind::Alias)
+        self.with_type::<T>(name, Kind::Alias)
     }
 
     /// Declares the struct `T`, for kernels that meet it only among their parameters.
     pub fn declare<T: KernelType>(self) -> Self {
-        self.with(T::kernel_name(), T::describe(), Kind::Struct)
+        self.with_type::<T>(T::kernel_name(), Kind::Struct)
     }
 
     /// Overrides the placement of an array or table. Choose [`Placement::Global`] for one that the lanes of
@@ -133,6 +135,33 @@ impl Constants {
     pub(crate) fn append(&mut self, other: &Constants) {
         self.declarations.extend_from_slice(&other.declarations);
         self.overrides.extend(other.overrides.clone());
+        self.refusal = self.refusal.take().or_else(|| other.refusal.clone());
+    }
+
+    /// Reports a declaration that was left out.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.refusal.as_ref().map_or(Ok(()), |(name, reason)| Err(Error::declaration(name, reason)))
+    }
+
+    /// Calls `add` with the description of `T`, unless that is false.
+    fn typed<T: KernelType>(mut self, name: String, add: impl FnOnce(Self, String, Type) -> Self) -> Self {
+        match Type::of::<T>() {
+            Ok(of) => add(self, name, of),
+            Err(reason) => {
+                self.refusal.get_or_insert((name, reason));
+                self
+            }
+        }
+    }
+
+    fn with_type<T: KernelType>(self, name: impl Into<String>, kind: Kind) -> Self {
+        self.typed::<T>(name.into(), |set, name, of| set.with(name, of, kind))
+    }
+
+    fn with_view<T: KernelType + Pod>(self, name: String, view: View<'_, T>, is_written: bool) -> Self {
+        self.typed::<T>(name, |set, name, of| {
+            set.with_region(Region::of_view(name, view, of).into(), is_written)
+        })
     }
 
     fn with_region(self, region: Arc<Region>, is_written: bool) -> Self {

@@ -98,6 +98,7 @@ fn initialiser(name: &str, element: &Type, len: usize, values: &Values) -> Resul
 
 /// Checks every name, and defines the structs and aliases.
 fn types(constants: &Constants) -> Result<String> {
+    constants.check()?;
     let (mut names, mut defined, mut text) = (BTreeSet::new(), Vec::new(), String::new());
     for Declaration { name, of, kind } in &constants.declarations {
         define_structs(of, &mut defined, &mut text)?;

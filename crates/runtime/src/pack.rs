@@ -9,6 +9,7 @@ use ndarray::{ArrayView, ArrayViewMut, Dimension, Shape, ShapeBuilder};
 use crate::pinned::Mirrored;
 use crate::queue::Queue;
 use crate::region::Region;
+use crate::types::Type;
 use crate::{Device, Error, KernelType, Order, PackLayout, Result};
 
 /// Named arrays of mixed types and shapes, side by side in pinned host memory and again on the device.
@@ -76,7 +77,8 @@ impl Pack {
     /// The host's side of an array. `D` is its rank, such as `Ix3`, or `IxDyn` for any.
     pub fn view<T: KernelType + Pod, D: Dimension>(&self, name: &str) -> Result<ArrayView<'_, T, D>> {
         let (range, shape) = self.locate::<T, D>(name)?;
-        let values = bytemuck::cast_slice(&self.memory.bytes()?[range]);
+        let values = bytemuck::try_cast_slice(&self.memory.bytes()?[range])
+            .map_err(|error| Error::declaration(name, error.to_string()))?;
         ArrayView::from_shape(shape, values).map_err(|error| Error::declaration(name, error.to_string()))
     }
 
@@ -86,7 +88,8 @@ impl Pack {
         name: &str,
     ) -> Result<ArrayViewMut<'_, T, D>> {
         let (range, shape) = self.locate::<T, D>(name)?;
-        let values = bytemuck::cast_slice_mut(&mut self.memory.bytes_mut()?[range]);
+        let values = bytemuck::try_cast_slice_mut(&mut self.memory.bytes_mut()?[range])
+            .map_err(|error| Error::declaration(name, error.to_string()))?;
         ArrayViewMut::from_shape(shape, values).map_err(|error| Error::declaration(name, error.to_string()))
     }
 
@@ -118,10 +121,11 @@ impl Pack {
     fn locate<T: KernelType, D: Dimension>(&self, name: &str) -> Result<(Range<usize>, Shape<D>)> {
         let (region, order) = self.find(name)?;
         let (rank, asked_rank) = (region.extents.len(), D::NDIM.unwrap_or(region.extents.len()));
-        if region.element != T::describe() || rank != asked_rank {
+        let asked = Type::of::<T>().map_err(|reason| Error::declaration(name, reason))?;
+        if region.element != asked || rank != asked_rank {
             return Err(Error::Type {
                 actual: format!("`{name}`, a rank-{rank} array of {},", region.element),
-                requested: format!("a rank-{asked_rank} array of {}", T::describe()),
+                requested: format!("a rank-{asked_rank} array of {asked}"),
             });
         }
         let mut extents = D::zeros(rank);

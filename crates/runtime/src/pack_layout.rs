@@ -25,6 +25,8 @@ pub enum Order {
 #[must_use]
 pub struct PackLayout {
     pub(crate) members: Vec<Member>,
+    /// The name and the reason of the first array that was left out.
+    refusal: Option<(String, String)>,
 }
 
 #[derive(Clone, Debug)]
@@ -48,17 +50,19 @@ impl PackLayout {
         extents: &[usize],
         order: Order,
     ) -> Self {
-        self.members.push(Member {
-            name: name.into(),
-            element: T::describe(),
-            extents: extents.to_vec(),
-            order,
-        });
+        let name = name.into();
+        match Type::of::<T>() {
+            Ok(element) => self.members.push(Member { name, element, extents: extents.to_vec(), order }),
+            Err(reason) => _ = self.refusal.get_or_insert((name, reason)),
+        }
         self
     }
 
     /// Checks the arrays, and gives the offset of each and the size of the whole, in bytes.
     pub(crate) fn offsets(&self) -> Result<(Vec<usize>, usize)> {
+        if let Some((name, reason)) = &self.refusal {
+            return Err(Error::declaration(name, reason));
+        }
         let (mut names, mut offsets, mut end) = (BTreeSet::new(), Vec::new(), 0usize);
         for Member { name, element, extents, .. } in &self.members {
             check_identifier(name)?;

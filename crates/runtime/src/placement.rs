@@ -53,7 +53,8 @@ pub struct Placed {
 ///
 /// Overrides claim the bank first. The rest go in smallest first, which fits the most of them.
 pub(crate) fn plan(constants: &Constants) -> Result<Vec<Option<Placed>>> {
-    let Constants { declarations, overrides } = constants;
+    constants.check()?;
+    let Constants { declarations, overrides, .. } = constants;
     let is_table =
         |name| declarations.iter().any(|it| it.name == name && matches!(it.kind, Kind::Table { .. }));
     if let Some(name) = overrides.keys().find(|name| !is_table(name.as_str())) {

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
+use crate::View;
 use crate::backend::Address;
 use crate::memory::Allocation;
 use crate::types::Type;
-use crate::{KernelType, View};
 
 /// A named array that keeps its memory alive.
 #[derive(Clone, Debug)]
@@ -22,12 +22,13 @@ pub(crate) struct Region {
 }
 
 impl Region {
-    pub fn of_view<T: KernelType + Pod>(name: String, view: View<'_, T>) -> Self {
+    /// `element` must come from [`Type::of`].
+    pub fn of_view<T: Pod>(name: String, view: View<'_, T>, element: Type) -> Self {
         Self {
             name,
             allocation: view.allocation.clone(),
             address: view.address(),
-            element: T::describe(),
+            element,
             extents: vec![view.len()],
             strides: vec![1],
         }

@@ -1,6 +1,6 @@
 //! The types that Rust and kernels share.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::fmt;
 
 use bytemuck::NoUninit;
@@ -72,6 +72,39 @@ pub struct Struct {
 }
 
 impl Type {
+    /// The description of `T`, or why it is false. Safe code can implement [`KernelType`], so whatever sizes
+    /// memory by a description must get it here.
+    pub(crate) fn of<T: KernelType>() -> Result<Self, String> {
+        let described = T::describe();
+        if described.checked_bytes() == Some(size_of::<T>()) {
+            return Ok(described);
+        }
+        Err(format!(
+            "the `KernelType` of `{}` does not describe its {} bytes; define it with `kernel_struct!`",
+            type_name::<T>(),
+            size_of::<T>()
+        ))
+    }
+
+    /// `None` unless every scalar exists in C++ and the fields of every struct fill it in order.
+    fn checked_bytes(&self) -> Option<usize> {
+        match self {
+            Self::Scalar(Element { class, bytes }) => matches!(
+                (class, bytes),
+                (Class::Signed | Class::Unsigned, 1 | 2 | 4 | 8) | (Class::Float, 4 | 8) | (Class::Bool, 1)
+            )
+            .then_some(*bytes),
+            Self::Array(element, len) => element.checked_bytes()?.checked_mul(*len),
+            Self::Struct(Struct { bytes, alignment, fields, .. }) => {
+                let end = fields.iter().try_fold(0usize, |end, (_, offset, field)| {
+                    end.checked_add(field.checked_bytes()?).filter(|_| *offset == end)
+                })?;
+                (end == *bytes && alignment.is_power_of_two() && bytes.is_multiple_of(*alignment))
+                    .then_some(end)
+            }
+        }
+    }
+
     pub(crate) fn element(&self) -> Element {
         match self {
             Self::Scalar(element) => *element,

@@ -45,6 +45,7 @@ mod memory;
 mod packs;
 mod sources;
 mod streams;
+mod types;
 
 fn open(name: &str) -> deuteron_runtime::Device {
     deuteron_runtime::Device::open(name.parse().unwrap()).unwrap()
