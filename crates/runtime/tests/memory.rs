@@ -4,7 +4,12 @@ use deuteron_runtime::{Device, Error, Grid, Program, Result};
 
 use crate::assert_refused;
 
-on_every_device!(ranges_are_copied_and_zeroed, bad_ranges_are_refused, empty_buffers_work);
+on_every_device!(
+    ranges_are_copied_and_zeroed,
+    large_ranges_are_exact,
+    bad_ranges_are_refused,
+    empty_buffers_work
+);
 
 fn ranges_are_copied_and_zeroed(device: &Device) -> Result<()> {
     let stream = device.stream()?;
@@ -15,6 +20,21 @@ fn ranges_are_copied_and_zeroed(device: &Device) -> Result<()> {
     assert_eq!(stream.to_vec(&buffer)?, [0, 1, 0, 3, 1, 2, 3, 70, 8]);
     assert_eq!(stream.to_vec(buffer.slice(4..8)?.cast::<[u16; 2]>()?)?, [[1, 2], [3, 70]]);
     Ok(())
+}
+
+/// The host splits these among threads. The calls come from inside the pool that it uses.
+fn large_ranges_are_exact(device: &Device) -> Result<()> {
+    let len = (5 << 20) + 7;
+    let values: Vec<u8> = (0..len).map(|index| (index % 251 + 1) as u8).collect();
+    rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap().install(|| {
+        let stream = device.stream()?;
+        let (from, to) = (stream.buffer_from(&values)?, stream.zeros::<u8>(len + 2)?);
+        stream.copy(&from, to.slice(1..=len)?)?;
+        assert!(stream.to_vec(&to)? == [&[0], &values[..], &[0]].concat());
+        stream.zero(from.slice(1..len - 1)?)?;
+        assert!(stream.to_vec(&from)? == [&values[..1], &vec![0; len - 2], &values[len - 1..]].concat());
+        Ok(())
+    })
 }
 
 fn bad_ranges_are_refused(device: &Device) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The host as a device. Each operation runs to its end before the call returns, so streams need no state.
 
 mod block;
+mod bulk;
 mod launch;
 mod stack;
 
@@ -90,7 +91,7 @@ impl Backend for Host {
             if start.is_null() {
                 return Ok(None);
             }
-            start.write_bytes(if self.name == DeviceName::Cpu { 0 } else { 0xFF }, bytes);
+            bulk::fill(start as Address, if self.name == DeviceName::Cpu { 0 } else { 0xFF }, bytes);
             Ok(Some(start as Address))
         }
     }
@@ -112,13 +113,13 @@ impl Backend for Host {
 
     unsafe fn zero(&self, _: Handle, to: Address, bytes: usize) -> Result<()> {
         // SAFETY: the trait's contract.
-        unsafe { (to as *mut u8).write_bytes(0, bytes) };
+        unsafe { bulk::fill(to, 0, bytes) };
         Ok(())
     }
 
     unsafe fn copy(&self, _: Handle, _: Direction, from: Address, to: Address, bytes: usize) -> Result<()> {
         // SAFETY: the trait's contract.
-        unsafe { (to as *mut u8).copy_from_nonoverlapping(from as *const u8, bytes) };
+        unsafe { bulk::copy(from, to, bytes) };
         Ok(())
     }
 
