@@ -8,13 +8,14 @@ use crate::literal::literal;
 use crate::source::check_identifier;
 use crate::table::Values;
 use crate::types::{Struct, Type};
-use crate::{Constants, Error, Placement, Result, placement};
+use crate::{Constants, Error, Placement, Result, own_names, placement};
 
 /// Gives variables symbols that no C library has.
 const NAMESPACE: &str = "deuteron_declared";
 
 /// The symbol of a declared variable, as all three compilers mangle it.
 pub(crate) fn symbol(name: &str) -> String {
+    let name = own_names::compiled(name);
     format!("_ZN{}{NAMESPACE}{}{name}E", NAMESPACE.len(), name.len())
 }
 

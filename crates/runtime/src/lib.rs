@@ -73,6 +73,7 @@ mod local_memory;
 mod memory;
 mod module;
 mod name;
+mod own_names;
 mod pack;
 mod pack_layout;
 mod pinned;

@@ -1,6 +1,6 @@
 //! Assembles the one translation unit that a compiler sees: prelude, declarations, source, entry points.
 
-use crate::{Error, Program, Result, Target, declarations, includes};
+use crate::{Error, Program, Result, Target, declarations, includes, own_names};
 
 macro_rules! prelude {
     ($($file:literal),+) => {
@@ -27,12 +27,14 @@ pub(crate) fn translation_unit(program: &Program, target: Target) -> Result<Stri
     unit += match target {
         Target::Sm(_) => prelude!("cuda.h", "gpu.h"),
         Target::Gfx(_) => prelude!("hip.h", "gpu.h", "alignas.h"),
-        _ => prelude!("host_builtins.h", "host_threads.h", "alignas.h"),
+        _ => prelude!("host_library.h", "host_builtins.h", "host_threads.h", "alignas.h"),
     };
-    unit += prelude!("collectives.h", "signature.h", "arrays.h");
+    unit += prelude!("collectives.h", "signature.h", "arrays.h", "numbers.h");
+    let source = includes::expand(&program.file, &program.text, &program.includes)?;
     unit += "#line 1 \"declarations\"\n";
+    unit += &own_names::macros(&program.constants, &source);
     unit += &declarations::for_kernels(&program.constants)?;
-    unit += &includes::expand(&program.file, &program.text, &program.includes)?;
+    unit += &source;
     unit += "#line 1 \"requested kernels\"\n";
     for (index, kernel) in program.kernels.iter().enumerate() {
         check_kernel_name(kernel)?;

@@ -20,6 +20,7 @@ fn every_kernel_compiles_without_warnings() -> Result<()> {
         crate::launches::program(),
         crate::launches::builtins_program(),
         crate::packs::program(),
+        crate::portable::program(&cpu)?,
         crate::diagnosis::checked_program(&cpu)?,
         shared::program(),
         tables::program(&tables::declare(&Table::new(&[0.0; 5688]), &cpu.allocate(1)?)),
@@ -71,4 +72,12 @@ fn reports_count_shared_local_and_spilled_bytes() {
 #[ignore = "needs NVRTC and hipRTC"]
 fn errors_point_at_the_users_line() {
     [Target::Sm(90), Target::Gfx(0x90a)].into_iter().for_each(crate::sources::assert_errors_point_home);
+}
+
+#[test]
+#[ignore = "needs NVRTC and hipRTC"]
+fn names_are_refused_plainly() {
+    [Target::Sm(90), Target::Gfx(0x90a)]
+        .into_iter()
+        .for_each(crate::portable::assert_names_are_refused_plainly);
 }

@@ -43,6 +43,7 @@ mod examples;
 mod launches;
 mod memory;
 mod packs;
+mod portable;
 mod sources;
 mod streams;
 mod types;

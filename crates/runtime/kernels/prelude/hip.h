@@ -17,3 +17,23 @@ __device__ __forceinline__ void wave_sync() {
 }
 
 }  // namespace deuteron
+
+// HIP widens a float in these, where CUDA does not. As templates they yield to overloads that HIP may gain.
+namespace deuteron {
+template <class T>
+struct Single {};
+template <>
+struct Single<float> { using Type = float; };
+}  // namespace deuteron
+#define DEUTERON_SINGLE(name, parameters, arguments) \
+  template <class T>                                 \
+  __device__ inline typename deuteron::Single<T>::Type name parameters { return name##f arguments; }
+DEUTERON_SINGLE(rsqrt, (T x), (x)) DEUTERON_SINGLE(sinpi, (T x), (x)) DEUTERON_SINGLE(cospi, (T x), (x))
+DEUTERON_SINGLE(exp10, (T x), (x)) DEUTERON_SINGLE(j0, (T x), (x)) DEUTERON_SINGLE(j1, (T x), (x))
+DEUTERON_SINGLE(y0, (T x), (x)) DEUTERON_SINGLE(y1, (T x), (x))
+DEUTERON_SINGLE(jn, (int n, T x), (n, x)) DEUTERON_SINGLE(yn, (int n, T x), (n, x))
+#undef DEUTERON_SINGLE
+template <class T, class = typename deuteron::Single<T>::Type>
+__device__ inline void sincos(T x, T* sine, T* cosine) { sincosf(x, sine, cosine); }
+template <class T, class = typename deuteron::Single<T>::Type>
+__device__ inline void sincospi(T x, T* sine, T* cosine) { sincospif(x, sine, cosine); }

@@ -1,11 +1,4 @@
 // CUDA's keywords, vector types, intrinsics and atomics for a host compiler.
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
-#ifdef DEUTERON_POISON_SHARED
-#include <link.h>
-#endif
-
 #define DEUTERON_HOST 1
 #define DEUTERON_EXPORT __attribute__((visibility("default")))
 
@@ -70,8 +63,6 @@ template <class A, class B>
 constexpr auto min(A a, B b) -> decltype(a + b) { return b < a || a != a ? b : a; }
 template <class A, class B>
 constexpr auto max(A a, B b) -> decltype(a + b) { return b > a || a != a ? b : a; }
-inline double rsqrt(double x) { return 1 / sqrt(x); }
-inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 
 template <class T>
 inline T __ldg(const T* at) { return *at; }

@@ -65,15 +65,34 @@ inline T wave_shuffle(T value, int lane) {
 template <class T>
 inline T wave_shuffle_xor(T value, int mask) { return wave_shuffle(value, wave_lane() ^ mask); }
 
+#ifdef DEUTERON_POISON_SHARED
+// `Elf64_Phdr`, `dl_phdr_info` and `dl_iterate_phdr` of <link.h>, which would bring the C library's names with it.
+struct Segment {
+  u32 type, flags;
+  u64 offset, address, physical_address, file_bytes, memory_bytes, alignment;
+};
+constexpr u32 THREAD_LOCAL_SEGMENT = 7;
+struct Library {
+  u64 address;
+  const char* name;
+  const Segment* segments;
+  u16 segment_count;
+  u64 loads, unloads, thread_local_id;
+  char* thread_local_data;
+};
+int for_each_library(int (*visit)(Library*, size_t, void*), void* context) __asm__("dl_iterate_phdr");
+#endif
+
 // Fills this library's thread-local storage, which holds every `__shared__` variable, with NaN.
 __attribute__((noinline)) static void poison_shared() {
 #ifdef DEUTERON_POISON_SHARED
-  dl_iterate_phdr(
-      [](dl_phdr_info* library, size_t, void* own_variable) {
-        char* start = static_cast<char*>(library->dlpi_tls_data);
-        for (int i = 0; start && i < library->dlpi_phnum; i++) {
-          size_t bytes = library->dlpi_phdr[i].p_memsz;
-          if (library->dlpi_phdr[i].p_type != PT_TLS || own_variable < start || own_variable >= start + bytes) continue;
+  for_each_library(
+      [](Library* library, size_t, void* own_variable) {
+        char* start = library->thread_local_data;
+        for (int i = 0; start && i < library->segment_count; i++) {
+          size_t bytes = library->segments[i].memory_bytes;
+          if (library->segments[i].type != THREAD_LOCAL_SEGMENT) continue;
+          if (own_variable < start || own_variable >= start + bytes) continue;
           memset(start, 0xFF, bytes);
           return 1;
         }

@@ -7,7 +7,7 @@ pub(crate) mod usage;
 
 use std::sync::Arc;
 
-use crate::{Error, Result, Target};
+use crate::{Error, Result, Target, own_names};
 use cxx::Cxx;
 use rtc::Rtc;
 
@@ -83,6 +83,13 @@ impl Compiler {
             Tool::Rtc(rtc) => rtc.compile(self.target, unit, kernels),
             Tool::Cxx(cxx) => cxx.compile(self.target, unit, kernels.len())?,
         };
-        outcome.map_err(|log| Error::Compile { file: file.to_owned(), target: self.target, log })
+        match outcome {
+            Ok(binary) => Ok(Binary { log: own_names::restore(&binary.log), ..binary }),
+            Err(log) => Err(Error::Compile {
+                file: file.to_owned(),
+                target: self.target,
+                log: own_names::restore(&log),
+            }),
+        }
     }
 }
