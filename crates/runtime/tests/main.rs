@@ -43,8 +43,10 @@ mod examples;
 mod launches;
 mod memory;
 mod packs;
+mod portable;
 mod sources;
 mod streams;
+mod types;
 
 fn open(name: &str) -> deuteron_runtime::Device {
     deuteron_runtime::Device::open(name.parse().unwrap()).unwrap()
