@@ -2,6 +2,7 @@
 
 mod commands;
 mod formats;
+mod long_runs;
 mod reference;
 
 use serde_json::Value;

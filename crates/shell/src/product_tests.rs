@@ -128,6 +128,7 @@ fn compare_gpu(problem: &Problem, seed: u64, device: DeviceName) {
         &Gpu::new(&Device::open(device).unwrap(), &blueprint, &elements).unwrap(),
         space,
         &elements,
+        precision,
     );
     let [expected, expected_damped] =
         checked_product(&Cpu::new(&blueprint, &elements, Arch::new()).unwrap(), space, &elements, precision);

@@ -3,6 +3,8 @@
 mod counting;
 mod exact_spectra;
 mod int;
+mod observables;
+mod runs;
 mod snt;
 
 use deuteron_shell::{Interaction, Level, Problem, Solver};

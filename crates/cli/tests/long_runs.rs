@@ -1,0 +1,72 @@
+//! Results on disk, and runs that are killed.
+
+use crate::{deuteron, document, finish, list, real, refusal};
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+#[test]
+fn out_writes_exactly_that_path_and_never_replaces_silently() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |options: &str| {
+        let mut command = deuteron(&format!("shell solve O18 {options}"));
+        command.current_dir(folder.path());
+        command
+    };
+    document(&mut run("--out o18"));
+    let first = std::fs::read(folder.path().join("o18")).unwrap();
+    for (options, cause) in [
+        ("--out o18", "--force"),
+        ("--out absent/o18", "cannot write"),
+        ("--checkpoint o18", "--force"),
+        ("--resume o18 --m 1", "another problem"),
+    ] {
+        assert!(refusal(&mut run(options)).contains(cause), "{options}");
+    }
+    document(&mut run("--resume o18 --checkpoint-interval 0"));
+    assert_eq!(std::fs::read(folder.path().join("o18")).unwrap(), first);
+    document(&mut run("--out o18 --force --states 2"));
+    assert!(std::fs::read(folder.path().join("o18")).unwrap().len() < first.len());
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_run_that_is_killed_again_and_again_reaches_the_same_energies() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |options: &str| {
+        let mut command = deuteron(&format!(
+            "shell solve Al26 --states 4 --tolerance 1e-7 --threads 1 --device cpu {options}"
+        ));
+        command.current_dir(folder.path()).stdout(Stdio::null()).stderr(Stdio::piped());
+        command
+    };
+    for (signal, options, status) in [
+        ("-KILL", "", None),
+        ("-TERM", "--resume", Some(1)),
+        ("-INT", "--resume", Some(1)),
+        ("-KILL", "--resume", None),
+    ] {
+        let mut child = run(&format!("--out result --checkpoint-interval 0 {options}")).spawn().unwrap();
+        let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+        assert_eq!(log.by_ref().filter(|line| line == "checkpoint saved").take(2).count(), 2);
+        assert!(
+            Command::new("sh")
+                .args(["-c", &format!("kill {signal} {}", child.id())])
+                .status()
+                .unwrap()
+                .success()
+        );
+        assert_eq!(log.any(|line| line.contains("resume from the checkpoint")), status.is_some());
+        assert_eq!(child.wait().unwrap().code(), status);
+        assert!(!folder.path().join("result").exists());
+    }
+    finish(&mut run("--out result"), 2);
+
+    let [resumed, whole] =
+        ["--out result --resume", ""].map(|options| document(run(options).stdout(Stdio::piped())));
+    for (a, b) in list(&resumed["states"]).iter().zip(list(&whole["states"])) {
+        assert!((real(&a["energy"]) - real(&b["energy"])).abs() < 1e-9 && a["two_j"] == b["two_j"]);
+    }
+    assert!(real(&resumed["timing"]["products"]) < real(&whole["timing"]["products"]));
+    assert!(!folder.path().join("result.checkpoint").exists());
+}

@@ -1,0 +1,193 @@
+//! One J, the Lawson term, tight memory, single precision, and stored runs.
+
+use crate::observables::{assert_near, builder, solve, solve_with};
+use deuteron_shell::{
+    Analyzer, Backend, Error, Event, ModelSpace, Multipole, Orbit, Parity, Precision, Problem, Schematic,
+    Solution, Solver, Species,
+};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+fn assert_same_levels(found: &Solution, expected: &Solution, within: f64) {
+    assert_eq!(found.levels().len(), expected.levels().len());
+    for (a, b) in found.levels().iter().zip(expected.levels()) {
+        assert!(
+            (a.energy - b.energy).abs() < within && (a.two_j, a.parity) == (b.two_j, b.parity),
+            "{a:?} should be {b:?}"
+        );
+    }
+}
+
+#[test]
+fn one_j_gives_exactly_the_states_of_that_j() {
+    let all = solve(builder("Ne20"), 640);
+    // From one state to all of them, and where higher J lie far lower.
+    for (two_j, states) in
+        [(0, 1), (0, 5), (0, 10), (0, 30), (0, 46), (2, 1), (2, 20), (6, 25), (10, 3), (14, 30), (16, 2)]
+    {
+        let expected: Vec<_> =
+            all.levels().iter().filter(|level| level.two_j == two_j).take(states).collect();
+        let found = solve(builder("Ne20").two_j(two_j), states);
+        assert_eq!(found.levels().len(), expected.len());
+        for (found, expected) in found.levels().iter().zip(expected) {
+            assert!(
+                (found.energy - expected.energy).abs() < 1e-9 && found.two_j == two_j,
+                "{found:?} should be {expected:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_lawson_term_separates_the_spurious_states() {
+    let shapes = [[0, 0, 1], [0, 1, 3], [0, 1, 1]];
+    let orbits: Vec<Orbit> =
+        Species::BOTH.iter().flat_map(|&s| shapes.map(|[n, l, j]| Orbit::new(s, n, l, j).unwrap())).collect();
+    let force = Schematic::SurfaceDelta.in_space(ModelSpace::new(0, 0, &orbits).unwrap(), 4);
+    let helium = Problem::builder("He4".parse().unwrap(), force).excitations(0..=1);
+    let excited = solve(helium.clone().parity(Parity::Negative).beta_cm(1e5), 100);
+    // Exactly one state is the ground state in motion: 1⁻ with T = 0, and one quantum.
+    let (spurious, others) = excited.levels().split_last().unwrap();
+    assert_eq!((spurious.two_j, spurious.two_t), (2, Some(0)));
+    assert_near(spurious.centre_of_mass.unwrap(), 4.0);
+    others.iter().for_each(|level| assert_near(level.centre_of_mass.unwrap(), 0.0));
+    assert!(spurious.energy.abs() < 1e3);
+    // An isoscalar dipole moves only the centre of mass.
+    let ground = solve(helium.parity(Parity::Positive), 1);
+    let lines = Analyzer::new().charges([1.0, 1.0]).transitions(&ground, &excited, Multipole::E1).unwrap();
+    assert!(
+        lines.len() > 1 && lines.iter().all(|line| (line.b > 1e-4) == (line.to_state == others.len())),
+        "{lines:?}"
+    );
+}
+
+#[test]
+fn single_precision_and_vectors_on_disk_give_the_same_levels() {
+    let expected = solve(builder("Na23"), 4);
+    let solver = Solver::new().states(4).backend(Backend::Cpu);
+    let roomy = solver.plan(expected.problem()).unwrap().memory();
+    let tight = solver.clone().memory(roomy.other_bytes + 6 * roomy.vector_bytes);
+    assert!(tight.plan(expected.problem()).unwrap().memory().vectors_on_disk > 10);
+    assert_same_levels(&solve_with(tight, builder("Na23")), &expected, 1e-6);
+
+    let single = solver.precision(Precision::Single);
+    assert_eq!(2 * single.plan(expected.problem()).unwrap().memory().vector_bytes, roomy.vector_bytes);
+    assert_same_levels(&solve_with(single.clone(), builder("Na23")), &expected, 1e-4);
+    assert_same_levels(
+        &solve_with(single, builder("Na23").two_j(3)),
+        &solve(builder("Na23").two_j(3), 4),
+        1e-4,
+    );
+}
+
+#[test]
+fn a_result_reopens_whole_and_starts_a_larger_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("result");
+    for precision in [Precision::Double, Precision::Single] {
+        let small = solve_with(
+            Solver::new().states(8).precision(precision),
+            builder("Ni60").occupy(&[7], 0..=1).charges([1.2, 0.7]),
+        );
+        small.write(std::fs::File::create(&path).unwrap()).unwrap();
+        let loaded = Solution::load(&path).unwrap();
+        assert_eq!(loaded.levels(), small.levels());
+        let [before, after] = [&small, &loaded]
+            .map(|solution| Analyzer::new().transitions(solution, solution, Multipole::E2).unwrap());
+        assert!(before.iter().any(|line| line.b > 1.0));
+        before.iter().zip(after).for_each(|(before, after)| assert_near(after.b, before.b));
+        let solver = Solver::new().states(9).tolerance(1e-7).start_from(loaded);
+        assert!(solver.plan(&builder("Ni61").build().unwrap()).is_err());
+        assert_same_levels(&solve_with(solver, builder("Ni60")), &solve(builder("Ni60"), 9), 1e-9);
+    }
+}
+
+#[test]
+fn damage_anywhere_in_a_result_is_noticed_or_harmless() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, solution, mut bytes) =
+        (folder.path().join("result"), solve(builder("O18"), 2), std::io::Cursor::new(vec![]));
+    solution.write(&mut bytes).unwrap();
+    let (bytes, expected) =
+        (bytes.into_inner(), Analyzer::new().transitions(&solution, &solution, Multipole::E2).unwrap());
+    for place in (0..bytes.len()).step_by(23) {
+        let mut changed = bytes.clone();
+        changed[place] ^= 0x14;
+        for content in [&changed[..], &bytes[..place]] {
+            std::fs::write(&path, content).unwrap();
+            match Solution::load(&path) {
+                Ok(loaded) => assert_eq!(
+                    (loaded.levels(), Analyzer::new().transitions(&loaded, &loaded, Multipole::E2).unwrap()),
+                    (solution.levels(), expected.clone())
+                ),
+                Err(error) => assert!(matches!(error, Error::Stored { .. }), "{error}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn a_stopped_run_resumes_and_only_as_the_same_problem() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, problem) = (folder.path().join("checkpoint"), builder("Zn60").build().unwrap());
+    let (solver, stop) = (Solver::new().states(3).tolerance(1e-7), Arc::new(AtomicBool::new(false)));
+    let stopping = solver.clone().checkpoint(&path, Duration::MAX).stop_flag(stop.clone());
+    let stopped = stopping.plan(&problem).unwrap().run(&mut |event| {
+        if matches!(event, Event::Step(step) if step.parity == Parity::Negative && step.iteration == 10) {
+            stop.store(true, Ordering::Relaxed);
+        }
+    });
+    assert!(matches!(stopped, Err(Error::Stopped { .. })));
+
+    let (resumed, whole) =
+        (solve_with(solver.clone().resume(&path), builder("Zn60")), solve(builder("Zn60"), 3));
+    assert_same_levels(&resumed, &whole, 1e-9);
+    assert!(resumed.products() < whole.products() * 6 / 10);
+    let pairing = Schematic::Pairing.for_nucleus(problem.nucleus()).unwrap();
+    for (other, cause) in [
+        (builder("Zn61"), "nucleus"),
+        (builder("Zn60").occupy(&[3], 0..=1), "truncation"),
+        (Problem::builder(problem.nucleus(), pairing), "interaction"),
+    ] {
+        let refusal =
+            solver.clone().resume(&path).plan(&other.build().unwrap()).unwrap().run(&mut |_| {}).unwrap_err();
+        assert!(refusal.to_string().contains(cause), "{refusal}");
+    }
+    assert!(Solution::load(&path).unwrap_err().to_string().contains("checkpoint, not a result"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_spoils_neither_the_run_nor_the_last_checkpoint() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, problem) = (folder.path().join("checkpoint"), builder("Ne20").build().unwrap());
+    let (mut last_good, mut failures) = (vec![], 0);
+    let solver = Solver::new().states(2).checkpoint(&path, Duration::ZERO);
+    let solution = solver.plan(&problem).unwrap().run(&mut |event| {
+        match event {
+            Event::CheckpointSaved => last_good = std::fs::read(&path).unwrap(),
+            Event::CheckpointFailed(_) => failures += 1,
+            _ => return,
+        }
+        std::os::unix::fs::symlink("/dev/full", folder.path().join("checkpoint.partial")).unwrap();
+    });
+    assert!(solution.unwrap().converged() && failures > 5);
+    assert_eq!(std::fs::read(&path).unwrap(), last_good);
+    assert!(solve_with(Solver::new().states(2).resume(&path), builder("Ne20")).converged());
+}
+
+#[test]
+fn a_weakly_mixed_intruder_is_not_missed() {
+    // A closed d5/2 shell at 0, against three pairs in h11/2 whose pairing just outweighs their height.
+    let text = "0 2 8 8\n1 0 2 5 1\n2 0 5 11 1\n1 0\n2 2 5.0\n2 0\n2 2 2 2 0 -15.025\n1 1 2 2 0 -0.02\n";
+    let force = deuteron_shell::Interaction::parse_snt("intruder", text).unwrap();
+    let problem = Problem::builder("O22".parse().unwrap(), force).parity(Parity::Positive);
+    let lowest = solve(problem.clone(), 10).levels()[0].clone();
+    assert!(lowest.occupations[1] > 5.0);
+    assert!(
+        (solve_with(Solver::new().states(1).tolerance(1e-3), problem).levels()[0].energy - lowest.energy)
+            .abs()
+            < 1e-4
+    );
+}
