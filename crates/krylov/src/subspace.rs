@@ -3,6 +3,8 @@
 use crate::{Error, Operator, Vectors, dense, orthonormal};
 use faer::{Mat, MatRef};
 
+const MOST_CONFINEMENTS: usize = 4;
+
 /// V is vectors `0..size` of the set, and AV starts at vector `capacity`.
 pub(crate) struct Subspace {
     capacity: usize,
@@ -46,7 +48,14 @@ impl Subspace {
         chosen: &[usize],
     ) -> Result<usize, Error> {
         let old = self.size();
-        let new = old + orthonormal::extend(vectors, old, chosen)?;
+        let mut new = old + orthonormal::extend(vectors, old, chosen)?;
+        // Orthogonalising can magnify what confining left, so the two take turns.
+        for _ in 0..MOST_CONFINEMENTS {
+            if new == old || !operator.confine(vectors, old..new, self.capacity + old..self.capacity + new)? {
+                break;
+            }
+            new = old + orthonormal::extend(vectors, old, &(0..new - old).collect::<Vec<_>>())?;
+        }
         if new == old {
             return Ok(0);
         }

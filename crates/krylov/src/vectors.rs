@@ -55,6 +55,17 @@ pub trait Operator<V: Vectors> {
     fn precondition(&self, _vectors: &mut V, _vector: usize, _shift: f64) -> Result<(), Error> {
         Ok(())
     }
+
+    /// For a search within an invariant subspace: brings new orthonormal directions back into it if they
+    /// have strayed, and says whether they had. `scratch` is as many vectors as they are.
+    fn confine(
+        &self,
+        _vectors: &mut V,
+        _directions: Range<usize>,
+        _scratch: Range<usize>,
+    ) -> Result<bool, Error> {
+        Ok(false)
+    }
 }
 
 /// Checks that every range lies in a set of `available` vectors.

@@ -27,7 +27,10 @@ fn names_and_numbers_agree(device: &Device) -> Result<()> {
         stream.launch(&module.kernel(kernel)?, Grid::new(1, 1), &[&out])?;
         stream.to_vec(&out)
     };
-    assert_eq!(run("names", 12)?, [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 1].map(f64::from));
+    let names = run("names", 12)?;
+    assert_eq!(names[..11], [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11].map(f64::from));
+    // A GPU's library functions may be a few units in the last place off.
+    assert!((names[11] - 1.0).abs() < 1e-15);
     assert_eq!(run("numbers", 7)?, [PI, SQRT_2, f64::INFINITY, f64::NEG_INFINITY, 1.0, 0.25, 12.0]);
     Ok(())
 }

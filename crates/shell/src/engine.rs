@@ -5,9 +5,12 @@ use crate::basis::{Basis, Fock, Layout};
 use crate::interaction::Elements;
 use crate::operator::{Blocks, Centroids, Channels, Schedule};
 use deuteron_krylov::{self as krylov, Precision, TieredVectors, Vectors};
+use rayon::prelude::*;
 use std::cell::Cell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+
+const SMALL_TABLES: u128 = 256 << 20;
 
 /// A basis and the work of a product in it. It is small, and sizes everything that is not.
 #[derive(Debug)]
@@ -19,8 +22,24 @@ pub(crate) struct Blueprint {
 }
 
 impl Blueprint {
+    /// A nearly full shell beside an open one has a great many spectators, as it can lose any two
+    /// nucleons. Where that makes the tables large, the cut moves to the boundary that makes them smallest.
     pub fn new(fock: &Fock, layout: Layout, precision: Precision) -> Result<Self, Error> {
-        let (basis, channels) = (Basis::new(fock, layout)?, Channels::new(fock));
+        let usual = Self::for_basis(Basis::new(fock, layout)?, precision)?;
+        if usual.table_bytes() < SMALL_TABLES.max(2 * usual.basis.dimension as u128) {
+            return Ok(usual);
+        }
+        let at =
+            |cut| Basis::with_cut(fock, cut, layout).and_then(|basis| Self::for_basis(basis, precision)).ok();
+        let others: Vec<Self> =
+            Basis::shell_boundaries(fock).collect::<Vec<_>>().into_par_iter().filter_map(at).collect();
+        Ok(others
+            .into_iter()
+            .fold(usual, |best, other| if other.table_bytes() < best.table_bytes() { other } else { best }))
+    }
+
+    pub fn for_basis(basis: Basis, precision: Precision) -> Result<Self, Error> {
+        let channels = Channels::new(&basis.fock);
         Ok(Self { schedule: Schedule::new(&basis, &channels)?, basis: Arc::new(basis), precision, channels })
     }
 
@@ -32,10 +51,12 @@ impl Blueprint {
         Centroids::new(&self.basis, &self.channels, &self.blocks(hamiltonian))
     }
 
-    /// Bytes of the hops, the partitions, and the blocks of H, J², T² and two more.
+    /// Bytes of the hops, the links, the partitions, and the blocks of H, J², T² and two more.
     pub fn table_bytes(&self) -> u128 {
         let of_side = |side| self.schedule.hops(side) as u128 + self.basis.determinants(side) as u128;
-        4 * (of_side(0) + of_side(1)) + 40 * self.channels.elements as u128
+        4 * (of_side(0) + of_side(1))
+            + 12 * self.schedule.links() as u128
+            + 40 * self.channels.elements as u128
     }
 }
 

@@ -1,6 +1,6 @@
 //! The three products agree, are symmetric and commute with J², on random spaces and interactions.
 
-use crate::basis::Layout;
+use crate::basis::{Basis, COLUMNS, Layout};
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
 use crate::{Interaction, ModelSpace, Orbit, Parity, Precision, Problem, Schematic, Species};
@@ -120,10 +120,14 @@ fn compare_cpu(problem: &Problem, seed: u64) {
 }
 
 fn compare_gpu(problem: &Problem, seed: u64, device: DeviceName) {
+    compare_gpu_in(problem, Basis::new(&problem.blocks[0].fock, Layout::Wide).unwrap(), seed, device);
+}
+
+fn compare_gpu_in(problem: &Problem, basis: Basis, seed: u64, device: DeviceName) {
     let space = problem.interaction().space();
     let elements = random_elements(space, seed);
     let precision = precision_of(seed);
-    let blueprint = Blueprint::new(&problem.blocks[0].fock, Layout::Wide, precision).unwrap();
+    let blueprint = Blueprint::for_basis(basis, precision).unwrap();
     let [product, damped] = checked_product(
         &Gpu::new(&Device::open(device).unwrap(), &blueprint, &elements).unwrap(),
         space,
@@ -163,11 +167,13 @@ fn awkward_problems() -> Vec<Problem> {
     builders.into_iter().map(|builder| builder.build().unwrap()).collect()
 }
 
-/// So many neutron determinants that a hop needs more than 16 bits.
-fn wide_hops_problem() -> Problem {
-    let neutrons = [[0, 4, 7], [1, 2, 5], [1, 2, 3], [2, 0, 1], [0, 4, 9]];
-    let protons = [[0, 4, 7], [1, 2, 5], [1, 2, 3], [2, 0, 1], [0, 4, 9]];
-    builder(space([&protons, &neutrons]), [3, 6]).two_m(-1).build().unwrap()
+/// Rows so long that a hop needs more than 16 bits.
+fn compare_long_rows(seed: u64, device: DeviceName) {
+    let neutrons = [[0, 4, 7], [1, 2, 5], [1, 2, 3], [2, 0, 1], [0, 2, 5], [0, 2, 3]];
+    let problem = builder(space([&[[0, 0, 1]], &neutrons]), [1, 6]).two_m(1).build().unwrap();
+    let basis = Basis::with_cut(&problem.blocks[0].fock, 2, Layout::Wide).unwrap();
+    assert!(basis.sectors.iter().any(|sector| sector.shape[COLUMNS] > 1 << 15));
+    compare_gpu_in(&problem, basis, seed, device);
 }
 
 fn seeded(cases: u32) -> ProptestConfig {
@@ -207,6 +213,28 @@ fn awkward_shapes_agree_everywhere() {
 }
 
 #[test]
+fn any_cut_gives_the_same_operator() {
+    let shells = [[0, 1, 3], [0, 1, 1], [1, 0, 1], [0, 2, 3]];
+    let problem = builder(space([&shells, &shells]), [5, 7]).excitations(0..=1).build().unwrap();
+    let (fock, space) = (&problem.blocks[1].fock, problem.interaction().space());
+    let elements = random_elements(space, 8);
+    for cut in Basis::shell_boundaries(fock) {
+        let basis = || Basis::with_cut(fock, cut, Layout::Wide).unwrap();
+        let blueprint = Blueprint::for_basis(basis(), Precision::Double).unwrap();
+        let [expected, _] =
+            checked_product(&Reference::new(&blueprint, &elements), space, &elements, Precision::Double);
+        let [found, _] = checked_product(
+            &Cpu::new(&blueprint, &elements, Arch::new()).unwrap(),
+            space,
+            &elements,
+            Precision::Double,
+        );
+        assert_close(&found, &expected, "CPU", Precision::Double);
+        compare_gpu_in(&problem, basis(), 8, DeviceName::Emulated);
+    }
+}
+
+#[test]
 fn kernels_work_in_waves_of_64() {
     let nucleus = "Na22".parse().unwrap();
     let problem =
@@ -217,7 +245,9 @@ fn kernels_work_in_waves_of_64() {
 #[test]
 #[ignore = "needs a CUDA GPU"]
 fn awkward_shapes_agree_on_cuda() {
-    for problem in awkward_problems().into_iter().chain([wide_hops_problem()]) {
+    compare_long_rows(4, DeviceName::Cuda(0));
+    compare_long_rows(7, DeviceName::Cuda(0));
+    for problem in awkward_problems() {
         compare_gpu(&problem, 4, DeviceName::Cuda(0));
         compare_gpu(&problem, 7, DeviceName::Cuda(0));
     }

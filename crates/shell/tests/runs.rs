@@ -179,9 +179,12 @@ fn a_full_disk_spoils_neither_the_run_nor_the_last_checkpoint() {
 
 #[test]
 fn a_weakly_mixed_intruder_is_not_missed() {
-    // A closed d5/2 shell at 0, against three pairs in h11/2 whose pairing just outweighs their height.
-    let text = "0 2 8 8\n1 0 2 5 1\n2 0 5 11 1\n1 0\n2 2 5.0\n2 0\n2 2 2 2 0 -15.025\n1 1 2 2 0 -0.02\n";
-    let force = deuteron_shell::Interaction::parse_snt("intruder", text).unwrap();
+    // A closed d5/2 shell, against three pairs in h11/2 whose pairing just outweighs their height.
+    let repulsion: String = (3..=8).map(|j| format!("1 2 1 2 {j} 2.0\n")).collect();
+    let text = format!(
+        "0 2 8 8\n1 0 2 5 1\n2 0 5 11 1\n1 0\n2 2 5.0\n9 0\n1 1 1 1 0 -1\n2 2 2 2 0 -15.525\n1 1 2 2 0 -0.2\n{repulsion}"
+    );
+    let force = deuteron_shell::Interaction::parse_snt("intruder", &text).unwrap();
     let problem = Problem::builder("O22".parse().unwrap(), force).parity(Parity::Positive);
     let lowest = solve(problem.clone(), 10).levels()[0].clone();
     assert!(lowest.occupations[1] > 5.0);

@@ -20,6 +20,7 @@ pub(crate) struct Bound {
 pub(crate) struct Mode {
     pub species: Species,
     pub orbit: usize,
+    pub quanta: u32,
     pub two_j: i32,
     pub two_m: i32,
     pub hole: bool,
@@ -58,6 +59,7 @@ impl Fock {
                 Mode {
                     species,
                     orbit: index,
+                    quanta: orbit.quanta(),
                     two_j: orbit.two_j as i32,
                     two_m,
                     hole,
@@ -66,7 +68,9 @@ impl Fock {
             }));
         }
         // With equal m side by side in the low bits, neighbouring spectators reach neighbouring determinants.
-        modes.sort_by_key(|mode| (mode.species, mode.two_m.abs(), mode.two_m));
+        // The lowest oscillator shells of the two species meet in the middle, so that a cut can keep them together.
+        let shell = |mode: &Mode| mode.quanta as i32 * if mode.species == Species::Proton { -1 } else { 1 };
+        modes.sort_by_key(|mode| (mode.species, shell(mode), mode.two_m.abs(), mode.two_m));
 
         let particles = Species::BOTH.map(|species| {
             let nucleons = valence[species.index()];

@@ -73,7 +73,21 @@ pub(crate) struct Basis {
 impl Basis {
     /// The caller has checked that the dimension fits in memory.
     pub fn new(fock: &Fock, layout: Layout) -> Result<Self, Error> {
-        let cut = choose_cut(fock)?;
+        Self::with_cut(fock, choose_cut(fock)?, layout)
+    }
+
+    /// The cuts between two oscillator shells of one species.
+    pub fn shell_boundaries(fock: &Fock) -> impl Iterator<Item = usize> {
+        let modes = &fock.modes;
+        let fits = move |cut: usize| cut.max(modes.len() - cut) <= MOST_STATES as usize;
+        (1..modes.len()).filter(move |&cut| {
+            fits(cut)
+                && modes[cut - 1].species == modes[cut].species
+                && modes[cut - 1].quanta != modes[cut].quanta
+        })
+    }
+
+    pub fn with_cut(fock: &Fock, cut: usize, layout: Layout) -> Result<Self, Error> {
         let graphs = [Graph::new(fock, 0..cut)?, Graph::new(fock, cut..fock.modes.len())?];
         let [first, second] = used_determinants(fock, &graphs);
         let second_run_is_rows = if layout == Layout::Tall { second > first } else { second < first };

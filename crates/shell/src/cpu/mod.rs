@@ -122,8 +122,7 @@ impl<'a> Cpu<'a> {
             .unwrap_or(0);
         let rows: usize = blueprint.basis.sectors.iter().map(|sector| sector.shape[ROWS]).sum();
         let locks = rows * size_of::<Mutex<&mut [f64]>>();
-        blueprint.table_bytes()
-            + (16 * largest * threads(&blueprint.basis) + locks + 12 * blueprint.schedule.links()) as u128
+        blueprint.table_bytes() + (16 * largest * threads(&blueprint.basis) + locks) as u128
     }
 }
 

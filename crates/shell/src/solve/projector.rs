@@ -6,20 +6,24 @@
 use crate::basis::Fock;
 use crate::{Error, Precision};
 use deuteron_krylov::{self as krylov, Operator, Vectors, normalize};
+use std::ops::Range;
 
 const MOST_PASSES: usize = 6;
+/// A new direction enters with a small weight, so it may stray much further than a state.
+const DIRECTION_LIMIT: f64 = 0.1;
 
 /// Löwdin's projector Π (J² − J′(J′ + 1))/(J(J + 1) − J′(J′ + 1)) over the other J′ of a basis with M = J.
 pub(super) struct Projector<'a, S> {
     j_squared: &'a S,
     wanted: f64,
     unwanted: Vec<f64>,
-    /// The ‖(J² − J(J + 1)) v‖ at which a unit vector is projected again.
+    /// The ‖(J² − J(J + 1)) v‖ at which a unit vector is projected again: before its leak
+    /// shows in the residual, but above what rounding leaves.
     limit: f64,
 }
 
 impl<'a, S> Projector<'a, S> {
-    pub fn new(j_squared: &'a S, fock: &Fock, precision: Precision) -> Result<Self, Error> {
+    pub fn new(j_squared: &'a S, fock: &Fock, precision: Precision, tolerance: f64) -> Result<Self, Error> {
         let square = |two_j: i32| f64::from(two_j * (two_j + 2)) / 4.0;
         let two_j = i32::from(fock.total.two_m);
         let mut rest: Vec<f64> = (two_j + 2..=fock.highest_two_m()?).step_by(2).map(square).collect();
@@ -37,7 +41,11 @@ impl<'a, S> Projector<'a, S> {
             j_squared,
             wanted: square(two_j),
             unwanted,
-            limit: if precision == Precision::Single { 2e-2 } else { 1e-5 },
+            limit: (tolerance / 30.0).min(1e-5).max(if precision == Precision::Single {
+                2e-3
+            } else {
+                1e-10
+            }),
         })
     }
 
@@ -69,22 +77,35 @@ impl<'a, S> Projector<'a, S> {
         normalize(vectors, scratch)
     }
 
-    /// Whether the orthonormal vectors `0..count` have strayed, judged by their sum at the cost of one product.
+    /// The leak of orthonormal vectors, judged by their sum at the cost of one product.
+    fn joint_leak<V: Vectors>(
+        &self,
+        vectors: &mut V,
+        range: Range<usize>,
+        [sum, scratch]: [usize; 2],
+    ) -> Result<f64, krylov::Error>
+    where
+        S: Operator<V>,
+    {
+        if range.len() == 1 {
+            return self.leak(vectors, range.start, scratch);
+        }
+        let weights = vec![(range.len() as f64).sqrt().recip(); range.len()];
+        vectors.combine(&[range], &weights, sum..sum + 1)?;
+        self.leak(vectors, sum, scratch)
+    }
+
+    /// Whether the states `0..count` should be projected again.
     pub fn has_leaked<V: Vectors>(
         &self,
         vectors: &mut V,
         count: usize,
-        [sum, scratch]: [usize; 2],
+        spare: [usize; 2],
     ) -> Result<bool, krylov::Error>
     where
         S: Operator<V>,
     {
-        vectors.combine(
-            std::slice::from_ref(&(0..count)),
-            &vec![(count as f64).sqrt().recip(); count],
-            sum..sum + 1,
-        )?;
-        Ok(self.leak(vectors, sum, scratch)? > self.limit)
+        Ok(self.joint_leak(vectors, 0..count, spare)? > self.limit)
     }
 
     /// Whether any of the unit vectors `0..count` is further than `spread` from the wanted J.
@@ -114,7 +135,7 @@ impl<'a, S> Projector<'a, S> {
     {
         for _ in 0..MOST_PASSES {
             normalize(vectors, vector)?;
-            if self.leak(vectors, vector, scratch)? < self.limit / 100.0 {
+            if self.leak(vectors, vector, scratch)? < self.limit / 30.0 {
                 break;
             }
             for &root in &self.unwanted {
@@ -122,5 +143,35 @@ impl<'a, S> Projector<'a, S> {
             }
         }
         Ok(())
+    }
+}
+
+/// H, with the search held in the projector's J if there is one.
+pub(super) struct Confined<'a, S>(pub &'a S, pub Option<&'a Projector<'a, S>>);
+
+impl<V: Vectors, S: Operator<V>> Operator<V> for Confined<'_, S> {
+    fn apply(&self, vectors: &mut V, source: usize, target: usize) -> Result<(), krylov::Error> {
+        self.0.apply(vectors, source, target)
+    }
+
+    fn precondition(&self, vectors: &mut V, vector: usize, shift: f64) -> Result<(), krylov::Error> {
+        self.0.precondition(vectors, vector, shift)
+    }
+
+    fn confine(
+        &self,
+        vectors: &mut V,
+        mut directions: Range<usize>,
+        scratch: Range<usize>,
+    ) -> Result<bool, krylov::Error> {
+        let Some(projector) = self.1 else { return Ok(false) };
+        if projector.joint_leak(vectors, directions.clone(), [scratch.end - 1, scratch.start])?
+            <= DIRECTION_LIMIT
+        {
+            return Ok(false);
+        }
+        directions
+            .try_for_each(|direction| projector.project(vectors, direction, scratch.start))
+            .map(|()| true)
     }
 }

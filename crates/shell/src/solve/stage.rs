@@ -1,6 +1,10 @@
 //! The states of one parity, on one engine.
 
-use super::{Course, Origin, Plan, Stage, projector::Projector, watch::Watch};
+use super::{
+    Course, Origin, Plan, Stage,
+    projector::{Confined, Projector},
+    watch::Watch,
+};
 use crate::backend::Job;
 use crate::engine::{Engine, Timed};
 use crate::interaction::Elements;
@@ -161,8 +165,9 @@ impl Solve<'_, '_> {
         // A space that is diagonalised whole gives every J, and the wanted one is picked afterwards.
         let (one_j, whole) = (plan.problem.two_j().is_some(), capacity == vectors.dimension());
         let count = if one_j && whole { capacity } else { stage.states };
-        let projector =
-            (one_j && !whole).then(|| Projector::new(j_squared, fock, plan.solver.precision)).transpose()?;
+        let projector = (one_j && !whole)
+            .then(|| Projector::new(j_squared, fock, plan.solver.precision, plan.tolerance()))
+            .transpose()?;
         let mut watch =
             Watch { plan, stage, course: self.course, projector: projector.as_ref(), steps: 0, ending: None };
         loop {
@@ -186,7 +191,12 @@ impl Solve<'_, '_> {
             let steps_left = plan.solver.max_iterations.saturating_sub(watch.steps);
             let solver =
                 Davidson::new(count).tolerance(plan.tolerance()).max_iterations(steps_left).guesses(guesses);
-            let pairs = solver.solve_with_symmetry(hamiltonian, symmetry, vectors, &mut watch)?;
+            let pairs = solver.solve_with_symmetry(
+                &Confined(hamiltonian, projector.as_ref()),
+                symmetry,
+                vectors,
+                &mut watch,
+            )?;
             if let Some(error) = watch.ending {
                 return Err(error);
             }
