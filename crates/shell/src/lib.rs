@@ -35,6 +35,7 @@ mod oscillator;
 mod problem;
 #[cfg(test)]
 mod product_tests;
+mod rates;
 mod reference;
 mod solution;
 mod solver;
@@ -47,6 +48,7 @@ pub use interaction::{Interaction, Lookup, MassScaling, Schematic};
 pub use memory::{MemoryPlan, Shortage};
 pub use nucleus::Nucleus;
 pub use problem::{Problem, ProblemBuilder};
+pub use rates::{Radiation, log_ft};
 pub use solution::{Level, Progress, Solution};
 pub use solver::{Plan, Solver};
 pub use space::{Doubled, ModelSpace, Orbit, Parity, Species};

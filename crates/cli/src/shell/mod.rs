@@ -2,8 +2,11 @@
 
 mod convert;
 mod interaction;
+mod picture;
 mod problem;
 mod solve;
+mod summary;
+mod table;
 
 pub use problem::{ProblemOptions, describe};
 
