@@ -1,31 +1,17 @@
 //! `.int` files and `shell convert`.
 
 use crate::reference::{cases, folder};
+use crate::workspace::Workspace;
 use crate::{deuteron, document, finish, list, real, refusal};
 use serde_json::json;
 use std::process::Command;
-use tempfile::TempDir;
 
 /// A folder with one s orbit above ⁴He, where ⁶Li has the levels 2ε + V.
-struct Files(TempDir);
-
-impl Files {
-    fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join("s.sps"), "iso\n1\n1 0 0.5 1\n").unwrap();
-        std::fs::write(
-            folder.path().join("toy.int"),
-            "2 -1.0 4 24 0.5\n1 1 1 1 0 1 -1.0\n1 1 1 1 1 0 -3.0\n",
-        )
-        .unwrap();
-        Self(folder)
-    }
-
-    fn command(&self, arguments: &str) -> Command {
-        let mut command = deuteron(arguments);
-        command.current_dir(&self.0);
-        command
-    }
+fn toy_files() -> Workspace {
+    let files = Workspace::new();
+    std::fs::write(files.path("s.sps"), "iso\n1\n1 0 0.5 1\n").unwrap();
+    std::fs::write(files.path("toy.int"), "2 -1.0 4 24 0.5\n1 1 1 1 0 1 -1.0\n1 1 1 1 1 0 -3.0\n").unwrap();
+    files
 }
 
 fn ground_state(command: &mut Command) -> f64 {
@@ -34,7 +20,7 @@ fn ground_state(command: &mut Command) -> f64 {
 
 #[test]
 fn the_mass_scaling_is_printed_and_can_be_replaced() {
-    let files = Files::new();
+    let files = toy_files();
     let runs = [
         ("", "(6/24)^-0.5", -8.0),
         ("--mass-scaling none", "mass scaling: none", -5.0),
@@ -55,19 +41,19 @@ fn the_mass_scaling_is_printed_and_can_be_replaced() {
 
 #[test]
 fn interactions_and_spaces_are_found_by_name() {
-    let files = Files::new();
+    let files = toy_files();
     let mut elsewhere = deuteron("shell solve Li6 -i TOY --space s --core He4");
-    assert!((ground_state(elsewhere.env("DEUTERON_INTERACTIONS", files.0.path())) + 8.0).abs() < 1e-9);
+    assert!((ground_state(elsewhere.env("DEUTERON_INTERACTIONS", files.folder())) + 8.0).abs() < 1e-9);
     assert!(refusal(&mut files.command("shell count Li6 -i toy.int")).contains("--space"));
     assert!(refusal(&mut files.command("shell count Li6 -i toy --space absent")).contains("unknown space"));
     assert!(refusal(&mut files.command("shell count Li6 --space s")).contains(".int file only"));
-    std::fs::copy(files.0.path().join("s.sps"), files.0.path().join("toy.sps")).unwrap();
+    std::fs::copy(files.path("s.sps"), files.path("toy.sps")).unwrap();
     assert_eq!(document(&mut files.command("shell count Li6 -i toy.int"))["dimension"], 2);
 }
 
 #[test]
 fn convert_writes_exactly_its_path_and_replaces_only_by_force() {
-    let files = Files::new();
+    let files = toy_files();
     let convert = |options: &str| files.command(&format!("shell convert toy.int --space s.sps {options}"));
     assert_eq!(
         document(&mut convert("--out copy"))["mass_scaling"],
@@ -81,7 +67,7 @@ fn convert_writes_exactly_its_path_and_replaces_only_by_force() {
         assert!(refusal(&mut convert(&format!("--force --out {out}"))).contains("cannot write"));
     }
     assert!(refusal(&mut files.command("shell convert qq --out qq.snt")).contains("--nucleus"));
-    assert_eq!(files.0.path().read_dir().unwrap().count(), 3);
+    assert_eq!(files.folder().read_dir().unwrap().count(), 3);
 }
 
 #[test]

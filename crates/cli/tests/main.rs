@@ -2,7 +2,11 @@
 
 mod commands;
 mod formats;
+mod observables;
+mod presentation;
 mod reference;
+mod reference_observables;
+mod workspace;
 
 use serde_json::Value;
 use std::process::{Command, Output};

@@ -19,7 +19,7 @@ pub fn cases(kind: &str) -> Vec<Value> {
 }
 
 /// `shell VERB` with the options that define the basis of a case.
-fn command(verb: &str, case: &Value) -> Command {
+pub fn command(verb: &str, case: &Value) -> Command {
     let parity = if case["parity"] == 1 { "+" } else { "-" };
     let mut arguments = format!(
         "shell {verb} {} --parity {parity} --m {}/2",

@@ -45,7 +45,8 @@ impl Backend {
         Device::best().ok().filter(|device| device.name().is_gpu()).map_or(Self::Cpu, Self::Gpu)
     }
 
-    pub(crate) fn for_work(work: u128) -> Self {
+    /// The fastest for so many coefficients in all: small work is done before a GPU has started.
+    pub fn for_work(work: u128) -> Self {
         if work < LEAST_WORK_FOR_GPU { Self::Cpu } else { Self::best() }
     }
 

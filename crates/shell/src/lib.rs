@@ -57,7 +57,7 @@ pub use multipole::Multipole;
 pub use nucleus::Nucleus;
 pub use observables::{Analyzer, Density, Pole, SpectroscopicFactor, Strength, Transition};
 pub use problem::{Problem, ProblemBuilder};
-pub use rates::{Radiation, log_ft};
+pub use rates::log_ft;
 pub use solution::{Event, Level, Progress, Solution};
 pub use solve::{Plan, Solver};
 pub use space::{Doubled, ModelSpace, Orbit, Parity, Species};

@@ -1,5 +1,6 @@
 //! From reduced transition probabilities to what experiments quote.
 
+use crate::Multipole;
 use std::f64::consts::PI;
 
 /// ħ in MeV s, ħc in MeV fm, α, and the proton's mass in MeV: CODATA 2018.
@@ -13,45 +14,31 @@ const RADIUS: f64 = 1.2;
 const BETA_CONSTANT: f64 = 6144.0;
 const AXIAL_COUPLING: f64 = 1.2754;
 
-/// A multipole of γ radiation. B is in e² fm^(2λ) for Eλ, and in μN² for M1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Radiation {
-    /// Electric dipole.
-    E1,
-    /// Electric quadrupole.
-    E2,
-    /// Electric octupole.
-    E3,
-    /// Magnetic dipole.
-    M1,
-}
-
-impl Radiation {
-    fn rank(self) -> i32 {
+impl Multipole {
+    /// Weisskopf's estimate of B for a mass number, with R = 1.2 A^(1/3) fm. GT has none.
+    pub fn weisskopf_unit(self, mass: u32) -> Option<f64> {
+        let (rank, radius) = (self.rank() as i32, RADIUS * f64::from(mass).cbrt());
+        let radial = (3.0 / f64::from(rank + 3)).powi(2);
         match self {
-            Self::E1 | Self::M1 => 1,
-            Self::E2 => 2,
-            Self::E3 => 3,
+            Self::E1 | Self::E2 | Self::E3 => Some(radial * radius.powi(2 * rank) / (4.0 * PI)),
+            Self::M1 => Some(10.0 / PI * radial),
+            Self::GamowTeller => None,
         }
     }
 
-    /// Weisskopf's estimate of B for a mass number, with R = 1.2 A^(1/3) fm.
-    pub fn weisskopf_unit(self, mass: u32) -> f64 {
-        let (rank, radius) = (self.rank(), RADIUS * f64::from(mass).cbrt());
-        let radial = (3.0 / f64::from(rank + 3)).powi(2);
-        if self == Self::M1 { 10.0 / PI * radial } else { radial * radius.powi(2 * rank) / (4.0 * PI) }
-    }
-
     /// Photons a second, from B downwards and the photon's energy in MeV. The partial mean life is its
-    /// inverse.
-    pub fn rate(self, b: f64, energy: f64) -> f64 {
+    /// inverse. GT has none.
+    pub fn photon_rate(self, b: f64, energy: f64) -> Option<f64> {
         // 8π (λ + 1) / (λ ((2λ + 1)!!)²) · (E/ħc)^(2λ + 1) · B/ħ, with e² = αħc and μN = eħ/2mc.
-        let rank = self.rank();
+        let unit = match self {
+            Self::E1 | Self::E2 | Self::E3 => 1.0,
+            Self::M1 => (HBAR_C / (2.0 * PROTON_MASS)).powi(2),
+            Self::GamowTeller => return None,
+        };
+        let rank = self.rank() as i32;
         let double_factorial: i32 = (1..=2 * rank + 1).step_by(2).product();
         let geometry = 8.0 * PI * f64::from(rank + 1) / f64::from(rank * double_factorial.pow(2));
-        let unit = if self == Self::M1 { (HBAR_C / (2.0 * PROTON_MASS)).powi(2) } else { 1.0 };
-        geometry * (energy / HBAR_C).powi(2 * rank + 1) * b * unit * FINE_STRUCTURE * HBAR_C / HBAR
+        Some(geometry * (energy / HBAR_C).powi(2 * rank + 1) * b * unit * FINE_STRUCTURE * HBAR_C / HBAR)
     }
 }
 
@@ -67,17 +54,18 @@ mod tests {
     #[test]
     fn the_textbook_coefficients_follow_from_the_constants() {
         let known = [
-            (Radiation::E1, 1.590e15, 3, 0.06446 * 9.0),
-            (Radiation::E2, 1.225e9, 5, 0.05940 * 81.0),
-            (Radiation::E3, 5.708e2, 7, 0.05940 * 729.0),
-            (Radiation::M1, 1.758e13, 3, 1.790),
+            (Multipole::E1, 1.590e15, 3, 0.06446 * 9.0),
+            (Multipole::E2, 1.225e9, 5, 0.05940 * 81.0),
+            (Multipole::E3, 5.708e2, 7, 0.05940 * 729.0),
+            (Multipole::M1, 1.758e13, 3, 1.790),
         ];
-        for (radiation, rate, power, unit_at_27) in known {
+        for (operator, rate, power, unit_at_27) in known {
             assert!(
-                (radiation.rate(3.0, 2.0) / (3.0 * rate * 2f64.powi(power)) - 1.0).abs() < 1e-3,
-                "{radiation:?}"
+                (operator.photon_rate(3.0, 2.0).unwrap() / (3.0 * rate * 2f64.powi(power)) - 1.0).abs()
+                    < 1e-3,
+                "{operator:?}"
             );
-            assert!((radiation.weisskopf_unit(27) / unit_at_27 - 1.0).abs() < 1e-3, "{radiation:?}");
+            assert!((operator.weisskopf_unit(27).unwrap() / unit_at_27 - 1.0).abs() < 1e-3, "{operator:?}");
         }
     }
 

@@ -1,14 +1,23 @@
 //! `deuteron shell`.
 
+mod analysis;
 mod convert;
+mod densities;
+mod export;
 mod interaction;
 mod levels;
+mod notation;
 mod persistence;
 mod picture;
+mod plot;
 mod problem;
 mod solve;
+mod spectroscopic;
+mod strength;
+mod strength_file;
 mod summary;
 mod table;
+mod transitions;
 
 pub use problem::{ProblemOptions, describe, precision};
 
@@ -33,6 +42,30 @@ pub enum Command {
         #[command(flatten)]
         problem: ProblemOptions,
     },
+    /// Reduced transition probabilities within a result or between two, with lifetimes or log ft
+    #[command(
+        after_help = "Examples:\n  deuteron shell transitions ne20 --op E2,M1\n  deuteron shell transitions f20 ne20 --op GT"
+    )]
+    Transitions(transitions::Options),
+    /// One-nucleon spectroscopic factors between two results
+    #[command(after_help = "Example:\n  deuteron shell spectroscopic ne21 ne20")]
+    Spectroscopic(spectroscopic::Options),
+    /// One-body transition densities within a result or between two
+    #[command(after_help = "Example:\n  deuteron shell densities ne20 --rank 2 --state 1 --to-state 0")]
+    Densities(densities::Options),
+    /// The strength function of an operator on one state, by the Lanczos method
+    #[command(after_help = "Example:\n  deuteron shell strength ca48 --op GT --daughter Sc48 --out gt.json")]
+    Strength(strength::Options),
+    /// Draw level schemes or strength functions, as SVG or PNG
+    #[command(
+        after_help = "Examples:\n  deuteron shell plot ne20 mg24 --transitions E2 --out levels.svg\n  deuteron shell plot gt.json --out gt.png"
+    )]
+    Plot(plot::Options),
+    /// Write results as a KSHELL summary or as CSV
+    #[command(
+        after_help = "Examples:\n  deuteron shell export ne20 --out summary_Ne20_usdb.txt\n  deuteron shell export ne20 mg24 --out levels.csv"
+    )]
+    Export(export::Options),
     /// Write an interaction as a KSHELL .snt file
     #[command(after_help = "Example:\n  deuteron shell convert usdb.int --space sd.sps --out usdb.snt")]
     Convert(convert::Options),
@@ -41,6 +74,12 @@ pub enum Command {
 pub fn run(command: &Command, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
     match command {
         Command::Solve(options) => solve::run(options, device, output),
+        Command::Transitions(options) => transitions::run(options, device, output),
+        Command::Spectroscopic(options) => spectroscopic::run(options, device, output),
+        Command::Densities(options) => densities::run(options, device, output),
+        Command::Strength(options) => strength::run(options, device, output),
+        Command::Plot(options) => plot::run(options, device, output),
+        Command::Export(options) => export::run(options, device, output),
         Command::Convert(options) => convert::run(options, output),
         Command::Count { nucleus, problem } => {
             // Counting uses no device, but one that is named must exist.

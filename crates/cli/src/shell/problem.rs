@@ -127,7 +127,7 @@ fn doubled(text: &str) -> Result<i32, &'static str> {
 }
 
 /// `0:2`, or `2` for exactly that.
-fn bounds(text: &str) -> Result<RangeInclusive<u32>, &'static str> {
+pub fn bounds(text: &str) -> Result<RangeInclusive<u32>, &'static str> {
     let (least, most) = text.split_once(':').unwrap_or((text, text));
     match (least.trim().parse(), most.trim().parse()) {
         (Ok(least), Ok(most)) => Ok(least..=most),
@@ -178,6 +178,7 @@ pub fn describe(problem: &Problem) -> (Value, String) {
         "nucleus": nucleus.to_string(),
         "interaction": interaction.name(),
         "schematic": interaction.is_schematic(),
+        "mass_scaling": interaction::scaling_field(interaction),
         "valence_z": problem.valence(Species::Proton),
         "valence_n": problem.valence(Species::Neutron),
         "two_m": problem.two_m(),

@@ -4,15 +4,15 @@ use serde_json::Value;
 use std::io;
 
 pub struct Table {
-    pub keys: Vec<String>,
+    keys: Vec<String>,
     /// One value for each key.
-    pub rows: Vec<Vec<Value>>,
+    rows: Vec<Vec<Value>>,
 }
 
 impl Table {
-    /// An empty table whose keys are separated by blanks.
-    pub fn new(keys: &str) -> Self {
-        Self { keys: keys.split_whitespace().map(str::to_owned).collect(), rows: vec![] }
+    /// The keys are separated by blanks.
+    pub fn new(keys: &str, rows: impl Iterator<Item = Vec<Value>>) -> Self {
+        Self { keys: keys.split_whitespace().map(str::to_owned).collect(), rows: rows.collect() }
     }
 
     pub fn objects(&self) -> Value {
@@ -36,10 +36,12 @@ impl Table {
     }
 }
 
-/// Columns aligned to the right. The first row holds the titles.
-pub fn aligned(rows: &[Vec<String>]) -> String {
+/// Columns aligned to the right, under titles that are separated by `|`.
+pub fn aligned(titles: &str, rows: impl Iterator<Item = Vec<String>>) -> String {
+    let rows: Vec<Vec<String>> =
+        [titles.split('|').map(str::to_owned).collect()].into_iter().chain(rows).collect();
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
+    let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
     let line = |row: &Vec<String>| {
         let cells: Vec<String> =
             row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:>width$}")).collect();

@@ -3,7 +3,8 @@
 use super::axis::{AXIS_ROOM, Axis};
 use super::canvas::{Anchor, BLACK, BLUE, Canvas, FONT_SIZE, GREEN, GREY, RED, text_width};
 use super::labels::spread;
-use deuteron_shell::{Doubled, Parity};
+use crate::shell::notation::raised_spin;
+use deuteron_shell::Parity;
 
 /// From one line of text to the next.
 const ROW: f64 = FONT_SIZE + 3.0;
@@ -73,13 +74,8 @@ pub fn draw(columns: &[Column], legend: Option<&str>) -> Canvas {
 
 impl Level {
     fn texts(&self) -> [String; 2] {
-        [spin_text(self.two_j, self.parity), format!("{:.3}", self.energy)]
+        [raised_spin(self.two_j, self.parity), format!("{:.3}", self.energy)]
     }
-}
-
-/// 5/2⁺.
-pub fn spin_text(two_j: u32, parity: Parity) -> String {
-    format!("{}{}", Doubled(two_j as i32), if parity == Parity::Positive { '⁺' } else { '⁻' })
 }
 
 /// Three significant digits.

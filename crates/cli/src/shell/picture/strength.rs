@@ -2,6 +2,8 @@
 
 use super::axis::{AXIS_ROOM, Axis};
 use super::canvas::{Anchor, BLACK, BLUE, Canvas, Point, RED, text_width};
+use crate::shell::notation::{strength_title, unit};
+use deuteron_shell::Multipole;
 use std::f64::consts::PI;
 
 const WIDTH: f64 = 640.0;
@@ -16,10 +18,7 @@ const TAIL: f64 = 1e-3;
 pub struct Panel {
     pub title: String,
     pub energy_title: String,
-    /// Like `B(E2)`.
-    pub quantity: String,
-    /// Like `e² fm⁴`, or nothing.
-    pub unit: String,
+    pub operator: Multipole,
     /// Energy in MeV and strength, by energy.
     pub sticks: Vec<Point>,
 }
@@ -85,11 +84,9 @@ impl Panel {
             .collect();
         canvas.line(&points, RED, 1.4);
 
-        let (left_title, per_mev) = match self.unit.as_str() {
-            "" => (self.quantity.clone(), "1/MeV".to_owned()),
-            unit => (format!("{} ({unit})", self.quantity), format!("{unit}/MeV")),
-        };
-        strengths.draw_vertical(canvas, energies.pixels[0], -1.0, BLUE, &left_title);
+        let per_mev =
+            format!("{}/MeV", Some(unit(self.operator)).filter(|unit| !unit.is_empty()).unwrap_or("1"));
+        strengths.draw_vertical(canvas, energies.pixels[0], -1.0, BLUE, &strength_title(self.operator));
         densities.draw_vertical(
             canvas,
             energies.pixels[1],

@@ -1,0 +1,113 @@
+//! What the commands that work on stored results share.
+
+use super::problem::per_species;
+use super::table::Table;
+use crate::destination::Destination;
+use crate::failure::Failure;
+use crate::output::note;
+use bytesize::ByteSize;
+use clap::Args;
+use deuteron_runtime::DeviceName;
+use deuteron_shell::{Analyzer, Backend, Solution};
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+
+#[derive(Args)]
+pub struct ChargeOptions {
+    /// Other effective charges of proton and neutron [default: N/A,-Z/A for E1, else those of the result]
+    #[arg(long, value_name = "P,N", value_parser = per_species, allow_hyphen_values = true)]
+    charges: Option<[f64; 2]>,
+}
+
+impl ChargeOptions {
+    pub fn apply(&self, analyzer: Analyzer) -> Analyzer {
+        self.charges.into_iter().fold(analyzer, Analyzer::charges)
+    }
+}
+
+#[derive(Args)]
+pub struct ResourceOptions {
+    /// Main memory for intermediate vectors, like 8GB; the rest go to disk [default: half of what is free]
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<ByteSize>,
+    /// The folder for vectors on disk [default: the temporary one]
+    #[arg(long, value_name = "FOLDER")]
+    scratch: Option<PathBuf>,
+}
+
+impl ResourceOptions {
+    /// An analyzer on the named device, or on the fastest for this solution, and that device's name.
+    pub fn analyzer(
+        &self,
+        device: Option<DeviceName>,
+        solution: &Solution,
+    ) -> Result<(Analyzer, String), Failure> {
+        let work = solution.problem().dimension() * solution.levels().len() as u128;
+        let backend = device.map_or_else(|| Ok(Backend::for_work(work)), Backend::open)?;
+        let name = backend.device_name().to_string();
+        let mut analyzer = Analyzer::new().backend(backend);
+        if let Some(memory) = self.memory {
+            analyzer = analyzer.memory(memory.as_u64());
+        }
+        if let Some(folder) = &self.scratch {
+            analyzer = analyzer.scratch(folder);
+        }
+        Ok((analyzer, name))
+    }
+}
+
+#[derive(Args)]
+pub struct CsvOptions {
+    /// Also write every row to this CSV file
+    #[arg(long, value_name = "PATH")]
+    out: Option<PathBuf>,
+    /// Replace the file if it exists
+    #[arg(long, requires = "out")]
+    force: bool,
+}
+
+impl CsvOptions {
+    /// Checks the destination now, and returns what writes a table to it.
+    pub fn prepare(&self) -> Result<impl FnOnce(&Table) -> Result<(), Failure>, Failure> {
+        let destination = self.out.as_ref().map(|path| Destination::new(path, self.force)).transpose()?;
+        Ok(move |table: &Table| destination.map_or(Ok(()), |to| to.write(|file| table.write_csv(file))))
+    }
+}
+
+pub fn load(path: &Path) -> Result<Solution, Failure> {
+    let solution = Solution::load(path)?;
+    if !solution.converged() {
+        note(format_args!(
+            "warning: {} did not converge, so what follows from it is not final",
+            path.display()
+        ));
+    }
+    Ok(solution)
+}
+
+/// The results at the two ends of an operator. One file is loaded once.
+pub struct Ends {
+    pub from: Solution,
+    other: Option<Solution>,
+}
+
+impl Ends {
+    pub fn load(from: &Path, to: Option<&Path>) -> Result<Self, Failure> {
+        let to = to.filter(|to| to.canonicalize().ok() != from.canonicalize().ok());
+        Ok(Self { from: load(from)?, other: to.map(load).transpose()? })
+    }
+
+    pub fn to(&self) -> &Solution {
+        self.other.as_ref().unwrap_or(&self.from)
+    }
+
+    pub fn are_one(&self) -> bool {
+        self.other.is_none()
+    }
+
+    /// The start of a JSON document, with the second nucleus under `key`.
+    pub fn document(&self, key: &str, device: &str) -> Value {
+        let [from, to] = [&self.from, self.to()].map(|solution| solution.problem().nucleus().to_string());
+        json!({ "nucleus": from, key: to, "device": device })
+    }
+}

@@ -1,0 +1,91 @@
+//! `deuteron shell densities`.
+
+use super::analysis::{CsvOptions, Ends, ResourceOptions};
+use super::notation::{orbit_name, state_cells};
+use super::table::{Table, aligned};
+use crate::failure::Failure;
+use crate::output::Output;
+use crate::progress::StatusLine;
+use clap::Args;
+use deuteron_runtime::DeviceName;
+use deuteron_shell::{Density, Solution};
+use serde_json::json;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct Options {
+    /// The result with the initial states
+    from: PathBuf,
+    /// The result with the final states: the same nucleus, or one that β decay reaches [default: FROM]
+    to: Option<PathBuf>,
+    /// The angular momenta of the operator
+    #[arg(long, value_name = "RANKS", value_delimiter = ',', default_value = "0,1,2")]
+    rank: Vec<u32>,
+    /// List only this initial state, from 0
+    #[arg(long, value_name = "N")]
+    state: Option<usize>,
+    /// List only this final state
+    #[arg(long, value_name = "N")]
+    to_state: Option<usize>,
+    #[command(flatten)]
+    csv: CsvOptions,
+    #[command(flatten)]
+    resources: ResourceOptions,
+}
+
+fn check(option: &str, state: Option<usize>, solution: &Solution) -> Result<(), Failure> {
+    let count = solution.levels().len();
+    state.filter(|&state| state >= count).map_or(Ok(()), |state| {
+        Err(Failure::BadInput(format!(
+            "{option} names state {state}, but the result has states 0 to {}",
+            count - 1
+        )))
+    })
+}
+
+pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+    let write_csv = options.csv.prepare()?;
+    let ends = Ends::load(&options.from, options.to.as_deref())?;
+    check("--state", options.state, &ends.from)?;
+    check("--to-state", options.to_state, ends.to())?;
+    let (analyzer, device) = options.resources.analyzer(device, &ends.from)?;
+    let (mut rows, status) = (vec![], StatusLine::new("densities"));
+    for &rank in options.rank.iter().collect::<BTreeSet<_>>() {
+        let is_wanted = |density: &Density| {
+            options.state.is_none_or(|state| state == density.state)
+                && options.to_state.is_none_or(|state| state == density.to_state)
+        };
+        rows.extend(
+            analyzer
+                .densities(&ends.from, ends.to(), rank)?
+                .into_iter()
+                .filter(is_wanted)
+                .map(|density| (rank, density)),
+        );
+    }
+    drop(status);
+    rows.sort_by_key(|(_, density)| (density.state, density.to_state));
+
+    let values = |&(rank, Density { state, to_state, filled, emptied, value, .. }): &(u32, Density)| {
+        vec![json!(state), json!(to_state), json!(rank), json!(emptied + 1), json!(filled + 1), json!(value)]
+    };
+    let table = Table::new("state to_state rank orbit to_orbit density", rows.iter().map(values));
+    write_csv(&table)?;
+    let mut document = ends.document("to_nucleus", &device);
+    document["densities"] = table.objects();
+
+    let orbits = ends.from.problem().interaction().space().orbits();
+    let cells = |(rank, density): &(u32, Density)| {
+        let states = [
+            state_cells(ends.from.levels(), density.state),
+            state_cells(ends.to().levels(), density.to_state),
+        ];
+        let [emptied, filled] = [density.emptied, density.filled].map(|orbit| orbit_name(orbits[orbit]));
+        [states.concat(), vec![rank.to_string(), emptied, filled, format!("{:.6}", density.value)]].concat()
+    };
+    Ok(output.result(
+        &document,
+        aligned("From|Jπ|To|Jπ|Rank|From orbit|To orbit|Density", rows.iter().map(cells)),
+    )?)
+}

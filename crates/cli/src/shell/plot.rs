@@ -1,0 +1,215 @@
+//! `deuteron shell plot`.
+
+use super::analysis::{ChargeOptions, ResourceOptions, load};
+use super::notation::{isotope, raised_spin, short_name};
+use super::picture::Canvas;
+use super::picture::scheme::{self, Arrow, Column};
+use super::picture::strength::{self, Panel};
+use super::strength_file::StrengthFile;
+use super::transitions::LEAST_STRENGTH;
+use crate::destination::Destination;
+use crate::failure::Failure;
+use crate::output::Output;
+use clap::{Args, ValueEnum};
+use deuteron_runtime::DeviceName;
+use deuteron_shell::{Level, Multipole, Parity, Solution};
+use serde_json::json;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+const SCHEMES: &str = "Level schemes";
+
+#[derive(Args)]
+pub struct Options {
+    /// What `solve --out` wrote, drawn side by side; or what `strength --out` wrote, one above another
+    #[arg(value_name = "RESULT", required = true)]
+    results: Vec<PathBuf>,
+    /// The picture
+    #[arg(long, value_name = "PATH")]
+    out: PathBuf,
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
+    /// [default: by the extension of PATH, or svg if it has none]
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+    /// A caption in place of the interaction's and the file's names; once for each RESULT
+    #[arg(long, value_name = "TEXT")]
+    label: Vec<String>,
+    /// Draw nothing above this excitation energy
+    #[arg(long, value_name = "MEV", value_parser = energy)]
+    max_energy: Option<f64>,
+    /// The full width at half maximum of the Lorentzian that folds a strength function
+    #[arg(long, value_name = "MEV", value_parser = energy, default_value_t = 0.5)]
+    width: f64,
+    /// Measure every column from the lowest level of all, not from its own
+    #[arg(long, help_heading = SCHEMES)]
+    common_zero: bool,
+    /// Draw the strongest transitions of E1, E2, E3 or M1 within each result, in Weisskopf units
+    #[arg(long, value_name = "OP", help_heading = SCHEMES)]
+    transitions: Option<Multipole>,
+    /// How many of them
+    #[arg(long, value_name = "N", default_value_t = 8, requires = "transitions", help_heading = SCHEMES)]
+    arrows: usize,
+    #[command(flatten, next_help_heading = SCHEMES)]
+    charges: ChargeOptions,
+    #[command(flatten)]
+    resources: ResourceOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Svg,
+    Png,
+}
+
+fn energy(text: &str) -> Result<f64, &'static str> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|energy| (1e-3..=1e4).contains(energy))
+        .ok_or("write an energy from 0.001 to 10000 MeV")
+}
+
+pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+    let format = options.format()?;
+    let destination = Destination::new(&options.out, options.force)?;
+    let count = options.results.len();
+    if ![0, count].contains(&options.label.len()) {
+        return Err(Failure::BadInput(format!(
+            "give --label once for each of the {count} results, or not at all"
+        )));
+    }
+    let strengths = options.results.iter().filter_map(|path| StrengthFile::read(path).transpose());
+    let strengths: Vec<StrengthFile> = strengths.collect::<Result<_, _>>()?;
+    let canvas = match strengths.len() {
+        0 => options.level_schemes(device)?,
+        found if found == count => options.strength_functions(strengths)?,
+        _ => {
+            return Err(Failure::BadInput(
+                "level schemes and strength functions do not go in one picture: plot them apart".to_owned(),
+            ));
+        }
+    };
+    let bytes = match format {
+        Format::Svg => canvas.to_svg().into_bytes(),
+        Format::Png => canvas.to_png()?,
+    };
+    destination.write(|file| file.write_all(&bytes))?;
+    let out = options.out.display().to_string();
+    Ok(output.result(&json!({ "out": out }), format_args!("Wrote {out}"))?)
+}
+
+fn lowest(levels: &[Level]) -> f64 {
+    levels.iter().map(|level| level.energy).fold(f64::INFINITY, f64::min)
+}
+
+impl Options {
+    fn format(&self) -> Result<Format, Failure> {
+        match (self.format, self.out.extension()) {
+            (Some(format), _) => Ok(format),
+            (None, None) => Ok(Format::Svg),
+            (None, Some(extension)) => Format::from_str(&extension.to_string_lossy(), true).map_err(|_| {
+                Failure::BadInput(format!(
+                    "pictures are SVG or PNG: end {} in .svg or .png, or give --format",
+                    self.out.display()
+                ))
+            }),
+        }
+    }
+
+    fn level_schemes(&self, device: Option<DeviceName>) -> Result<Canvas, Failure> {
+        let spectra = self.results.iter().map(Solution::load_levels).collect::<Result<Vec<_>, _>>()?;
+        let lowest_of_all = spectra.iter().map(|(_, levels)| lowest(levels)).fold(f64::INFINITY, f64::min);
+        let mut columns = vec![];
+        for (index, (path, (problem, levels))) in self.results.iter().zip(&spectra).enumerate() {
+            let zero = if self.common_zero { lowest_of_all } else { lowest(levels) };
+            let is_shown =
+                |&state: &usize| self.max_energy.is_none_or(|most| levels[state].energy - zero <= most);
+            let shown: Vec<usize> = (0..levels.len()).filter(is_shown).collect();
+            let drawn = |&Level { energy, two_j, parity, .. }: &Level| scheme::Level {
+                energy: energy - zero,
+                two_j,
+                parity,
+            };
+
+            let mut caption = vec![isotope(problem.nucleus())];
+            match self.label.get(index) {
+                Some(label) => caption.push(label.clone()),
+                None => {
+                    let kind = if problem.interaction().is_schematic() { " (schematic)" } else { "" };
+                    caption[0] += &format!(", {}{kind}", short_name(problem));
+                    caption.push(path.file_name().unwrap_or_default().display().to_string());
+                }
+            }
+            caption.push(format!("lowest: {:.3} MeV", lowest(levels)).replace('-', "−"));
+            let arrows = self
+                .transitions
+                .map(|operator| self.strongest(path, operator, &shown, device))
+                .transpose()?;
+            let levels = shown.iter().map(|&state| drawn(&levels[state])).collect();
+            columns.push(Column { caption, levels, arrows: arrows.unwrap_or_default() });
+        }
+        let legend = self.transitions.map(|operator| format!("Arrows: B({operator}) in Weisskopf units"));
+        Ok(scheme::draw(&columns, legend.as_deref()))
+    }
+
+    /// The strongest decays among the `shown` states of a result, which the arrows index.
+    fn strongest(
+        &self,
+        path: &Path,
+        operator: Multipole,
+        shown: &[usize],
+        device: Option<DeviceName>,
+    ) -> Result<Vec<Arrow>, Failure> {
+        let solution = load(path)?;
+        let unit = operator.weisskopf_unit(solution.problem().nucleus().mass());
+        let unit = unit.ok_or_else(|| {
+            Failure::BadInput(format!("--transitions takes E1, E2, E3 or M1: {operator} leaves the nucleus"))
+        })?;
+        let analyzer = self.charges.apply(self.resources.analyzer(device, &solution)?.0);
+        let mut arrows = vec![];
+        for transition in analyzer.transitions(&solution, &solution, operator)? {
+            let states = [transition.state, transition.to_state];
+            let [upper, lower] = states.map(|state| solution.levels()[state].energy);
+            if let [Ok(from), Ok(to)] = states.map(|state| shown.binary_search(&state))
+                && upper > lower
+                && transition.b > LEAST_STRENGTH
+            {
+                arrows.push(Arrow { from, to, strength: transition.b / unit });
+            }
+        }
+        arrows.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+        arrows.truncate(self.arrows);
+        arrows.sort_by_key(|arrow| (arrow.from, arrow.to));
+        Ok(arrows)
+    }
+
+    fn strength_functions(&self, files: Vec<StrengthFile>) -> Result<Canvas, Failure> {
+        if self.transitions.is_some() || self.common_zero {
+            return Err(Failure::BadInput(
+                "--transitions and --common-zero are for level schemes, not strength functions".to_owned(),
+            ));
+        }
+        let panel = |(index, file): (usize, StrengthFile)| {
+            let (from, to) = (isotope(file.nucleus.parse()?), isotope(file.to_nucleus.parse()?));
+            let spin =
+                raised_spin(file.two_j, if file.parity < 0 { Parity::Negative } else { Parity::Positive });
+            let label = self.label.get(index).unwrap_or(&file.interaction);
+            Ok(Panel {
+                title: format!(
+                    "{from} (state {}, {spin}) → {to}, {label}; total {:.3}",
+                    file.state, file.total
+                ),
+                energy_title: match file.ground_energy {
+                    Some(_) => format!("Excitation energy in {to} (MeV)"),
+                    None => "Energy above the initial state (MeV)".to_owned(),
+                },
+                operator: file.op.parse()?,
+                sticks: file.poles.iter().map(|line| (line.excitation, line.b)).collect(),
+            })
+        };
+        let panels: Vec<Panel> = files.into_iter().enumerate().map(panel).collect::<Result<_, Failure>>()?;
+        Ok(strength::draw(&panels, self.width, self.max_energy))
+    }
+}

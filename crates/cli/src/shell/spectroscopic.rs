@@ -1,0 +1,73 @@
+//! `deuteron shell spectroscopic`.
+
+use super::analysis::{CsvOptions, Ends, ResourceOptions};
+use super::notation::{orbit_name, state_cells};
+use super::table::{Table, aligned};
+use crate::failure::Failure;
+use crate::output::Output;
+use crate::progress::StatusLine;
+use clap::Args;
+use deuteron_runtime::DeviceName;
+use deuteron_shell::SpectroscopicFactor;
+use serde_json::json;
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct Options {
+    /// The result for the nucleus with one nucleon more
+    heavier: PathBuf,
+    /// The result for the nucleus without it
+    lighter: PathBuf,
+    #[command(flatten)]
+    csv: CsvOptions,
+    #[command(flatten)]
+    resources: ResourceOptions,
+}
+
+pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+    let write_csv = options.csv.prepare()?;
+    let ends = Ends::load(&options.heavier, Some(&options.lighter))?;
+    let (heavier, lighter) = (&ends.from, ends.to());
+    let (analyzer, device) = options.resources.analyzer(device, heavier)?;
+    let status = StatusLine::new("spectroscopic factors");
+    let factors = analyzer.spectroscopic_factors(heavier, lighter)?;
+    drop(status);
+
+    let name = |orbit: usize| orbit_name(heavier.problem().interaction().space().orbits()[orbit]);
+    let separation = |factor: &SpectroscopicFactor| {
+        lighter.levels()[factor.lighter_state].energy - heavier.levels()[factor.state].energy
+    };
+    let values = |factor @ &SpectroscopicFactor { state, lighter_state, orbit, c2s, .. }: &_| {
+        vec![
+            json!(state),
+            json!(lighter_state),
+            json!(orbit + 1),
+            json!(c2s),
+            json!(name(orbit)),
+            json!(separation(factor)),
+        ]
+    };
+    let table =
+        Table::new("state lighter_state orbit c2s orbit_name separation_energy", factors.iter().map(values));
+    write_csv(&table)?;
+    let mut document = ends.document("lighter_nucleus", &device);
+    document["spectroscopic_factors"] = table.objects();
+
+    let cells = |factor: &SpectroscopicFactor| {
+        let states = [
+            state_cells(heavier.levels(), factor.state),
+            state_cells(lighter.levels(), factor.lighter_state),
+        ];
+        [
+            states.concat(),
+            vec![name(factor.orbit), format!("{:.3}", separation(factor)), format!("{:.4}", factor.c2s)],
+        ]
+        .concat()
+    };
+    let titles = format!(
+        "{}|Jπ|{}|Jπ|Orbit|Separation (MeV)|C²S",
+        heavier.problem().nucleus(),
+        lighter.problem().nucleus()
+    );
+    Ok(output.result(&document, aligned(&titles, factors.iter().map(cells)))?)
+}
