@@ -76,6 +76,22 @@ fn gamow_teller_strength_obeys_ikeda_by_either_method() {
 }
 
 #[test]
+fn strength_into_the_other_parity_is_measured_from_the_ground_state() {
+    let work = Workspace::new();
+    // One neutron in 0p3/2, with 0d5/2 at 7 MeV above it.
+    std::fs::write(work.path("pd.snt"), "0 2 2 2\n1 0 1 3 1\n2 0 2 5 1\n2 0\n1 1 -3\n2 2 4\n0 0\n").unwrap();
+    work.shell("solve He5 -i pd --hw 0:0 --states 1 --out odd");
+    work.shell("solve He5 -i pd --hw 1:1 --states 1 --out even");
+    let b = real(&find(&work.shell("transitions odd even --op E1"), 0, 0)["b"]);
+    assert!(b > 0.01);
+    for arguments in ["odd even", "odd --hw 0:1"] {
+        let strength = work.shell(&format!("strength {arguments} --op E1"));
+        assert_near(real(&strength["total"]), b, 1e-9);
+        assert_near(real(&strength["centroid"]), 7.0, 1e-9);
+    }
+}
+
+#[test]
 fn spectroscopic_factors_and_densities_give_the_occupations() {
     let work = Workspace::solved(&["O17 --states 3 --out o17"]);
     let solved = work.shell("solve O18 --states 2 --tolerance 1e-7 --out o18");
@@ -110,6 +126,7 @@ fn requests_without_meaning_are_refused() {
         ("transitions absent --op E2", "cannot read absent"),
         ("transitions o18 notes --op E2", "cannot use notes"),
         ("transitions o18 --op E2 --out o17", "--force"),
+        ("transitions o18 --op E2 --charges 1e200,1", "at most 1000"),
         ("spectroscopic o17 o18", "heavier nucleus first"),
         ("densities o18 --state 2", "states 0 to 1"),
         ("strength o18 --op GT", "--daughter"),

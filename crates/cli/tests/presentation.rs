@@ -76,6 +76,7 @@ fn a_strength_file_is_drawn_exported_and_checked() {
     std::fs::write(work.path("cut"), &file[..file.len() / 2]).unwrap();
     work.assert_refused(&[
         ("plot newer --out new", "format version 2"),
+        ("export m1 --out new", "is a strength function"),
         ("plot cut --out new", "damaged"),
         ("plot m1 o18 --out new", "plot them apart"),
         ("plot m1 --width 0 --out new", "energy from"),

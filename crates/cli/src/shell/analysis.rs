@@ -1,6 +1,7 @@
 //! What the commands that work on stored results share.
 
 use super::problem::per_species;
+use super::strength_file::StrengthFile;
 use super::table::Table;
 use crate::destination::Destination;
 use crate::failure::Failure;
@@ -8,15 +9,20 @@ use crate::output::note;
 use bytesize::ByteSize;
 use clap::Args;
 use deuteron_runtime::DeviceName;
-use deuteron_shell::{Analyzer, Backend, Solution};
+use deuteron_shell::{Analyzer, Backend, Level, Solution};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 pub struct ChargeOptions {
     /// Other effective charges of proton and neutron [default: N/A,-Z/A for E1, else those of the result]
-    #[arg(long, value_name = "P,N", value_parser = per_species, allow_hyphen_values = true)]
+    #[arg(long, value_name = "P,N", value_parser = charges, allow_hyphen_values = true)]
     charges: Option<[f64; 2]>,
+}
+
+fn charges(text: &str) -> Result<[f64; 2], &'static str> {
+    let is_usable = |charges: &[f64; 2]| charges.iter().all(|charge| charge.abs() <= 1e3);
+    Some(per_species(text)?).filter(is_usable).ok_or("charges are in units of e, and at most 1000 in size")
 }
 
 impl ChargeOptions {
@@ -75,7 +81,10 @@ impl CsvOptions {
 }
 
 pub fn load(path: &Path) -> Result<Solution, Failure> {
-    let solution = Solution::load(path)?;
+    let solution = Solution::load(path).map_err(|error| match StrengthFile::read(path) {
+        Ok(Some(_)) => Failure::BadInput(format!("{} is a strength function, which can be plotted or exported as CSV; this needs a result of `shell solve`", path.display())),
+        _ => error.into(),
+    })?;
     if !solution.converged() {
         note(format_args!(
             "warning: {} did not converge, so what follows from it is not final",
@@ -83,6 +92,11 @@ pub fn load(path: &Path) -> Result<Solution, Failure> {
         ));
     }
     Ok(solution)
+}
+
+/// The lowest energy. With a Lawson term it need not be the first.
+pub fn lowest(levels: &[Level]) -> f64 {
+    levels.iter().map(|level| level.energy).fold(f64::INFINITY, f64::min)
 }
 
 /// The results at the two ends of an operator. One file is loaded once.

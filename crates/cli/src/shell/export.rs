@@ -1,6 +1,6 @@
 //! `deuteron shell export`.
 
-use super::analysis::{ResourceOptions, load};
+use super::analysis::{ResourceOptions, load, lowest};
 use super::notation::{orbit_name, short_name};
 use super::strength_file::StrengthFile;
 use super::summary::{self, Section};
@@ -10,7 +10,7 @@ use crate::failure::Failure;
 use crate::output::{Output, note};
 use clap::{Args, ValueEnum};
 use deuteron_runtime::DeviceName;
-use deuteron_shell::{Analyzer, Level, Multipole, Solution};
+use deuteron_shell::{Analyzer, Backend, Level, Multipole, Solution};
 use serde_json::json;
 use std::io::Write;
 use std::path::PathBuf;
@@ -51,6 +51,7 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
     let destination = Destination::new(&options.out, options.force)?;
     let ends_in_csv = options.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
     if options.format.map_or(ends_in_csv, |format| format == Format::Csv) {
+        device.map(Backend::open).transpose()?;
         let table = match &options.results[..] {
             [only] => StrengthFile::read(only)?.map(pole_table),
             _ => None,
@@ -84,7 +85,7 @@ fn level_table(paths: &[PathBuf]) -> Result<Table, Failure> {
     }
     let mut rows = vec![];
     for (path, (problem, levels)) in paths.iter().zip(&spectra) {
-        let lowest = levels.iter().map(|level| level.energy).fold(f64::INFINITY, f64::min);
+        let zero = lowest(levels);
         let own = problem.interaction().space().orbits();
         for (state, level) in levels.iter().enumerate() {
             let mut row = vec![
@@ -92,7 +93,7 @@ fn level_table(paths: &[PathBuf]) -> Result<Table, Failure> {
                 json!(problem.nucleus().to_string()),
                 json!(state),
                 json!(level.energy),
-                json!(level.energy - lowest),
+                json!(level.energy - zero),
                 json!(level.two_j),
                 json!(level.parity.sign()),
                 json!(level.two_t),

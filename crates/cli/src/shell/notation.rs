@@ -42,6 +42,11 @@ pub fn unit(operator: Multipole) -> &'static str {
     }
 }
 
+/// Six decimals, or four digits of a small strength.
+pub fn strength_cell(b: f64) -> String {
+    if (1e-10..1e-3).contains(&b) { format!("{b:.3e}") } else { format!("{b:.6}") }
+}
+
 /// `B(E2) (e² fm⁴)` or `B(GT)`.
 pub fn strength_title(operator: Multipole) -> String {
     match unit(operator) {

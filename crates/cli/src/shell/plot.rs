@@ -1,6 +1,6 @@
 //! `deuteron shell plot`.
 
-use super::analysis::{ChargeOptions, ResourceOptions, load};
+use super::analysis::{ChargeOptions, ResourceOptions, load, lowest};
 use super::notation::{isotope, raised_spin, short_name};
 use super::picture::Canvas;
 use super::picture::scheme::{self, Arrow, Column};
@@ -12,7 +12,7 @@ use crate::failure::Failure;
 use crate::output::Output;
 use clap::{Args, ValueEnum};
 use deuteron_runtime::DeviceName;
-use deuteron_shell::{Level, Multipole, Parity, Solution};
+use deuteron_shell::{Backend, Level, Multipole, Parity, Solution};
 use serde_json::json;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -53,7 +53,7 @@ pub struct Options {
     arrows: usize,
     #[command(flatten, next_help_heading = SCHEMES)]
     charges: ChargeOptions,
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = SCHEMES)]
     resources: ResourceOptions,
 }
 
@@ -74,6 +74,10 @@ fn energy(text: &str) -> Result<f64, &'static str> {
 pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
     let format = options.format()?;
     let destination = Destination::new(&options.out, options.force)?;
+    if options.transitions.is_none() {
+        // Nothing runs on it, but an absent device is still an error.
+        device.map(Backend::open).transpose()?;
+    }
     let count = options.results.len();
     if ![0, count].contains(&options.label.len()) {
         return Err(Failure::BadInput(format!(
@@ -98,10 +102,6 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
     destination.write(|file| file.write_all(&bytes))?;
     let out = options.out.display().to_string();
     Ok(output.result(&json!({ "out": out }), format_args!("Wrote {out}"))?)
-}
-
-fn lowest(levels: &[Level]) -> f64 {
-    levels.iter().map(|level| level.energy).fold(f64::INFINITY, f64::min)
 }
 
 impl Options {

@@ -1,7 +1,7 @@
 //! `deuteron shell strength`.
 
-use super::analysis::{ChargeOptions, ResourceOptions, load};
-use super::notation::{short_name, state_cells, strength_title};
+use super::analysis::{ChargeOptions, ResourceOptions, load, lowest};
+use super::notation::{short_name, state_cells, strength_cell, strength_title};
 use super::problem::bounds;
 use super::strength_file::{FORMAT, Line, StrengthFile, VERSION};
 use super::table::aligned;
@@ -56,11 +56,18 @@ pub struct Options {
 
 impl Options {
     /// The space of the final states, and their lowest energy if a result gives it.
-    fn target(&self, from: &Problem) -> Result<(Problem, Option<f64>), Failure> {
+    fn target(&self, initial: &Solution) -> Result<(Problem, Option<f64>), Failure> {
+        let from = initial.problem();
         let (mut builder, ground) = match (&self.to, self.daughter) {
             (Some(path), _) => {
                 let (problem, levels) = Solution::load_levels(path)?;
-                (problem.related(problem.nucleus()), levels.iter().map(|level| level.energy).reduce(f64::min))
+                // The two parities of one nucleus are often separate results.
+                let own = if problem.nucleus() == from.nucleus() {
+                    lowest(initial.levels())
+                } else {
+                    f64::INFINITY
+                };
+                (problem.related(problem.nucleus()), Some(lowest(&levels).min(own)))
             }
             (None, None) if self.op == Multipole::GamowTeller => {
                 return Err(Failure::BadInput(
@@ -80,7 +87,7 @@ impl Options {
 pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
     let destination = options.out.as_ref().map(|path| Destination::new(path, options.force)).transpose()?;
     let from = load(&options.from)?;
-    let (target, ground_energy) = options.target(from.problem())?;
+    let (target, ground_energy) = options.target(&from)?;
     let (analyzer, device) = options.resources.analyzer(device, &from)?;
     let status = StatusLine::new("Lanczos steps");
     let strength =
@@ -126,10 +133,10 @@ fn describe(file: &StrengthFile, operator: Multipole, spin: &str) -> String {
     let StrengthFile { nucleus, to_nucleus, state, total, .. } = file;
     let heading = format!("{operator} strength from state {state} ({spin}) of {nucleus} to {to_nucleus}");
     let Some(centroid) = file.centroid else { return format!("{heading}: none") };
-    let zero = if file.ground_energy.is_some() { "the lowest level of TO" } else { "the initial state" };
+    let zero = if file.ground_energy.is_some() { "the lowest level" } else { "the initial state" };
     let strong = file.poles.iter().filter(|line| line.b > LEAST_SHARE * total);
     let cells = strong.map(|line| {
-        vec![format!("{:.5}", line.energy), format!("{:.3}", line.excitation), format!("{:.6}", line.b)]
+        vec![format!("{:.5}", line.energy), format!("{:.3}", line.excitation), strength_cell(line.b)]
     });
     let poles = aligned(&format!("Energy (MeV)|Excitation (MeV)|{}", strength_title(operator)), cells);
     format!(

@@ -1,7 +1,7 @@
 //! `deuteron shell transitions`.
 
 use super::analysis::{ChargeOptions, CsvOptions, Ends, ResourceOptions};
-use super::notation::{short_name, state_cells, strength_title};
+use super::notation::{short_name, state_cells, strength_cell, strength_title};
 use super::table::{Table, aligned};
 use crate::failure::Failure;
 use crate::output::{Output, note};
@@ -101,10 +101,10 @@ impl Row {
             state_cells(ends.to().levels(), self.transition.to_state),
         ]
         .concat();
-        cells.extend([format!("{:.3}", self.energy), format!("{:.6}", self.transition.b)]);
+        cells.extend([format!("{:.3}", self.energy), strength_cell(self.transition.b)]);
         match self.weisskopf {
             Some(units) => cells.extend([
-                format!("{units:.4}"),
+                strength_cell(units),
                 self.rate.map(|rate| format!("{:.3e}", rate.recip())).unwrap_or_default(),
             ]),
             None => cells.push(self.log_ft.map(|log| format!("{log:.3}")).unwrap_or_default()),

@@ -11,7 +11,7 @@ const ROW: f64 = FONT_SIZE + 3.0;
 const LEAST_HEIGHT: f64 = 460.0;
 const LEAST_LINE: f64 = 90.0;
 /// Each arrow has a lane to itself and its number, so that none collide.
-const LANE: f64 = 30.0;
+const LANE: f64 = 32.0;
 const BETWEEN_COLUMNS: f64 = 40.0;
 const MARGIN: f64 = 24.0;
 
@@ -133,12 +133,12 @@ impl Column {
             let [tail, tip] = [arrow.from, arrow.to].map(|level| axis.pixel(self.levels[level].energy));
             let text = brief(arrow.strength);
             let length = text_width(&text);
-            let middle = (x - 13.0, ((tail + tip) / 2.0).min(axis.pixels[0] + ROW - length / 2.0));
-            canvas.erase((middle.0 - FONT_SIZE / 2.0, middle.1 - length / 2.0), (FONT_SIZE, length));
-            canvas.text(middle, Anchor::Upright, GREEN, &text);
-
             let thickness = 0.8 + 4.2 * arrow.strength / strongest;
             let (neck, wing) = (tail.max(tip - 9.0), 2.5 + thickness / 2.0);
+            let middle =
+                (x - wing - FONT_SIZE / 2.0, ((tail + tip) / 2.0).min(axis.pixels[0] + ROW - length / 2.0));
+            canvas.erase((middle.0 - FONT_SIZE / 2.0, middle.1 - length / 2.0), (FONT_SIZE, length));
+            canvas.text(middle, Anchor::Upright, GREEN, &text);
             canvas.line(&[(x, tail), (x, neck)], GREEN, thickness);
             canvas.fill(&[(x - wing, neck), (x + wing, neck), (x, tip)], GREEN);
         }
