@@ -2,6 +2,7 @@
 
 mod commands;
 mod formats;
+mod long_runs;
 mod observables;
 mod presentation;
 mod reference;
