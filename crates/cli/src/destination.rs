@@ -6,6 +6,23 @@ use std::io;
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
+/// The options of a command whose whole result is one file.
+#[derive(clap::Args)]
+pub struct OutOptions {
+    /// The file to write
+    #[arg(long = "out", value_name = "PATH")]
+    pub path: PathBuf,
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
+}
+
+impl OutOptions {
+    pub fn destination(&self) -> Result<Destination, Failure> {
+        Destination::new(&self.path, self.force)
+    }
+}
+
 pub struct Destination {
     path: PathBuf,
     force: bool,

@@ -1,7 +1,7 @@
 //! `deuteron shell convert`.
 
 use super::interaction::{InteractionOptions, describe_at, scaling_field};
-use crate::destination::Destination;
+use crate::destination::OutOptions;
 use crate::failure::Failure;
 use crate::output::Output;
 use clap::Args;
@@ -20,21 +20,17 @@ pub struct Options {
     /// The nucleus that sets the space and strength of a built-in interaction
     #[arg(long)]
     nucleus: Option<Nucleus>,
-    /// The .snt file to write
-    #[arg(long, value_name = "PATH")]
-    out: PathBuf,
-    /// Replace the file if it exists
-    #[arg(long)]
-    force: bool,
+    #[command(flatten)]
+    out: OutOptions,
 }
 
 pub fn run(options: &Options, output: Output) -> Result<(), Failure> {
-    let destination = Destination::new(&options.out, options.force)?;
+    let destination = options.out.destination()?;
     let interaction = options.source.load_named(options.name.as_deref(), options.nucleus)?;
     destination.write(|file| file.write_all(interaction.to_snt().as_bytes()))?;
 
     let [core_z, core_n] = Species::BOTH.map(|species| interaction.space().core(species));
-    let out = options.out.display().to_string();
+    let out = options.out.path.display().to_string();
     let document = json!({
         "interaction": interaction.name(),
         "mass_scaling": scaling_field(&interaction),

@@ -5,7 +5,7 @@ use super::notation::{orbit_name, short_name};
 use super::strength_file::StrengthFile;
 use super::summary::{self, Section};
 use super::table::Table;
-use crate::destination::Destination;
+use crate::destination::OutOptions;
 use crate::failure::Failure;
 use crate::output::{Output, note};
 use clap::{Args, ValueEnum};
@@ -26,12 +26,8 @@ pub struct Options {
     /// What `solve --out` wrote; or, for CSV, one file that `strength --out` wrote
     #[arg(value_name = "RESULT", required = true)]
     results: Vec<PathBuf>,
-    /// The file to write
-    #[arg(long, value_name = "PATH")]
-    out: PathBuf,
-    /// Replace the file if it exists
-    #[arg(long)]
-    force: bool,
+    #[command(flatten)]
+    out: OutOptions,
     /// [default: csv if PATH ends in .csv, else summary]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
@@ -48,8 +44,9 @@ enum Format {
 }
 
 pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
-    let destination = Destination::new(&options.out, options.force)?;
-    let ends_in_csv = options.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
+    let destination = options.out.destination()?;
+    let ends_in_csv =
+        options.out.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
     if options.format.map_or(ends_in_csv, |format| format == Format::Csv) {
         device.map(Backend::open).transpose()?;
         let table = match &options.results[..] {
@@ -63,7 +60,7 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
         let text = summarise(&solutions, &options.resources.analyzer(device, &solutions[0])?.0)?;
         destination.write(|file| file.write_all(text.as_bytes()))?;
     }
-    let out = options.out.display().to_string();
+    let out = options.out.path.display().to_string();
     Ok(output.result(&json!({ "out": out }), format_args!("Wrote {out}"))?)
 }
 

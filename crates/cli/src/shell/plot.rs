@@ -7,7 +7,7 @@ use super::picture::scheme::{self, Arrow, Column};
 use super::picture::strength::{self, Panel};
 use super::strength_file::StrengthFile;
 use super::transitions::LEAST_STRENGTH;
-use crate::destination::Destination;
+use crate::destination::OutOptions;
 use crate::failure::Failure;
 use crate::output::Output;
 use clap::{Args, ValueEnum};
@@ -24,12 +24,8 @@ pub struct Options {
     /// What `solve --out` wrote, drawn side by side; or what `strength --out` wrote, one above another
     #[arg(value_name = "RESULT", required = true)]
     results: Vec<PathBuf>,
-    /// The picture
-    #[arg(long, value_name = "PATH")]
-    out: PathBuf,
-    /// Replace the file if it exists
-    #[arg(long)]
-    force: bool,
+    #[command(flatten)]
+    out: OutOptions,
     /// [default: by the extension of PATH, or svg if it has none]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
@@ -73,7 +69,7 @@ fn energy(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
     let format = options.format()?;
-    let destination = Destination::new(&options.out, options.force)?;
+    let destination = options.out.destination()?;
     if options.transitions.is_none() {
         // Nothing runs on it, but an absent device is still an error.
         device.map(Backend::open).transpose()?;
@@ -100,19 +96,19 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
         Format::Png => canvas.to_png()?,
     };
     destination.write(|file| file.write_all(&bytes))?;
-    let out = options.out.display().to_string();
+    let out = options.out.path.display().to_string();
     Ok(output.result(&json!({ "out": out }), format_args!("Wrote {out}"))?)
 }
 
 impl Options {
     fn format(&self) -> Result<Format, Failure> {
-        match (self.format, self.out.extension()) {
+        match (self.format, self.out.path.extension()) {
             (Some(format), _) => Ok(format),
             (None, None) => Ok(Format::Svg),
             (None, Some(extension)) => Format::from_str(&extension.to_string_lossy(), true).map_err(|_| {
                 Failure::BadInput(format!(
                     "pictures are SVG or PNG: end {} in .svg or .png, or give --format",
-                    self.out.display()
+                    self.out.path.display()
                 ))
             }),
         }
