@@ -39,6 +39,7 @@ mod oscillator;
 mod problem;
 #[cfg(test)]
 mod product_tests;
+mod rates;
 mod reference;
 mod solution;
 mod solve;
@@ -56,6 +57,7 @@ pub use multipole::Multipole;
 pub use nucleus::Nucleus;
 pub use observables::{Analyzer, Density, Pole, SpectroscopicFactor, Strength, Transition};
 pub use problem::{Problem, ProblemBuilder};
+pub use rates::log_ft;
 pub use solution::{Event, Level, Progress, Solution};
 pub use solve::{Plan, Solver};
 pub use space::{Doubled, ModelSpace, Orbit, Parity, Species};
