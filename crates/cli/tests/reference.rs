@@ -38,35 +38,56 @@ pub fn command(verb: &str, case: &Value) -> Command {
     command
 }
 
-fn compare_levels(device: &str, most_states: f64) {
-    let plain = |case: &Value| case["j_projected"] == false && real(&case["beta_cm"]) == 0.0;
-    let chosen: Vec<Value> = cases("cases")
-        .into_iter()
-        .filter(|case| plain(case) && real(&case["dimension"]) <= most_states)
-        .collect();
+/// `shell solve` with every setting of a case.
+pub fn solve(case: &Value, device: &str) -> Command {
+    let mut options = format!(
+        "--device {device} --tolerance 1e-6 --states {} --beta-cm {} --hbar-omega {}",
+        list(&case["states"]).len(),
+        case["beta_cm"],
+        case["hbar_omega"]
+    );
+    for (option, key) in [("charges", "eff_charge"), ("gl", "gl"), ("gs", "gs")] {
+        options += &format!(" --{option} {},{}", case[key][0], case[key][1]);
+    }
+    if case["j_projected"] == true {
+        options += &format!(" --j {}/2", case["two_m"]);
+    }
+    let mut command = command("solve", case);
+    command.args(options.split(' '));
+    command
+}
+
+/// Energies within 2e-5 MeV, and the rest within 1e-3: relative, or absolute below 1.
+fn agrees(field: &str, found: &Value, expected: &Value) -> bool {
+    match expected {
+        Value::Null => true,
+        Value::Array(expected) => {
+            list(found).len() == expected.len()
+                && list(found).iter().zip(expected).all(|(a, b)| agrees(field, a, b))
+        }
+        _ => {
+            (real(found) - real(expected)).abs()
+                < if field == "energy" { 2e-5 } else { 1e-3 * real(expected).abs().max(1.0) }
+        }
+    }
+}
+
+fn compare_levels(device: &str, chosen: fn(&Value) -> bool) {
+    let chosen: Vec<Value> = cases("cases").into_iter().filter(chosen).collect();
     assert!(chosen.len() >= 10);
     for case in chosen {
-        let expected = list(&case["states"]);
-        let result = document(command("solve", &case).args([
-            "--device",
-            device,
-            "--states",
-            &expected.len().to_string(),
-        ]));
+        let (id, expected, result) =
+            (&case["id"], list(&case["states"]), document(&mut solve(&case, device)));
         assert_eq!(
             (&result["dimension"], list(&result["states"]).len()),
             (&case["dimension"], expected.len()),
-            "{}",
-            case["id"]
+            "{id}"
         );
         for (found, expected) in list(&result["states"]).iter().zip(expected) {
-            let agrees = (real(&found["energy"]) - real(&expected["energy"])).abs() < 2e-5
-                && found["two_j"] == expected["two_j"];
-            assert!(
-                agrees && found["parity"] == case["parity"],
-                "{}: {found} should be {expected}",
-                case["id"]
-            );
+            assert_eq!(found["parity"], case["parity"]);
+            for (field, value) in expected.as_object().unwrap() {
+                assert!(agrees(field, &found[field], value), "{id}: {field} of {found} should be {value}");
+            }
         }
     }
 }
@@ -87,17 +108,19 @@ fn reference_data_dimensions() {
 #[test]
 #[ignore = "needs DEUTERON_REFERENCE_DATA"]
 fn reference_data_levels_with_the_cpu() {
-    compare_levels("cpu", f64::INFINITY);
+    compare_levels("cpu", |_| true);
 }
 
 #[test]
 #[ignore = "needs DEUTERON_REFERENCE_DATA"]
 fn reference_data_levels_in_emulation() {
-    compare_levels("emulated", 1000.0);
+    compare_levels("emulated", |case| {
+        real(&case["dimension"]) <= if case["truncation"]["hw"].is_null() { 1000.0 } else { 100.0 }
+    });
 }
 
 #[test]
 #[ignore = "needs a CUDA GPU and DEUTERON_REFERENCE_DATA"]
 fn published_levels_on_cuda() {
-    compare_levels("cuda", f64::INFINITY);
+    compare_levels("cuda", |_| true);
 }

@@ -1,28 +1,10 @@
 //! Every transition and spectroscopic factor of KSHELL's results.
 
-use crate::reference::{cases, command};
+use crate::reference::{cases, solve};
 use crate::workspace::Workspace;
 use crate::{document, list, real};
 use serde_json::Value;
 use std::collections::BTreeMap;
-
-/// Solves a case into the file that its id names.
-fn solve(work: &Workspace, case: &Value, device: &str) {
-    let mut options = format!(
-        "--out {} --device {device} --tolerance 1e-6 --states {} --beta-cm {} --hbar-omega {}",
-        text(&case["id"]),
-        list(&case["states"]).len(),
-        case["beta_cm"],
-        case["hbar_omega"]
-    );
-    for (option, key) in [("charges", "eff_charge"), ("gl", "gl"), ("gs", "gs")] {
-        options += &format!(" --{option} {},{}", case[key][0], case[key][1]);
-    }
-    if case["j_projected"] == true {
-        options += &format!(" --j {}/2", case["two_m"]);
-    }
-    document(command("solve", case).args(options.split(' ')).current_dir(work.folder()));
-}
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap()
@@ -58,7 +40,9 @@ fn compare_observables(device: &str) {
     let (work, mut cases) = (Workspace::new(), cases("cases"));
     let has = |case: &Value, kind: &str| case[kind].as_array().is_some_and(|rows| !rows.is_empty());
     cases.retain(|case| has(case, "transitions") || has(case, "spectroscopic_factors"));
-    cases.iter().for_each(|case| solve(&work, case, device));
+    for case in &cases {
+        document(solve(case, device).args(["--out", text(&case["id"])]).current_dir(work.folder()));
+    }
     compare(&work, &cases, "transitions", &["op", "state", "to_state"], "b", |id, row| {
         format!("transitions {id} {} --op {} --device {device}", text(&row["to_case"]), text(&row["op"]))
     });

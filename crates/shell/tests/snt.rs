@@ -160,3 +160,13 @@ fn too_many_states_are_refused_at_the_orbit_that_passes_the_limit() {
     let message = parse(&format!("20 0 0 0\n{orbits}")).unwrap_err().to_string();
     assert!(message.starts_with("test.snt:12: ") && message.contains("128"), "{message}");
 }
+
+#[test]
+fn a_table_cut_inside_its_last_number_is_refused() {
+    let table = CLEAN.replace("3 1 8", "4 1 8").replace("-2.5", "-2.50") + "1 1 1 1 0 -1.75";
+    assert!(parse(&table).is_ok() && parse(&table.replace("-1.75", "-1.7\n")).is_ok());
+    for cut in 1..=3 {
+        let message = parse(&table[..table.len() - cut]).unwrap_err().to_string();
+        assert!(message.starts_with("test.snt:15: ") && message.contains("cut short"), "{message}");
+    }
+}

@@ -2,7 +2,7 @@
 
 use super::elements::{TwoBodyKey, two_body_key};
 use super::int_header::{Header, is_element, symmetric_core};
-use super::lines::{Line, Reader, data_lines};
+use super::lines::{Line, Reader, check_last_number, data_lines};
 use super::listing::{Seen, VALUE, element, orbits, with_hint};
 use super::sp::SpaceFile;
 use super::{Interaction, MassScaling};
@@ -28,6 +28,7 @@ enum Form {
 
 impl IntFile<'_> {
     pub fn parse(&self, assumed: &mut dyn FnMut(&str)) -> Result<Interaction, Error> {
+        check_last_number(self.name, self.text)?;
         let mut reader = Reader::new(self.name, self.text, Line::is_text);
         let header = Header::read(&mut reader)?;
         let (form, why) = self.form(&header);

@@ -48,6 +48,27 @@ pub(super) fn data_lines<'a>(file: &'a str, text: &'a str) -> impl Iterator<Item
     })
 }
 
+/// Refuses a file that seems to be cut inside its last number: nothing follows that, and it has fewer
+/// digits than the same column of the lines before it, which all have equally many.
+pub(super) fn check_last_number(file: &str, text: &str) -> Result<(), Error> {
+    if text.ends_with(char::is_whitespace) {
+        return Ok(());
+    }
+    let (mut widths, mut last) = (vec![], None);
+    for line in data_lines(file, text) {
+        let number = line.fields.last().copied().unwrap_or_default();
+        widths
+            .push((line.fields.len(), number.split_once('.').map_or(0, |(_, decimals)| 1 + decimals.len())));
+        last = text.ends_with(number).then_some(line);
+    }
+    match (&widths[..], last) {
+        ([.., a, b, c, cut], Some(line)) if a == b && b == c && cut.0 == c.0 && cut.1 < c.1 => Err(line.error(
+            "the file seems to be cut short inside its last number, which has fewer digits than those above it; if it is whole, end the line",
+        )),
+        _ => Ok(()),
+    }
+}
+
 /// The data lines of a file, read in order.
 pub(super) struct Reader<'a> {
     file: &'a str,

@@ -1,7 +1,7 @@
 //! KSHELL's `.snt` format. `docs/interactions.md` describes it.
 
 use super::elements::{PAULI, one_body_key, two_body_fault, two_body_key};
-use super::lines::{Line, Reader, read_text};
+use super::lines::{Line, Reader, check_last_number, read_text};
 use super::listing::{Seen, VALUE, element, orbits, positive, with_hint};
 use super::snt_writer::SCHEMATIC_MARK;
 use super::{Elements, Interaction, MassScaling, OneBodyUnits, Recoil};
@@ -21,6 +21,7 @@ impl Interaction {
         interaction.schematic = text.lines().any(|line| line.trim() == SCHEMATIC_MARK);
         let after_one_body = reader.one_body(&mut interaction)?;
         reader.two_body(&mut interaction, &after_one_body)?;
+        check_last_number(name, text)?;
         Ok(interaction)
     }
 }

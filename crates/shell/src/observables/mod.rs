@@ -254,8 +254,8 @@ impl Analyzer {
                 to.nucleus()
             )));
         }
-        if self.charges.is_some_and(|charges| !charges.iter().all(|charge| charge.is_finite())) {
-            return Err(Error::Request("the charges must be finite".to_owned()));
+        if self.charges.is_some_and(|charges| !charges.iter().all(|charge| charge.abs() <= 1e6)) {
+            return Err(Error::Request("the charges must be finite, and at most 1e6".to_owned()));
         }
         let all = tensors(from, to, operator.rank(), operator.changes_parity())?;
         let element = |&(a, b): &(usize, Option<usize>)| {
