@@ -17,14 +17,19 @@ fn out_writes_exactly_that_path_and_never_replaces_silently() {
     for (options, cause) in [
         ("--out o18", "--force"),
         ("--out absent/o18", "cannot write"),
-        ("--checkpoint o18", "--force"),
+        ("--checkpoint o18 --force", "finished result"),
+        ("--out new --checkpoint ./new", "different files"),
+        (
+            &format!("--out new --checkpoint ../{}/new", folder.path().file_name().unwrap().display()),
+            "different files",
+        ),
         ("--resume o18 --m 1", "another problem"),
     ] {
         assert!(refusal(&mut run(options)).contains(cause), "{options}");
     }
     document(&mut run("--resume o18 --checkpoint-interval 0"));
     assert_eq!(std::fs::read(folder.path().join("o18")).unwrap(), first);
-    document(&mut run("--out o18 --force --states 2"));
+    document(&mut run("--out o18 --force --states 2 --resume"));
     assert!(std::fs::read(folder.path().join("o18")).unwrap().len() < first.len());
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
 }

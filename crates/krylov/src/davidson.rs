@@ -18,6 +18,7 @@ pub struct Davidson {
     pub(crate) tolerance: f64,
     pub(crate) max_iterations: usize,
     guesses: usize,
+    reserved: usize,
     seed: u64,
 }
 
@@ -44,7 +45,7 @@ pub struct Eigenpairs {
 impl Davidson {
     /// Looks for the lowest `count` eigenpairs, or all if there are fewer.
     pub fn new(count: usize) -> Self {
-        Self { count, tolerance: 1e-6, max_iterations: 5000, guesses: 0, seed: 0 }
+        Self { count, tolerance: 1e-6, max_iterations: 5000, guesses: 0, reserved: 0, seed: 0 }
     }
 
     /// The bound on each ‖Av − λv‖. Default 1e-6.
@@ -65,6 +66,12 @@ impl Davidson {
         self
     }
 
+    /// Leaves the last `reserved` vectors of the set to the operator or the monitor.
+    pub fn reserved(mut self, reserved: usize) -> Self {
+        self.reserved = reserved;
+        self
+    }
+
     /// Selects the random start vectors. Default 0.
     pub fn seed(mut self, seed: u64) -> Self {
         self.seed = seed;
@@ -74,12 +81,14 @@ impl Davidson {
     /// The size of the set of vectors that converges fastest. Any size from the minimum up works.
     pub fn preferred_vectors(&self, dimension: usize) -> usize {
         let size = self.count.saturating_mul(4).saturating_add(2);
-        2usize.saturating_mul(if dimension <= DENSE_DIMENSION { dimension } else { size.min(dimension) })
+        2usize
+            .saturating_mul(if dimension <= DENSE_DIMENSION { dimension } else { size.min(dimension) })
+            .saturating_add(self.reserved)
     }
 
     /// The smallest set of vectors that works: a basis of two more than the wanted pairs, and its image.
     pub fn minimum_vectors(&self, dimension: usize) -> usize {
-        self.count.saturating_add(2).min(dimension).saturating_mul(2)
+        self.count.saturating_add(2).min(dimension).saturating_mul(2).saturating_add(self.reserved)
     }
 
     /// Runs the iteration.
@@ -95,7 +104,7 @@ impl Davidson {
             return Err(Error::TooFewVectors { needed, available });
         }
         let count = self.count.min(dimension);
-        let capacity = dimension.min(available / 2);
+        let capacity = dimension.min((available - self.reserved) / 2);
         let whole = capacity == dimension;
         let mut space = Subspace::new(capacity);
         self.start(&mut space, operator, vectors, if whole { dimension } else { count })?;
@@ -145,8 +154,7 @@ impl Davidson {
         monitor: &mut dyn Monitor<V>,
     ) -> Result<(usize, bool), Error> {
         let count = self.count;
-        let capacity = space.size() + space.room();
-        let spare = capacity - count;
+        let spare = space.size() + space.room() - count;
         let mut residuals = vec![f64::INFINITY; count];
         let mut moving = vec![];
         let mut watch = StallWatch::default();
@@ -161,7 +169,7 @@ impl Davidson {
                 moving.truncate(spare - block);
                 let extra = (spare - block - moving.len()) * 2 / 5;
                 space.restart(vectors, (count + extra).min(space.size()), &moving)?;
-                if monitor.restarted(vectors, count, [capacity - 1, 2 * capacity - 1]).is_break() {
+                if monitor.restarted(vectors, count).is_break() {
                     return Ok((number, true));
                 }
             }

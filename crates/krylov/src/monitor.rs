@@ -24,9 +24,9 @@ pub trait Monitor<V> {
         false
     }
 
-    /// Called after each restart, when vectors `0..count` are the best eigenvectors so far. Only the two
-    /// `spare` vectors may be changed. `Break` ends the run with what it has.
-    fn restarted(&mut self, _vectors: &mut V, _count: usize, _spare: [usize; 2]) -> ControlFlow<()> {
+    /// Called after each restart, when vectors `0..count` are the best eigenvectors so far. They must not
+    /// be changed. `Break` ends the run with what it has.
+    fn restarted(&mut self, _vectors: &mut V, _count: usize) -> ControlFlow<()> {
         ControlFlow::Continue(())
     }
 }

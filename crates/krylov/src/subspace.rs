@@ -51,7 +51,7 @@ impl Subspace {
         let mut new = old + orthonormal::extend(vectors, old, chosen)?;
         // Orthogonalising can magnify what confining left, so the two take turns.
         for _ in 0..MOST_CONFINEMENTS {
-            if new == old || !operator.confine(vectors, old..new, self.capacity + old..self.capacity + new)? {
+            if new == old || !operator.confine(vectors, old..new)? {
                 break;
             }
             new = old + orthonormal::extend(vectors, old, &(0..new - old).collect::<Vec<_>>())?;

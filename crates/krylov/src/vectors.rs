@@ -57,13 +57,8 @@ pub trait Operator<V: Vectors> {
     }
 
     /// For a search within an invariant subspace: brings new orthonormal directions back into it if they
-    /// have strayed, and says whether they had. `scratch` is as many vectors as they are.
-    fn confine(
-        &self,
-        _vectors: &mut V,
-        _directions: Range<usize>,
-        _scratch: Range<usize>,
-    ) -> Result<bool, Error> {
+    /// have strayed, and says whether they had.
+    fn confine(&self, _vectors: &mut V, _directions: Range<usize>) -> Result<bool, Error> {
         Ok(false)
     }
 }

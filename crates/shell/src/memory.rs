@@ -273,7 +273,7 @@ pub(crate) fn fit(
     };
 
     if placement.plan.vectors_on_disk > 0 {
-        let scratch = |source| deuteron_krylov::Error::Scratch { folder: demand.scratch.to_owned(), source };
+        let scratch = |source| Error::Read { path: demand.scratch.to_owned(), source };
         let (free, needed) = (
             fs4::available_space(demand.scratch).map_err(scratch)?,
             (placement.plan.vectors_on_disk + demand.states) as f64 * sizes.vector as f64,

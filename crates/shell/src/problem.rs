@@ -139,6 +139,21 @@ impl Problem {
         self.blocks.iter().map(|block| block.states).sum()
     }
 
+    /// Whether differences between the energies of the two mean anything: they have one interaction and,
+    /// within one nucleus, the same Hamiltonian and the same truncation of each parity that both have.
+    pub fn shares_energy_scale(&self, other: &Self) -> bool {
+        let file = |problem: &Self| {
+            std::path::Path::new(problem.interaction.name()).file_stem().map(ToOwned::to_owned)
+        };
+        if self.nucleus != other.nucleus {
+            return file(self) == file(other);
+        }
+        let same_basis =
+            |a: &Block, b: &Block| a.parity != b.parity || a.fock.at_two_m(0) == b.fock.at_two_m(0);
+        self.elements.agrees_with(&other.elements)
+            && self.blocks.iter().all(|a| other.blocks.iter().all(|b| same_basis(a, b)))
+    }
+
     /// The first thing in which two eigenvalue problems differ.
     pub(crate) fn difference(&self, other: &Self) -> Option<&'static str> {
         let same_bases =

@@ -40,6 +40,32 @@ fn one_j_gives_exactly_the_states_of_that_j() {
 }
 
 #[test]
+fn one_j_holds_where_there_are_many_others() {
+    // J runs up to 20 here.
+    let nucleus = || builder("Te104").parity(Parity::Positive);
+    let (all, found) = (solve(nucleus(), 6), solve(nucleus().two_j(4), 6));
+    let expected = all.levels().iter().filter(|level| level.two_j == 4);
+    assert!(
+        expected.clone().count() > 0
+            && found.levels().iter().all(|level| (level.j_squared - 6.0).abs() < 1e-9)
+    );
+    found
+        .levels()
+        .iter()
+        .zip(expected)
+        .for_each(|(found, expected)| assert_near(found.energy, expected.energy));
+}
+
+#[test]
+fn energies_compare_only_within_one_truncation_of_a_parity() {
+    let problem = |parity, most| builder("Ni60").parity(parity).occupy(&[7], 0..=most).build().unwrap();
+    let positive = problem(Parity::Positive, 2);
+    assert!(positive.shares_energy_scale(&problem(Parity::Negative, 1)));
+    assert!(!positive.shares_energy_scale(&problem(Parity::Positive, 0)));
+    assert!(positive.shares_energy_scale(&positive.related(positive.nucleus()).two_j(4).build().unwrap()));
+}
+
+#[test]
 fn the_lawson_term_separates_the_spurious_states() {
     let shapes = [[0, 0, 1], [0, 1, 3], [0, 1, 1]];
     let orbits: Vec<Orbit> =
@@ -74,10 +100,12 @@ fn single_precision_and_vectors_on_disk_give_the_same_levels() {
     let single = solver.precision(Precision::Single);
     assert_eq!(2 * single.plan(expected.problem()).unwrap().memory().vector_bytes, roomy.vector_bytes);
     assert_same_levels(&solve_with(single.clone(), builder("Na23")), &expected, 1e-4);
-    assert_same_levels(
-        &solve_with(single, builder("Na23").two_j(3)),
-        &solve(builder("Na23").two_j(3), 4),
-        1e-4,
+    assert!(
+        single
+            .plan(&builder("Na23").two_j(3).build().unwrap())
+            .unwrap_err()
+            .to_string()
+            .contains("needs f64")
     );
 }
 

@@ -144,8 +144,10 @@ fn summarise(solutions: &[Solution], analyzer: &Analyzer) -> Result<String, Fail
             "a summary holds one nucleus, but these results have {nucleus} and {other}"
         )));
     }
-    if solutions.iter().any(|solution| short_name(solution.problem()) != interaction) {
-        note("warning: the results have different interactions, and the summary mixes their levels");
+    if solutions.iter().any(|a| solutions.iter().any(|b| !a.problem().shares_energy_scale(b.problem()))) {
+        note(
+            "warning: the results have different interactions or truncations, and the summary mixes their levels",
+        );
     }
     let order = merged(solutions);
     let entry = |&[result, state]: &[usize; 2]| {

@@ -5,7 +5,7 @@ use crate::failure::Failure;
 use crate::output::note;
 use clap::Args;
 use deuteron_shell::{Solution, Solver};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -57,12 +57,17 @@ impl PersistenceOptions {
         let named = self.resume.clone().flatten();
         let checkpoint =
             self.checkpoint.clone().or(beside_out).or(named.clone().filter(|path| !is_result(path)));
-        let absolute = |path: &Option<PathBuf>| path.as_ref().and_then(|path| std::path::absolute(path).ok());
-        if checkpoint.is_some() && absolute(&checkpoint) == absolute(&self.out) {
+        let absolute = |path: &Option<PathBuf>| path.as_deref().and_then(resolved);
+        if absolute(&checkpoint).is_some() && absolute(&checkpoint) == absolute(&self.out) {
             return Err(Failure::BadInput("the checkpoint and --out must be different files".to_owned()));
         }
 
-        let resumed = self.resume.as_ref().and(named.or(checkpoint.clone()));
+        // A run that ended unconverged may have left a result and no checkpoint.
+        let unfinished = self
+            .out
+            .clone()
+            .filter(|out| out.exists() && !checkpoint.as_ref().is_some_and(|path| path.exists()));
+        let resumed = self.resume.as_ref().and(named.or(unfinished).or(checkpoint.clone()));
         match (&resumed, &self.start) {
             (Some(path), _) => solver = solver.resume(path),
             (None, Some(path)) => solver = solver.start_from(Solution::load(path)?),
@@ -74,8 +79,13 @@ impl PersistenceOptions {
             (None, None) => {}
         }
         if let Some(path) = &checkpoint {
-            let continued = absolute(&resumed) == absolute(&checkpoint) && !is_result(path);
-            if path.is_file() && !continued && !self.force {
+            if is_result(path) {
+                return Err(Failure::BadInput(format!(
+                    "{} is a finished result, which a checkpoint never replaces",
+                    path.display()
+                )));
+            }
+            if path.is_file() && absolute(&resumed) != absolute(&checkpoint) && !self.force {
                 return Err(Failure::BadInput(format!(
                     "the checkpoint {} exists: --resume continues from it, and --force replaces it",
                     path.display()
@@ -86,6 +96,12 @@ impl PersistenceOptions {
         }
         Ok((solver, Files { out, checkpoint }))
     }
+}
+
+/// The path without links or `..`, whether or not the file exists yet.
+fn resolved(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(path).ok()?;
+    path.canonicalize().ok().or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
 }
 
 /// The first Ctrl-C or SIGTERM sets the flag, and the second ends the process.

@@ -1,6 +1,6 @@
 //! `deuteron shell strength`.
 
-use super::analysis::{ChargeOptions, ResourceOptions, load, lowest};
+use super::analysis::{ChargeOptions, ResourceOptions, load};
 use super::notation::{short_name, state_cells, strength_cell, strength_title};
 use super::problem::bounds;
 use super::strength_file::{FORMAT, Line, StrengthFile, VERSION};
@@ -12,7 +12,7 @@ use crate::output::Output;
 use crate::progress::StatusLine;
 use clap::Args;
 use deuteron_runtime::DeviceName;
-use deuteron_shell::{Multipole, Nucleus, Pole, Problem, Solution};
+use deuteron_shell::{Level, Multipole, Nucleus, Pole, Problem, Solution};
 use serde_json::json;
 use std::io::Write;
 use std::ops::RangeInclusive;
@@ -54,6 +54,15 @@ pub struct Options {
     resources: ResourceOptions,
 }
 
+/// The energy with any Lawson term, as the poles have it.
+fn eigenvalue(problem: &Problem, level: &Level) -> f64 {
+    level.energy + problem.beta_cm() * level.centre_of_mass.unwrap_or(0.0)
+}
+
+fn lowest(problem: &Problem, levels: &[Level]) -> f64 {
+    levels.iter().map(|level| eigenvalue(problem, level)).fold(f64::INFINITY, f64::min)
+}
+
 impl Options {
     /// The space of the final states, and their lowest energy if a result gives it.
     fn target(&self, initial: &Solution) -> Result<(Problem, Option<f64>), Failure> {
@@ -63,11 +72,11 @@ impl Options {
                 let (problem, levels) = Solution::load_levels(path)?;
                 // The two parities of one nucleus are often separate results.
                 let own = if problem.nucleus() == from.nucleus() {
-                    lowest(initial.levels())
+                    lowest(from, initial.levels())
                 } else {
                     f64::INFINITY
                 };
-                (problem.related(problem.nucleus()), Some(lowest(&levels).min(own)))
+                (problem.related(problem.nucleus()), Some(lowest(&problem, &levels).min(own)))
             }
             (None, None) if self.op == Multipole::GamowTeller => {
                 return Err(Failure::BadInput(
@@ -95,7 +104,7 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
     drop(status);
 
     let level = &from.levels()[options.state];
-    let zero = ground_energy.unwrap_or(level.energy);
+    let zero = ground_energy.unwrap_or(eigenvalue(from.problem(), level));
     let poles: Vec<Line> = strength
         .poles
         .iter()

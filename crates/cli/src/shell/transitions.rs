@@ -1,7 +1,7 @@
 //! `deuteron shell transitions`.
 
 use super::analysis::{ChargeOptions, CsvOptions, Ends, ResourceOptions};
-use super::notation::{short_name, state_cells, strength_cell, strength_title};
+use super::notation::{state_cells, strength_cell, strength_title};
 use super::table::{Table, aligned};
 use crate::failure::Failure;
 use crate::output::{Output, note};
@@ -116,9 +116,9 @@ impl Row {
 pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
     let write_csv = options.csv.prepare()?;
     let ends = Ends::load(&options.from, options.to.as_deref())?;
-    if short_name(ends.from.problem()) != short_name(ends.to().problem()) {
+    if !ends.from.problem().shares_energy_scale(ends.to().problem()) {
         note(
-            "warning: the results have different interactions, so transition energies and lifetimes compare unlike energies",
+            "warning: the results have different interactions or truncations, so transition energies and lifetimes compare unlike energies",
         );
     }
     let (analyzer, device) = options.resources.analyzer(device, &ends.from)?;

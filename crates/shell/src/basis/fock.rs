@@ -91,14 +91,6 @@ impl Fock {
         Self { total: Conserved { two_m: two_m as i16, ..self.total }, ..self.clone() }
     }
 
-    /// Twice the highest M that has states, given that this one has.
-    pub fn highest_two_m(&self) -> Result<i32, Error> {
-        let [protons, neutrons] = self.species_graphs()?;
-        let has_states = |&two_m: &i32| self.at_two_m(two_m).sectors(&protons, &neutrons).next().is_some();
-        let own = i32::from(self.total.two_m);
-        Ok((own..).step_by(2).take_while(has_states).last().unwrap_or(own))
-    }
-
     pub fn modes_of(&self, species: Species) -> Range<usize> {
         let protons = self.modes.partition_point(|mode| mode.species == Species::Proton);
         if species == Species::Proton { 0..protons } else { protons..self.modes.len() }

@@ -164,6 +164,11 @@ impl Solver {
         {
             return Err(Error::Request(format!("the tolerance must be a positive number, not {tolerance}")));
         }
+        if problem.two_j().is_some() && self.precision == Precision::Single {
+            return Err(Error::Request(
+                "keeping one J needs f64 vectors: in f32, rounding lets the other J back in".to_owned(),
+            ));
+        }
         if let Origin::Solution(start) = &self.origin {
             let identity = |problem: &Problem| {
                 (problem.nucleus(), problem.two_m(), problem.interaction().space().clone())
@@ -188,10 +193,12 @@ impl Solver {
     }
 
     fn plan_on<'a>(&self, problem: &'a Problem, backend: Backend) -> Result<Plan<'a>, Error> {
-        let vectors = |states, dimension| {
-            let solver = Davidson::new(states);
+        fn range<const RESERVED: usize>(states: usize, dimension: usize) -> [usize; 2] {
+            let solver = Davidson::new(states).reserved(RESERVED);
             [solver.minimum_vectors(dimension), solver.preferred_vectors(dimension)]
-        };
+        }
+        let vectors =
+            if problem.two_j().is_some() { range::<{ projector::PROJECTOR_VECTORS }> } else { range::<0> };
         let mut stages = vec![];
         for block in &problem.blocks {
             let states = block.states.min(self.states as u128) as usize;

@@ -2,7 +2,7 @@
 
 use super::{
     Course, Origin, Plan, Stage,
-    projector::{Confined, Projector},
+    projector::{Confined, PROJECTOR_VECTORS, Projector},
     watch::Watch,
 };
 use crate::backend::Job;
@@ -160,14 +160,18 @@ impl Solve<'_, '_> {
         vectors: &mut Set<E>,
         mut guesses: usize,
     ) -> Result<Eigenpairs, Error> {
-        let (plan, stage, fock) = (self.plan, self.stage, &self.stage.blueprint.basis.fock);
-        let (capacity, scratch) = (vectors.count() / 2, vectors.count() - 1);
+        let (plan, stage) = (self.plan, self.stage);
+        let reserved = if plan.problem.two_j().is_some() { PROJECTOR_VECTORS } else { 0 };
+        let usable = vectors.count() - reserved;
+        let capacity = usable / 2;
         // A space that is diagonalised whole gives every J, and the wanted one is picked afterwards.
         let (one_j, whole) = (plan.problem.two_j().is_some(), capacity == vectors.dimension());
         let count = if one_j && whole { capacity } else { stage.states };
-        let projector = (one_j && !whole)
-            .then(|| Projector::new(j_squared, fock, plan.solver.precision, plan.tolerance()))
-            .transpose()?;
+        let projector = plan
+            .problem
+            .two_j()
+            .filter(|_| !whole)
+            .map(|two_j| Projector::new(j_squared, square(two_j), plan.tolerance(), usable));
         let mut watch =
             Watch { plan, stage, course: self.course, projector: projector.as_ref(), steps: 0, ending: None };
         loop {
@@ -184,13 +188,16 @@ impl Solve<'_, '_> {
                     if vector >= guesses {
                         vectors.randomize(vector, ((watch.steps as u64 + 1) << 40) + vector as u64)?;
                     }
-                    projector.project(vectors, vector, scratch)?;
+                    projector.project(vectors, vector)?;
                 }
                 guesses = start;
             }
             let steps_left = plan.solver.max_iterations.saturating_sub(watch.steps);
-            let solver =
-                Davidson::new(count).tolerance(plan.tolerance()).max_iterations(steps_left).guesses(guesses);
+            let solver = Davidson::new(count)
+                .tolerance(plan.tolerance())
+                .max_iterations(steps_left)
+                .guesses(guesses)
+                .reserved(reserved);
             let pairs = solver.solve_with_symmetry(
                 &Confined(hamiltonian, projector.as_ref()),
                 symmetry,
@@ -200,9 +207,16 @@ impl Solve<'_, '_> {
             if let Some(error) = watch.ending {
                 return Err(error);
             }
-            let strayed =
-                |projector: &Projector<'_, _>| projector.has_strayed(vectors, count, scratch, SPREAD);
-            if steps_left == 0 || !(pairs.stopped || projector.as_ref().map_or(Ok(false), strayed)?) {
+            let strayed = pairs.stopped
+                || projector.is_some() && {
+                    let (means, spreads) = means_and_spreads(j_squared, vectors, count)?;
+                    let wanted = square(plan.problem.two_m().unsigned_abs());
+                    means
+                        .into_iter()
+                        .zip(spreads)
+                        .any(|(mean, spread)| (mean - wanted).hypot(spread) > SPREAD)
+                };
+            if steps_left == 0 || !strayed {
                 return Ok(pairs);
             }
             (guesses, watch.steps) = (count, watch.steps + 1);

@@ -36,7 +36,7 @@ impl<S> Watch<'_, '_, S> {
         write_checkpoint(path, self.plan.problem, &self.course.record, source)
     }
 
-    fn act<V: Vectors>(&mut self, vectors: &mut V, count: usize, spare: [usize; 2]) -> Result<bool, Error>
+    fn act<V: Vectors>(&mut self, vectors: &mut V, count: usize) -> Result<bool, Error>
     where
         S: Operator<V>,
     {
@@ -52,7 +52,7 @@ impl<S> Watch<'_, '_, S> {
             (self.course.report)(event);
             self.course.last_checkpoint = Instant::now();
         }
-        Ok(self.projector.map_or(Ok(false), |projector| projector.has_leaked(vectors, count, spare))?)
+        Ok(self.projector.map_or(Ok(false), |projector| projector.has_leaked(vectors, count))?)
     }
 }
 
@@ -78,8 +78,8 @@ impl<V: Vectors, S: Operator<V>> Monitor<V> for Watch<'_, '_, S> {
         self.plan.solver.stop.load(Ordering::Relaxed) || self.checkpoint_due()
     }
 
-    fn restarted(&mut self, vectors: &mut V, count: usize, spare: [usize; 2]) -> ControlFlow<()> {
-        match self.act(vectors, count, spare) {
+    fn restarted(&mut self, vectors: &mut V, count: usize) -> ControlFlow<()> {
+        match self.act(vectors, count) {
             Ok(false) => return ControlFlow::Continue(()),
             Ok(true) => {}
             Err(error) => self.ending = Some(error),
