@@ -25,6 +25,16 @@ pub(crate) fn phase(doubled: i32) -> f64 {
     if doubled % 4 == 0 { 1.0 } else { -1.0 }
 }
 
+/// J(J + 1) from 2J.
+pub(crate) fn square(doubled: u32) -> f64 {
+    f64::from(doubled * (doubled + 2)) / 4.0
+}
+
+/// The 2J, even or odd as `like` is, whose J(J + 1) is nearest: 2J + 1 = √(4⟨J²⟩ + 1).
+pub(crate) fn nearest_doubled(square: f64, like: u32) -> u32 {
+    2 * (((4.0 * square + 1.0).sqrt() - 1.0 - f64::from(like % 2)) / 2.0).round() as u32 + like % 2
+}
+
 pub(crate) fn triangle(a: i32, b: i32, c: i32) -> bool {
     (a + b + c) % 2 == 0 && (a - b).abs() <= c && c <= a + b
 }

@@ -200,7 +200,8 @@ impl Sizes<'_> {
         let room = free.checked_sub(band)?.checked_sub(dense(fewest))?;
         plan.vectors = self.most(states, |vectors| vectors * self.vector + results <= room);
         if fewest.saturating_mul(self.vector) > room {
-            // On disk, a basis of three times the states is the best bargain between steps and traffic.
+            // Every vector on disk adds traffic, so the basis stops at three per state: it, its step and a new direction.
+
             self.demand.budget?;
             plan.vectors = self.most(states, |vectors| vectors <= 6 * states as u64);
         }

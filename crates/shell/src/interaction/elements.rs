@@ -1,6 +1,6 @@
 //! The matrix elements of a scalar one- plus two-body operator, in coupled form.
 
-use crate::angular::{phase, triangle};
+use crate::angular::{phase, square, triangle};
 use crate::{Error, ModelSpace};
 use std::collections::BTreeMap;
 
@@ -45,8 +45,7 @@ impl Elements {
 
     /// J² = Σ jᵢ² + Σ 2 jᵢ·jₖ.
     pub fn j_squared(space: &ModelSpace) -> Self {
-        let square =
-            |orbit: usize| f64::from(space.orbits()[orbit].two_j * (space.orbits()[orbit].two_j + 2)) / 4.0;
+        let square = |orbit: usize| square(space.orbits()[orbit].two_j);
         Self::tabulate(
             space,
             |a, b| if a == b { square(a) } else { 0.0 },

@@ -49,7 +49,9 @@ pub struct Plan<'a> {
 #[derive(Debug)]
 struct Stage {
     parity: Parity,
+    /// How many states are wanted, and how many there are.
     states: usize,
+    eigenstates: u128,
     blueprint: Blueprint,
     placement: Placement,
 }
@@ -210,7 +212,13 @@ impl Solver {
                 scratch: &self.scratch,
             };
             let (blueprint, placement) = memory::fit(&backend, &block.fock, demand)?;
-            stages.push(Stage { parity: block.parity, states, blueprint, placement });
+            stages.push(Stage {
+                parity: block.parity,
+                states,
+                eigenstates: block.states,
+                blueprint,
+                placement,
+            });
         }
         Ok(Plan { problem, solver: self.clone(), backend, stages })
     }

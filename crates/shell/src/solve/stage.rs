@@ -5,6 +5,7 @@ use super::{
     projector::{Confined, PROJECTOR_VECTORS, Projector},
     watch::Watch,
 };
+use crate::angular::{nearest_doubled, square};
 use crate::backend::Job;
 use crate::engine::{Engine, Timed};
 use crate::interaction::Elements;
@@ -54,8 +55,11 @@ impl Job for Solve<'_, '_> {
         let vectors = &mut self.stage.placement.allocate(engine, &self.plan.solver.scratch)?;
 
         let guesses = self.load_guesses(vectors)?;
-        let nearest_two_j =
-            if problem.two_m() % 2 == 0 { nearest_doubled::<0> } else { nearest_doubled::<1> };
+        let nearest_two_j: fn(f64) -> u32 = if problem.two_m() % 2 == 0 {
+            |square| nearest_doubled(square, 0)
+        } else {
+            |square| nearest_doubled(square, 1)
+        };
         let mut pairs = self.converge(
             &hamiltonian,
             &j_squared,
@@ -95,11 +99,7 @@ impl Job for Solve<'_, '_> {
             let (eigenvalue, j_squared) = (pairs.values[index], pairs.symmetry_values[index]);
             let (t_squared, centre_of_mass) =
                 (square(two_tz) + excesses[index], centre_of_mass.as_ref().map(|(means, _)| means[index]));
-            let two_t = if two_tz % 2 == 0 {
-                nearest_doubled::<0>(t_squared)
-            } else {
-                nearest_doubled::<1>(t_squared)
-            };
+            let two_t = nearest_doubled(t_squared, two_tz);
             let level = Level {
                 energy: eigenvalue - problem.beta_cm() * centre_of_mass.unwrap_or(0.0),
                 two_j: nearest_two_j(j_squared),
@@ -177,13 +177,8 @@ impl Solve<'_, '_> {
         loop {
             if let Some(projector) = &projector {
                 // Where all states of this J fit, their span is the answer; iterating would only breed rounding.
-                let all = plan
-                    .problem
-                    .blocks
-                    .iter()
-                    .find(|block| block.parity == stage.parity)
-                    .map_or(0, |block| block.states);
-                let start = if all <= capacity as u128 { all as usize } else { count };
+                let start =
+                    if stage.eigenstates <= capacity as u128 { stage.eigenstates as usize } else { count };
                 for vector in 0..start {
                     if vector >= guesses {
                         vectors.randomize(vector, ((watch.steps as u64 + 1) << 40) + vector as u64)?;
@@ -243,14 +238,4 @@ fn commute<V: Vectors>(
     a.apply(vectors, w, v)?;
     vectors.combine(&[v..v + 1, u..u + 1], &[1.0, -1.0], w..w + 1)?;
     Ok(normalize(vectors, w)? <= 1e-6 * normalize(vectors, u)?)
-}
-
-/// J(J + 1) from 2J.
-fn square(doubled: u32) -> f64 {
-    f64::from(doubled * (doubled + 2)) / 4.0
-}
-
-/// The even or odd 2J whose J(J + 1) is nearest: 2J + 1 = √(4⟨J²⟩ + 1).
-fn nearest_doubled<const ODD: u32>(square: f64) -> u32 {
-    2 * (((4.0 * square + 1.0).sqrt() - 1.0 - f64::from(ODD)) / 2.0).round() as u32 + ODD
 }
