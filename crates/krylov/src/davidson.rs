@@ -91,6 +91,11 @@ impl Davidson {
         self.count.saturating_add(2).min(dimension).saturating_mul(2).saturating_add(self.reserved)
     }
 
+    /// How many basis vectors it keeps in this set. A space no larger is diagonalised whole.
+    pub fn basis_size(&self, vectors: &impl Vectors) -> usize {
+        vectors.dimension().min(vectors.count().saturating_sub(self.reserved) / 2)
+    }
+
     /// Runs the iteration.
     pub fn solve<V: Vectors>(
         &self,
@@ -104,7 +109,7 @@ impl Davidson {
             return Err(Error::TooFewVectors { needed, available });
         }
         let count = self.count.min(dimension);
-        let capacity = dimension.min((available - self.reserved) / 2);
+        let capacity = self.basis_size(vectors);
         let whole = capacity == dimension;
         let mut space = Subspace::new(capacity);
         self.start(&mut space, operator, vectors, if whole { dimension } else { count })?;

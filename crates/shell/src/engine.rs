@@ -3,7 +3,7 @@
 use crate::Error;
 use crate::basis::{Basis, Fock, Layout};
 use crate::interaction::Elements;
-use crate::operator::{Blocks, Centroids, Channels, Schedule};
+use crate::operator::{Blocks, Centroids, Channels, Schedule, Vacuum};
 use deuteron_krylov::{self as krylov, Precision, TieredVectors, Vectors};
 use rayon::prelude::*;
 use std::cell::Cell;
@@ -22,15 +22,16 @@ pub(crate) struct Blueprint {
 }
 
 impl Blueprint {
-    /// A nearly full shell beside an open one has a great many spectators, as it can lose any two
-    /// nucleons. Where that makes the tables large, the cut moves to the boundary that makes them smallest.
+    /// Where the usual cut makes the tables large, it moves to the boundary between shells that makes them smallest.
     pub fn new(fock: &Fock, layout: Layout, precision: Precision) -> Result<Self, Error> {
-        let usual = Self::for_basis(Basis::new(fock, layout)?, precision)?;
+        let vacuum = Vacuum::nearest(fock)?;
+        let usual = Self::for_basis(Basis::new(fock, layout)?, vacuum.clone(), precision)?;
+
         if usual.table_bytes() < SMALL_TABLES.max(2 * usual.basis.dimension as u128) {
             return Ok(usual);
         }
         let at =
-            |cut| Basis::with_cut(fock, cut, layout).and_then(|basis| Self::for_basis(basis, precision)).ok();
+            |cut| Self::for_basis(Basis::with_cut(fock, cut, layout).ok()?, vacuum.clone(), precision).ok();
         let others: Vec<Self> =
             Basis::shell_boundaries(fock).collect::<Vec<_>>().into_par_iter().filter_map(at).collect();
         Ok(others
@@ -38,8 +39,8 @@ impl Blueprint {
             .fold(usual, |best, other| if other.table_bytes() < best.table_bytes() { other } else { best }))
     }
 
-    pub fn for_basis(basis: Basis, precision: Precision) -> Result<Self, Error> {
-        let channels = Channels::new(&basis.fock);
+    pub fn for_basis(basis: Basis, vacuum: Vacuum, precision: Precision) -> Result<Self, Error> {
+        let channels = Channels::new(&basis.fock, vacuum);
         Ok(Self { schedule: Schedule::new(&basis, &channels)?, basis: Arc::new(basis), precision, channels })
     }
 
@@ -48,7 +49,7 @@ impl Blueprint {
     }
 
     pub fn centroids(&self, hamiltonian: &Elements) -> Centroids {
-        Centroids::new(&self.basis, &self.channels, &self.blocks(hamiltonian))
+        Centroids::new(&self.basis, hamiltonian)
     }
 
     /// Bytes of the hops, the links, the partitions, and the blocks of H, J², T² and two more.
@@ -93,6 +94,12 @@ pub(crate) struct Timed<'a, E: Engine> {
 impl<'a, E: Engine> Timed<'a, E> {
     pub fn new(engine: &'a E, elements: &Elements) -> Result<Self, Error> {
         Ok(Self { engine, matrix: engine.load(elements)?, spent: Cell::default() })
+    }
+
+    /// Becomes another operator, and goes on counting.
+    pub fn reload(&mut self, elements: &Elements) -> Result<(), Error> {
+        self.matrix = self.engine.load(elements)?;
+        Ok(())
     }
 }
 

@@ -61,3 +61,4 @@ pub use rates::log_ft;
 pub use solution::{Event, Level, Progress, Solution};
 pub use solve::{Plan, Solver};
 pub use space::{Doubled, ModelSpace, Orbit, Parity, Species};
+pub use stored::Spectrum;

@@ -97,7 +97,7 @@ pub(crate) struct Demand<'a> {
     /// Vectors that it will leave on the host.
     pub states: usize,
     /// The fewest and the most vectors that it can use, for so many states and this dimension.
-    pub vectors: fn(usize, usize) -> [usize; 2],
+    pub vectors: &'a dyn Fn(usize, usize) -> [usize; 2],
     pub precision: Precision,
     /// Only a stated budget lets vectors go to disk, because that is many times slower.
     pub budget: Option<u64>,
@@ -156,52 +156,62 @@ impl Sizes<'_> {
         self.tables.saturating_add(self.backend.algebra_bytes(self.dimension, vectors))
     }
 
-    fn place(&self, states: usize) -> Option<Placement> {
-        let (results, fewest) = (
-            (states.min(self.dimension) as u64).saturating_mul(self.vector),
-            self.most(states, |_| false) as u64,
-        );
-        let on_device =
-            |vectors: u64| vectors.saturating_mul(self.vector).saturating_add(self.other(vectors));
-        let dense = |vectors: u64| Backend::Cpu.algebra_bytes(self.dimension, vectors);
-        let mut plan = MemoryPlan {
-            vectors: 0,
+    fn on_device(&self, vectors: u64) -> u64 {
+        vectors.saturating_mul(self.vector).saturating_add(self.other(vectors))
+    }
+
+    /// The main memory for the dense eigenproblem.
+    fn dense(&self, vectors: u64) -> u64 {
+        Backend::Cpu.algebra_bytes(self.dimension, vectors)
+    }
+
+    fn results(&self, states: usize) -> u64 {
+        (states.min(self.dimension) as u64).saturating_mul(self.vector)
+    }
+
+    fn plan(&self, vectors: usize, other_bytes: u64, device_bytes: u64) -> MemoryPlan {
+        MemoryPlan {
+            vectors,
             vector_bytes: self.vector,
-            other_bytes: 0,
-            device_bytes: 0,
+            other_bytes,
+            device_bytes,
             available_bytes: self.available,
             vectors_on_host: 0,
             vectors_on_disk: 0,
-        };
-        if on_device(fewest) <= self.available {
-            let room =
-                if self.host.is_some() { self.available } else { self.available.saturating_sub(results) };
-            plan.vectors = self.most(states, |vectors| on_device(vectors) <= room);
-            (plan.other_bytes, plan.device_bytes) =
-                (self.other(plan.vectors as u64), on_device(plan.vectors as u64));
-            let spare = self.host.map_or(Some(self.available - plan.device_bytes), |host| {
-                host.checked_sub(dense(plan.vectors as u64))
-            })?;
-            return Some(Placement {
-                plan,
-                precision: self.demand.precision,
-                tiers: None,
-                spare_host_bytes: spare,
-            });
         }
+    }
 
+    fn place(&self, states: usize) -> Option<Placement> {
+        let fewest = self.most(states, |_| false) as u64;
+        if self.on_device(fewest) <= self.available {
+            self.resident(states)
+        } else {
+            self.tiered(states, fewest)
+        }
+    }
+
+    fn resident(&self, states: usize) -> Option<Placement> {
+        let room = self.available.saturating_sub(if self.host.is_some() { 0 } else { self.results(states) });
+        let vectors = self.most(states, |vectors| self.on_device(vectors) <= room) as u64;
+        let plan = self.plan(vectors as usize, self.other(vectors), self.on_device(vectors));
+        let spare_host_bytes = self
+            .host
+            .map_or(Some(self.available - plan.device_bytes), |host| host.checked_sub(self.dense(vectors)))?;
+        Some(Placement { plan, precision: self.demand.precision, tiers: None, spare_host_bytes })
+    }
+
+    fn tiered(&self, states: usize, fewest: u64) -> Option<Placement> {
         // Two vectors visit the device, and observables later hold two in double precision.
-        (plan.other_bytes, plan.device_bytes) = (self.other(2), 16 * self.dimension as u64 + self.other(2));
+        let mut plan = self.plan(0, self.other(2), 16 * self.dimension as u64 + self.other(2));
         let free = self
             .host
             .or(self.available.checked_sub(plan.device_bytes))
             .filter(|_| plan.device_bytes <= self.available)?;
         let band = (free / 4).clamp(4096 * fewest.min(1 << 40), LARGEST_BAND.max(4096 * fewest.min(1 << 40)));
-        let room = free.checked_sub(band)?.checked_sub(dense(fewest))?;
-        plan.vectors = self.most(states, |vectors| vectors * self.vector + results <= room);
+        let room = free.checked_sub(band)?.checked_sub(self.dense(fewest))?;
+        plan.vectors = self.most(states, |vectors| vectors * self.vector + self.results(states) <= room);
         if fewest.saturating_mul(self.vector) > room {
             // Every vector on disk adds traffic, so the basis stops at three per state: it, its step and a new direction.
-
             self.demand.budget?;
             plan.vectors = self.most(states, |vectors| vectors <= 6 * states as u64);
         }

@@ -3,6 +3,7 @@
 use crate::basis::{Basis, COLUMNS, Layout};
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
+use crate::operator::Vacuum;
 use crate::{Interaction, ModelSpace, Orbit, Parity, Precision, Problem, Schematic, Species};
 use crate::{cpu::Cpu, gpu::Gpu, reference::Reference};
 use deuteron_krylov::Vectors;
@@ -127,7 +128,8 @@ fn compare_gpu_in(problem: &Problem, basis: Basis, seed: u64, device: DeviceName
     let space = problem.interaction().space();
     let elements = random_elements(space, seed);
     let precision = precision_of(seed);
-    let blueprint = Blueprint::for_basis(basis, precision).unwrap();
+    let blueprint =
+        Blueprint::for_basis(basis, Vacuum::nearest(&problem.blocks[0].fock).unwrap(), precision).unwrap();
     let [product, damped] = checked_product(
         &Gpu::new(&Device::open(device).unwrap(), &blueprint, &elements).unwrap(),
         space,
@@ -193,6 +195,29 @@ proptest! {
     fn the_cpu_agrees_with_the_reference(problem in problems(600), seed: u64) {
         compare_cpu(&problem, seed);
     }
+
+    #[test]
+    fn any_vacuum_and_cut_give_the_same_operator(
+        problem in problems(300),
+        seed: u64,
+        filled: u128,
+        cut: prop::sample::Index,
+    ) {
+        let (fock, space) = (&problem.blocks[0].fock, problem.interaction().space());
+        // Runs of filled modes, and every so often as many as there are quasiparticles, so that nothing folds.
+        let most = if seed % 2 == 0 { fock.total.size() as usize + (seed % 3) as usize } else { usize::MAX };
+        let mut vacuum = Vacuum { filled: vec![false; fock.modes.len()] };
+        let chosen = (0..fock.modes.len()).filter(|mode| filled >> (mode / 2) & 1 == 1);
+        chosen.take(most).for_each(|mode| vacuum.filled[mode] = true);
+        let basis = Basis::with_cut(fock, cut.index(fock.modes.len() + 1), Layout::Wide).unwrap();
+        let blueprint = Blueprint::for_basis(basis, vacuum, Precision::Double).unwrap();
+        let elements = random_elements(space, seed);
+        let [expected, _] =
+            checked_product(&Reference::new(&blueprint, &elements), space, &elements, Precision::Double);
+        let cpu = Cpu::new(&blueprint, &elements, Arch::new()).unwrap();
+        let [found, _] = checked_product(&cpu, space, &elements, Precision::Double);
+        assert_close(&found, &expected, "CPU", Precision::Double);
+    }
 }
 
 proptest! {
@@ -215,12 +240,17 @@ fn awkward_shapes_agree_everywhere() {
 #[test]
 fn any_cut_gives_the_same_operator() {
     let shells = [[0, 1, 3], [0, 1, 1], [1, 0, 1], [0, 2, 3]];
-    let problem = builder(space([&shells, &shells]), [5, 7]).excitations(0..=1).build().unwrap();
-    let (fock, space) = (&problem.blocks[1].fock, problem.interaction().space());
+    let problem = builder(space([&shells, &shells]), [5, 7])
+        .excitations(0..=1)
+        .parity(Parity::Negative)
+        .build()
+        .unwrap();
+    let (fock, space) = (&problem.blocks[0].fock, problem.interaction().space());
     let elements = random_elements(space, 8);
     for cut in Basis::shell_boundaries(fock) {
         let basis = || Basis::with_cut(fock, cut, Layout::Wide).unwrap();
-        let blueprint = Blueprint::for_basis(basis(), Precision::Double).unwrap();
+        let blueprint =
+            Blueprint::for_basis(basis(), Vacuum::nearest(fock).unwrap(), Precision::Double).unwrap();
         let [expected, _] =
             checked_product(&Reference::new(&blueprint, &elements), space, &elements, Precision::Double);
         let [found, _] = checked_product(

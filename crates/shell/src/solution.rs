@@ -63,6 +63,26 @@ impl Solution {
         &self.levels
     }
 
+    /// Only these states, in this order. The wave functions are shared, not copied.
+    pub fn select(&self, states: &[usize]) -> Result<Self, Error> {
+        states.iter().try_for_each(|&state| self.level(state).map(drop))?;
+        let (levels, waves) =
+            states.iter().map(|&state| (self.levels[state].clone(), self.waves[state].clone())).unzip();
+        match states {
+            [] => Err(Error::Request("select at least one state".to_owned())),
+            _ => Ok(Self { problem: self.problem.clone(), levels, waves, run: self.run.clone() }),
+        }
+    }
+
+    pub(crate) fn level(&self, state: usize) -> Result<&Level, Error> {
+        self.levels.get(state).ok_or_else(|| {
+            Error::Request(format!(
+                "there is no state {state}: the result has states 0 to {}",
+                self.levels.len() - 1
+            ))
+        })
+    }
+
     /// Whether every residual, of every parity, reached the tolerance.
     pub fn converged(&self) -> bool {
         self.run.converged

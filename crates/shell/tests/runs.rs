@@ -99,14 +99,18 @@ fn single_precision_and_vectors_on_disk_give_the_same_levels() {
 
     let single = solver.precision(Precision::Single);
     assert_eq!(2 * single.plan(expected.problem()).unwrap().memory().vector_bytes, roomy.vector_bytes);
-    assert_same_levels(&solve_with(single.clone(), builder("Na23")), &expected, 1e-4);
-    assert!(
-        single
-            .plan(&builder("Na23").two_j(3).build().unwrap())
-            .unwrap_err()
-            .to_string()
-            .contains("needs f64")
-    );
+    assert_same_levels(&solve_with(single, builder("Na23")), &expected, 1e-4);
+}
+
+#[test]
+fn single_precision_keeps_one_j() {
+    // Eight 0⁺ states reach far above the first 2⁺, so the first lift is not enough.
+    for (name, two_j, states) in [("Na23", 3, 4), ("Ne22", 0, 8)] {
+        let single = Solver::new().states(states).precision(Precision::Single).backend(Backend::Cpu);
+        let found = solve_with(single, builder(name).two_j(two_j));
+        assert_same_levels(&found, &solve(builder(name).two_j(two_j), states), 1e-4);
+        assert!(found.levels().iter().all(|level| level.residual <= 1e-3));
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::output::note;
 use bytesize::ByteSize;
 use clap::Args;
 use deuteron_runtime::DeviceName;
-use deuteron_shell::{Analyzer, Backend, Level, Solution};
+use deuteron_shell::{Analyzer, Backend, Level, Solution, Spectrum};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
@@ -31,9 +31,9 @@ impl ChargeOptions {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct ResourceOptions {
-    /// Main memory for intermediate vectors, like 8GB; the rest go to disk [default: half of what is free]
+    /// A budget of main memory, like 8GB; further wave functions go to disk [default: what is free]
     #[arg(long, value_name = "SIZE")]
     memory: Option<ByteSize>,
     /// The folder for vectors on disk [default: the temporary one]
@@ -51,14 +51,27 @@ impl ResourceOptions {
         let work = solution.problem().dimension() * solution.levels().len() as u128;
         let backend = device.map_or_else(|| Ok(Backend::for_work(work)), Backend::open)?;
         let name = backend.device_name().to_string();
-        let mut analyzer = Analyzer::new().backend(backend);
+        Ok((self.limited().backend(backend), name))
+    }
+
+    fn limited(&self) -> Analyzer {
+        let mut analyzer = Analyzer::new();
         if let Some(memory) = self.memory {
             analyzer = analyzer.memory(memory.as_u64());
         }
         if let Some(folder) = &self.scratch {
             analyzer = analyzer.scratch(folder);
         }
-        Ok((analyzer, name))
+        analyzer
+    }
+
+    pub fn load(&self, path: &Path) -> Result<Solution, Failure> {
+        let solution = self.limited().load(path).map_err(|error| match StrengthFile::read(path) {
+            Ok(Some(_)) => Failure::BadInput(format!("{} is a strength function, which can be plotted or exported as CSV; this needs a result of `shell solve`", path.display())),
+            _ => error.into(),
+        })?;
+        warn_unless(solution.converged(), path);
+        Ok(solution)
     }
 }
 
@@ -80,18 +93,17 @@ impl CsvOptions {
     }
 }
 
-pub fn load(path: &Path) -> Result<Solution, Failure> {
-    let solution = Solution::load(path).map_err(|error| match StrengthFile::read(path) {
-        Ok(Some(_)) => Failure::BadInput(format!("{} is a strength function, which can be plotted or exported as CSV; this needs a result of `shell solve`", path.display())),
-        _ => error.into(),
-    })?;
-    if !solution.converged() {
+pub fn load_spectrum(path: &Path) -> Result<Spectrum, Failure> {
+    Ok(Spectrum::load(path).inspect(|spectrum| warn_unless(spectrum.converged, path))?)
+}
+
+fn warn_unless(converged: bool, path: &Path) {
+    if !converged {
         note(format_args!(
             "warning: {} did not converge, so what follows from it is not final",
             path.display()
         ));
     }
-    Ok(solution)
 }
 
 /// The lowest energy. With a Lawson term it need not be the first.
@@ -106,9 +118,9 @@ pub struct Ends {
 }
 
 impl Ends {
-    pub fn load(from: &Path, to: Option<&Path>) -> Result<Self, Failure> {
+    pub fn load(resources: &ResourceOptions, from: &Path, to: Option<&Path>) -> Result<Self, Failure> {
         let to = to.filter(|to| to.canonicalize().ok() != from.canonicalize().ok());
-        Ok(Self { from: load(from)?, other: to.map(load).transpose()? })
+        Ok(Self { from: resources.load(from)?, other: to.map(|to| resources.load(to)).transpose()? })
     }
 
     pub fn to(&self) -> &Solution {

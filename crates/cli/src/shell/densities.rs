@@ -34,35 +34,21 @@ pub struct Options {
     resources: ResourceOptions,
 }
 
-fn check(option: &str, state: Option<usize>, solution: &Solution) -> Result<(), Failure> {
-    let count = solution.levels().len();
-    state.filter(|&state| state >= count).map_or(Ok(()), |state| {
-        Err(Failure::BadInput(format!(
-            "{option} names state {state}, but the result has states 0 to {}",
-            count - 1
-        )))
-    })
-}
-
 pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
     let write_csv = options.csv.prepare()?;
-    let ends = Ends::load(&options.from, options.to.as_deref())?;
-    check("--state", options.state, &ends.from)?;
-    check("--to-state", options.to_state, ends.to())?;
+    let ends = Ends::load(&options.resources, &options.from, options.to.as_deref())?;
+    let only = |solution: &Solution, state: Option<usize>| {
+        state.map_or_else(|| Ok(solution.clone()), |state| solution.select(&[state]))
+    };
+    let (from, to) = (only(&ends.from, options.state)?, only(ends.to(), options.to_state)?);
     let (analyzer, device) = options.resources.analyzer(device, &ends.from)?;
     let (mut rows, status) = (vec![], StatusLine::new("densities"));
     for &rank in options.rank.iter().collect::<BTreeSet<_>>() {
-        let is_wanted = |density: &Density| {
-            options.state.is_none_or(|state| state == density.state)
-                && options.to_state.is_none_or(|state| state == density.to_state)
-        };
-        rows.extend(
-            analyzer
-                .densities(&ends.from, ends.to(), rank)?
-                .into_iter()
-                .filter(is_wanted)
-                .map(|density| (rank, density)),
-        );
+        for mut density in analyzer.densities(&from, &to, rank)? {
+            density.state += options.state.unwrap_or(0);
+            density.to_state += options.to_state.unwrap_or(0);
+            rows.push((rank, density));
+        }
     }
     drop(status);
     rows.sort_by_key(|(_, density)| (density.state, density.to_state));

@@ -1,6 +1,6 @@
 //! `deuteron shell export`.
 
-use super::analysis::{ResourceOptions, load, lowest};
+use super::analysis::{ResourceOptions, load_spectrum, lowest};
 use super::notation::{orbit_name, short_name};
 use super::strength_file::StrengthFile;
 use super::summary::{self, Section};
@@ -10,7 +10,7 @@ use crate::failure::Failure;
 use crate::output::{Output, note};
 use clap::{Args, ValueEnum};
 use deuteron_runtime::DeviceName;
-use deuteron_shell::{Analyzer, Backend, Level, Multipole, Solution};
+use deuteron_shell::{Analyzer, Backend, Level, Multipole, Solution, Spectrum};
 use serde_json::json;
 use std::io::Write;
 use std::path::PathBuf;
@@ -56,7 +56,11 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
         let table = table.map_or_else(|| level_table(&options.results), Ok)?;
         destination.write(|file| table.write_csv(file))?;
     } else {
-        let solutions = options.results.iter().map(|path| load(path)).collect::<Result<Vec<_>, _>>()?;
+        let solutions = options
+            .results
+            .iter()
+            .map(|path| ResourceOptions::default().load(path))
+            .collect::<Result<Vec<_>, _>>()?;
         let text = summarise(&solutions, &options.resources.analyzer(device, &solutions[0])?.0)?;
         destination.write(|file| file.write_all(text.as_bytes()))?;
     }
@@ -73,15 +77,15 @@ fn pole_table(file: StrengthFile) -> Table {
 
 /// It has an occupation column for every orbit of any of the results.
 fn level_table(paths: &[PathBuf]) -> Result<Table, Failure> {
-    let spectra = paths.iter().map(Solution::load_levels).collect::<Result<Vec<_>, _>>()?;
+    let spectra = paths.iter().map(|path| load_spectrum(path)).collect::<Result<Vec<_>, _>>()?;
     let mut orbits = vec![];
-    for orbit in spectra.iter().flat_map(|(problem, _)| problem.interaction().space().orbits()) {
+    for orbit in spectra.iter().flat_map(|spectrum| spectrum.problem.interaction().space().orbits()) {
         if !orbits.contains(orbit) {
             orbits.push(*orbit);
         }
     }
     let mut rows = vec![];
-    for (path, (problem, levels)) in paths.iter().zip(&spectra) {
+    for (path, Spectrum { problem, levels, .. }) in paths.iter().zip(&spectra) {
         let zero = lowest(levels);
         let own = problem.interaction().space().orbits();
         for (state, level) in levels.iter().enumerate() {

@@ -4,7 +4,7 @@ use crate::destination::Destination;
 use crate::failure::Failure;
 use crate::output::note;
 use clap::Args;
-use deuteron_shell::{Solution, Solver};
+use deuteron_shell::{Analyzer, Solution, Solver, Spectrum};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -47,9 +47,9 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl PersistenceOptions {
-    pub fn prepare(&self, mut solver: Solver) -> Result<(Solver, Files), Failure> {
+    pub fn prepare(&self, mut solver: Solver, loader: &Analyzer) -> Result<(Solver, Files), Failure> {
         let out = self.out.as_ref().map(|path| Destination::new(path, self.force)).transpose()?;
-        let is_result = |path: &PathBuf| Solution::load_levels(path).is_ok();
+        let is_result = |path: &PathBuf| Spectrum::load(path).is_ok();
         let beside_out = self.out.clone().map(|mut path| {
             path.as_mut_os_string().push(".checkpoint");
             path
@@ -70,7 +70,7 @@ impl PersistenceOptions {
         let resumed = self.resume.as_ref().and(named.or(unfinished).or(checkpoint.clone()));
         match (&resumed, &self.start) {
             (Some(path), _) => solver = solver.resume(path),
-            (None, Some(path)) => solver = solver.start_from(Solution::load(path)?),
+            (None, Some(path)) => solver = solver.start_from(loader.load(path)?),
             (None, None) if self.resume.is_some() => {
                 return Err(Failure::BadInput(
                     "--resume needs a path, or the --out or --checkpoint of the earlier run".to_owned(),

@@ -1,6 +1,6 @@
 //! `deuteron shell plot`.
 
-use super::analysis::{ChargeOptions, ResourceOptions, load, lowest};
+use super::analysis::{ChargeOptions, ResourceOptions, load_spectrum, lowest};
 use super::notation::{isotope, raised_spin, short_name};
 use super::picture::Canvas;
 use super::picture::scheme::{self, Arrow, Column};
@@ -12,7 +12,7 @@ use crate::failure::Failure;
 use crate::output::Output;
 use clap::{Args, ValueEnum};
 use deuteron_runtime::DeviceName;
-use deuteron_shell::{Backend, Level, Multipole, Parity, Solution};
+use deuteron_shell::{Backend, Level, Multipole, Parity, Solution, Spectrum};
 use serde_json::json;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -115,10 +115,12 @@ impl Options {
     }
 
     fn level_schemes(&self, device: Option<DeviceName>) -> Result<Canvas, Failure> {
-        let spectra = self.results.iter().map(Solution::load_levels).collect::<Result<Vec<_>, _>>()?;
-        let lowest_of_all = spectra.iter().map(|(_, levels)| lowest(levels)).fold(f64::INFINITY, f64::min);
+        let spectra = self.results.iter().map(|path| load_spectrum(path)).collect::<Result<Vec<_>, _>>()?;
+        let lowest_of_all =
+            spectra.iter().map(|spectrum| lowest(&spectrum.levels)).fold(f64::INFINITY, f64::min);
         let mut columns = vec![];
-        for (index, (path, (problem, levels))) in self.results.iter().zip(&spectra).enumerate() {
+        for (index, (path, Spectrum { problem, levels, .. })) in self.results.iter().zip(&spectra).enumerate()
+        {
             let zero = if self.common_zero { lowest_of_all } else { lowest(levels) };
             let is_shown =
                 |&state: &usize| self.max_energy.is_none_or(|most| levels[state].energy - zero <= most);
@@ -158,7 +160,7 @@ impl Options {
         shown: &[usize],
         device: Option<DeviceName>,
     ) -> Result<Vec<Arrow>, Failure> {
-        let solution = load(path)?;
+        let solution = Solution::load(path)?;
         let unit = operator.weisskopf_unit(solution.problem().nucleus().mass());
         let unit = unit.ok_or_else(|| {
             Failure::BadInput(format!("--transitions takes E1, E2, E3 or M1: {operator} leaves the nucleus"))

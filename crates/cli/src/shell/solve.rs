@@ -9,7 +9,7 @@ use crate::progress::StatusLine;
 use bytesize::ByteSize;
 use clap::Args;
 use deuteron_runtime::DeviceName;
-use deuteron_shell::{Backend, Event, Nucleus, Plan, Precision, Progress, Solver};
+use deuteron_shell::{Analyzer, Backend, Event, Nucleus, Plan, Precision, Progress, Solver};
 use serde_json::json;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -63,12 +63,18 @@ impl Options {
         }
         Ok(solver)
     }
+
+    /// Under a budget, the result that starts a run waits on disk.
+    fn loader(&self) -> Analyzer {
+        let loader = self.scratch.iter().fold(Analyzer::new(), Analyzer::scratch);
+        if self.memory.is_some() { loader.memory(0) } else { loader }
+    }
 }
 
 pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
     let start = Instant::now();
     let problem = options.operators.apply(options.problem.builder(options.nucleus)?).build()?;
-    let (solver, files) = options.persistence.prepare(options.solver(device)?)?;
+    let (solver, files) = options.persistence.prepare(options.solver(device)?, &options.loader())?;
     let (mut document, heading) = describe(&problem);
     output.heading(heading)?;
     let plan = solver.plan(&problem)?;

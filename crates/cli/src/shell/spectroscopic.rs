@@ -26,7 +26,7 @@ pub struct Options {
 
 pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
     let write_csv = options.csv.prepare()?;
-    let ends = Ends::load(&options.heavier, Some(&options.lighter))?;
+    let ends = Ends::load(&options.resources, &options.heavier, Some(&options.lighter))?;
     let (heavier, lighter) = (&ends.from, ends.to());
     let (analyzer, device) = options.resources.analyzer(device, heavier)?;
     let status = StatusLine::new("spectroscopic factors");

@@ -1,6 +1,6 @@
 //! `deuteron shell strength`.
 
-use super::analysis::{ChargeOptions, ResourceOptions, load};
+use super::analysis::{ChargeOptions, ResourceOptions, load_spectrum};
 use super::notation::{short_name, state_cells, strength_cell, strength_title};
 use super::problem::bounds;
 use super::strength_file::{FORMAT, Line, StrengthFile, VERSION};
@@ -12,7 +12,7 @@ use crate::output::Output;
 use crate::progress::StatusLine;
 use clap::Args;
 use deuteron_runtime::DeviceName;
-use deuteron_shell::{Level, Multipole, Nucleus, Pole, Problem, Solution};
+use deuteron_shell::{Level, Multipole, Nucleus, Pole, Problem, Solution, Spectrum};
 use serde_json::json;
 use std::io::Write;
 use std::ops::RangeInclusive;
@@ -69,7 +69,7 @@ impl Options {
         let from = initial.problem();
         let (mut builder, ground) = match (&self.to, self.daughter) {
             (Some(path), _) => {
-                let (problem, levels) = Solution::load_levels(path)?;
+                let Spectrum { problem, levels, .. } = load_spectrum(path)?;
                 // The two parities of one nucleus are often separate results.
                 let own = if problem.nucleus() == from.nucleus() {
                     lowest(from, initial.levels())
@@ -95,7 +95,7 @@ impl Options {
 
 pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
     let destination = options.out.as_ref().map(|path| Destination::new(path, options.force)).transpose()?;
-    let from = load(&options.from)?;
+    let from = options.resources.load(&options.from)?;
     let (target, ground_energy) = options.target(&from)?;
     let (analyzer, device) = options.resources.analyzer(device, &from)?;
     let status = StatusLine::new("Lanczos steps");

@@ -115,7 +115,7 @@ impl Row {
 
 pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
     let write_csv = options.csv.prepare()?;
-    let ends = Ends::load(&options.from, options.to.as_deref())?;
+    let ends = Ends::load(&options.resources, &options.from, options.to.as_deref())?;
     if !ends.from.problem().shares_energy_scale(ends.to().problem()) {
         note(
             "warning: the results have different interactions or truncations, so transition energies and lifetimes compare unlike energies",

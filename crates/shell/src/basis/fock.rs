@@ -91,6 +91,17 @@ impl Fock {
         Self { total: Conserved { two_m: two_m as i16, ..self.total }, ..self.clone() }
     }
 
+    pub fn is_truncated(&self) -> bool {
+        !self.limits.is_empty()
+    }
+
+    /// The basis states in which one mode holds no quasiparticle.
+    pub fn with_empty_mode(&self, mode: usize) -> Self {
+        let mut fewer = self.clone();
+        fewer.modes.remove(mode);
+        fewer
+    }
+
     pub fn modes_of(&self, species: Species) -> Range<usize> {
         let protons = self.modes.partition_point(|mode| mode.species == Species::Proton);
         if species == Species::Proton { 0..protons } else { protons..self.modes.len() }
@@ -101,8 +112,8 @@ impl Fock {
         let missing = (self.total - label.conserved).particles;
         missing.iter().all(|&count| count >= 0)
             && self.limits.iter().zip(label.sums).all(|(limit, sum)| {
-                let [protons, neutrons] =
-                    [0, 1].map(|species| limit.reach[species][missing[species] as usize]);
+                let reach = |species: usize| limit.reach[species].get(missing[species] as usize);
+                let [Some(protons), Some(neutrons)] = [0, 1].map(reach) else { return false };
                 let [least, most] = [0, 1].map(|end| i32::from(sum) + protons[end] + neutrons[end]);
                 least <= limit.range[1] && most >= limit.range[0]
             })

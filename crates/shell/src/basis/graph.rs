@@ -32,22 +32,27 @@ pub(crate) struct Graph {
 impl Graph {
     /// A graph that can list its determinants.
     pub fn new(fock: &Fock, modes: Range<usize>) -> Result<Self, Error> {
-        Self::build(fock, modes, true)
+        Self::with_surpluses(fock, modes, &[Label::default()])
+    }
+
+    /// The same for the parts of a basis state plus any one of the `surpluses`.
+    pub fn with_surpluses(fock: &Fock, modes: Range<usize>, surpluses: &[Label]) -> Result<Self, Error> {
+        Self::build(fock, modes, surpluses, true)
     }
 
     /// A graph that can only count them.
     pub fn counts(fock: &Fock, modes: Range<usize>) -> Result<Self, Error> {
-        Self::build(fock, modes, false)
+        Self::build(fock, modes, &[Label::default()], false)
     }
 
-    fn build(fock: &Fock, modes: Range<usize>, keep_steps: bool) -> Result<Self, Error> {
+    fn build(fock: &Fock, modes: Range<usize>, surpluses: &[Label], keep_steps: bool) -> Result<Self, Error> {
         let mut classes = vec![Class { label: Label::default(), count: 1, steps: vec![] }];
         let mut by_label = FxHashMap::from_iter([(Label::default(), 0)]);
         for (bit, mode) in fock.modes[modes.clone()].iter().enumerate() {
             let counts: Vec<u128> = classes.iter().map(|class| class.count).collect();
             for (below, count) in counts.into_iter().enumerate() {
                 let label = classes[below].label + mode.label;
-                if !fock.can_complete(&label) {
+                if !surpluses.iter().any(|&surplus| fock.can_complete(&(label + -surplus))) {
                     continue;
                 }
                 let class = *by_label.entry(label).or_insert_with(|| {

@@ -52,6 +52,21 @@ impl Sub for Conserved {
     }
 }
 
+impl Label {
+    /// Only what the bounds see: without M and parity.
+    pub fn bounded(self) -> Self {
+        Self { conserved: Conserved { two_m: 0, odd: false, ..self.conserved }, ..self }
+    }
+}
+
+impl Neg for Label {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self { conserved: -self.conserved, sums: self.sums.map(Neg::neg) }
+    }
+}
+
 impl Add for Label {
     type Output = Self;
 

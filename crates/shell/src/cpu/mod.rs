@@ -60,7 +60,7 @@ impl<'a> Cpu<'a> {
         let determinants = [ROWS, COLUMNS].map(|side| {
             schedule.spectators[side]
                 .par_iter()
-                .map(|class| basis.graphs[side].determinants(class.class))
+                .map(|class| schedule.graphs[side].determinants(class.class))
                 .collect::<Vec<_>>()
         });
         let route = |pass: &Pass| {

@@ -10,8 +10,10 @@ use std::collections::BTreeMap;
 
 /// Column spectators per matrix instruction.
 const TILE: usize = 16;
-/// Pairs whose inputs fit in a warp's registers. Longer lists are cut, and V is tiled.
+/// Pairs whose inputs fit in a warp's registers.
 const MOST_PAIRS: usize = 64;
+/// Links that a block can list beside V in 48 KB. It cuts them to `MOST_PAIRS` once it knows which are open.
+const MOST_LINKS: usize = 320;
 /// Longer runs put more row spectators in flight than the L2 cache can serve.
 const TILES_PER_RUN: usize = 96;
 const THREADS: usize = 128;
@@ -125,7 +127,7 @@ impl CrossedTables {
             }
         }));
 
-        let lists = || even_parts(cell.links.len(), MOST_PAIRS);
+        let lists = || even_parts(cell.links.len(), MOST_LINKS);
         for part in even_parts(tiles, TILES_PER_RUN) {
             for both in lists().flat_map(|inputs| lists().map(move |outputs| [inputs.clone(), outputs])) {
                 self.runs.push(Run {
@@ -149,10 +151,12 @@ impl CrossedTables {
     }
 
     pub fn program(&self, precision: Precision) -> Program {
-        let most_pairs = self.runs.iter().map(|run| run.link_count[0]).max().unwrap_or(1);
+        let links = self.runs.iter().map(|run| run.link_count[0] as usize).max().unwrap_or(1);
+        let pairs = links.next_multiple_of(8).min(MOST_PAIRS);
         super::program("crossed.cu", include_str!("../../kernels/crossed.cu"), precision)
             .constant("THREADS", THREADS as i32)
-            .constant("MOST_GROUPS", most_pairs.div_ceil(8) as i32)
+            .constant("PAIRS", pairs as i32)
+            .constant("LIST", links.next_multiple_of(pairs) as i32)
             .constant("NARROW", self.narrow)
             .kernel("crossed")
     }

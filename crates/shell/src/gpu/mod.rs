@@ -22,7 +22,6 @@ pub(crate) struct Gpu<'a> {
     hops: [Buffer<u32>; 2],
     crossed: Crossed,
     one_sided: OneSided,
-
     damp: Damp,
 }
 

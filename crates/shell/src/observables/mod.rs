@@ -87,7 +87,8 @@ impl Analyzer {
         self
     }
 
-    /// Main memory for intermediate vectors, in bytes; the rest go to disk. Default: half of what is free.
+    /// A budget of main memory, in bytes; default what is free. What three working vectors leave of it is
+    /// shared equally by two loaded results and the intermediate vectors, and the rest of those go to disk.
     pub fn memory(mut self, bytes: u64) -> Self {
         self.memory = Some(bytes);
         self
@@ -103,11 +104,15 @@ impl Analyzer {
         let backend = self.backend.clone().unwrap_or_else(|| {
             Backend::for_work(solution.problem().dimension() * solution.levels.len() as u128)
         });
-        let memory = self.memory.map_or_else(|| Backend::Cpu.free_memory().map(|free| free / 2), Ok)?;
-        Ok(Workshop {
-            backend,
-            storage: Storage::new(memory, self.scratch.clone().unwrap_or_else(std::env::temp_dir)),
-        })
+        Ok(Workshop { backend, storage: self.storage(solution.problem())? })
+    }
+
+    pub(crate) fn storage(&self, problem: &Problem) -> Result<Storage, Error> {
+        let budget = self.memory.map_or_else(|| Backend::Cpu.free_memory(), Ok)?;
+        let working =
+            problem.dimensions().map(|(_, dimension)| dimension.saturating_mul(24)).max().unwrap_or(0);
+        let share = u128::from(budget).saturating_sub(working) / 3;
+        Ok(Storage::new(share as u64, self.scratch.clone().unwrap_or_else(std::env::temp_dir)))
     }
 
     /// Every ordered pair that J and parity allow. Within one solution, a state is not paired with itself.

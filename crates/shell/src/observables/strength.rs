@@ -47,9 +47,7 @@ impl Analyzer {
         target: &Problem,
         steps: usize,
     ) -> Result<Strength, Error> {
-        let level = from.levels.get(state).ok_or_else(|| {
-            Error::Request(format!("there is no state {state}: the result has {}, from 0", from.levels.len()))
-        })?;
+        let level = from.level(state)?;
         if !(1..=MOST_STEPS).contains(&steps) {
             return Err(Error::Request(format!("the number of steps must be from 1 to {MOST_STEPS}")));
         }
@@ -83,7 +81,7 @@ impl Analyzer {
             }
             let demand = Demand {
                 states: 0,
-                vectors: |_, _| [3, 3],
+                vectors: &|_, _| [3, 3],
                 precision: Precision::Double,
                 budget: None,
                 scratch: &scratch,

@@ -1,8 +1,9 @@
 //! The preconditioner: the mean diagonal energy of each partition of the nucleons over the orbits.
 //! Unlike the diagonal itself, it commutes with J².
 
-use super::{Blocks, Channels};
+use super::{NormalOrdered, Vacuum};
 use crate::basis::{Basis, COLUMNS, ROWS, occupied};
+use crate::interaction::Elements;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -35,18 +36,17 @@ pub(crate) fn damping(centroid: f32, shift: f32) -> f64 {
 }
 
 impl Centroids {
-    pub fn new(basis: &Basis, channels: &Channels, hamiltonian: &Blocks) -> Self {
+    pub fn new(basis: &Basis, hamiltonian: &Elements) -> Self {
         let modes = &basis.fock.modes;
         let orbits = modes.iter().map(|mode| mode.orbit + 1).max().unwrap_or(0);
         let mut sums = vec![vec![(0.0, 0.0); orbits]; orbits];
-        for channel in &channels.list {
-            for (place, pair) in channel.pairs.iter().enumerate() {
-                let &[i, j] = &pair[..] else { continue };
-                for (a, b) in [(i, j), (j, i)] {
-                    let (sum, count) = &mut sums[modes[a].orbit][modes[b].orbit];
-                    *sum += hamiltonian.0[channel.offset + place * (channel.pairs.len() + 1)];
-                    *count += 1.0f64;
-                }
+        let operator =
+            NormalOrdered::new(&basis.fock, &Vacuum { filled: vec![false; modes.len()] }, hamiltonian);
+        for (i, j) in (0..modes.len()).flat_map(|j| (0..j).map(move |i| (i, j))) {
+            let diagonal = operator.two_body([i, j], [i, j]);
+            for (a, b) in [(i, j), (j, i)] {
+                let (sum, count) = &mut sums[modes[a].orbit][modes[b].orbit];
+                (*sum, *count) = (*sum + diagonal, *count + 1.0f64);
             }
         }
         let field = |counts: &[u8], b: usize| -> f64 {

@@ -1,11 +1,11 @@
-//! The only large tables: (spectator, added modes) → (determinant, sign), for each side.
+//! The only large tables: (spectator, steps) → (determinant, sign), for each side.
 
-use super::Schedule;
+use super::{Schedule, Slot};
 use crate::basis::{Basis, Determinant, occupied};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-/// The hop of a spectator that already holds an added mode. Any other hop is twice the index of the
+/// The hop of a spectator that cannot take the steps. Any other hop is twice the index of the
 /// determinant reached, plus 1 for a minus sign.
 pub(crate) const BLOCKED: u32 = u32::MAX;
 
@@ -28,13 +28,16 @@ pub(crate) fn build_hops(basis: &Basis, schedule: &Schedule, side: usize) -> Vec
     }
 
     pieces.into_par_iter().with_max_len(1).for_each(|(class, piece)| {
-        // A mode of the second run is also created past the spectators of the first.
-        let other_side = basis.fock.total.size() - schedule.rank - graph.label(class.class).conserved.size();
-        let passed = if graph.modes.start > 0 { other_side as u32 } else { 0 };
-        let mut walks: Vec<_> =
-            class.slots.iter().map(|&(bits, target)| Walk::new(bits, passed, &reached[&target])).collect();
+        let spectators = &schedule.graphs[side];
+        let elsewhere = basis.fock.total.size() - spectators.label(class.class).conserved.size();
+        let walk = |slot: &Slot| {
+            // A step in the second run also passes the spectators of the first.
+            let passes_odd = graph.modes.start > 0 && (elsewhere % 2 != 0) != slot.odd;
+            Walk::new(slot, passes_odd.into(), &reached[&slot.reached])
+        };
+        let mut walks: Vec<_> = class.slots.iter().map(walk).collect();
         for (spectator, hops) in
-            graph.determinants(class.class).into_iter().zip(piece.chunks_exact_mut(walks.len()))
+            spectators.determinants(class.class).into_iter().zip(piece.chunks_exact_mut(walks.len()))
         {
             for (hop, walk) in hops.iter_mut().zip(&mut walks) {
                 *hop = walk.hop(spectator);
@@ -44,10 +47,11 @@ pub(crate) fn build_hops(basis: &Basis, schedule: &Schedule, side: usize) -> Vec
     table
 }
 
-/// Adding fixed modes keeps determinants in order, so one forward walk finds every index.
+/// Fixed steps keep determinants in order, so one forward walk finds every index.
 struct Walk<'a> {
-    added: Determinant,
-    /// The modes that an odd number of the added ones must pass.
+    changed: Determinant,
+    removed: Determinant,
+    /// The modes that an odd number of the steps must pass.
     crossed: Determinant,
     constant_swaps: u32,
     targets: &'a [Determinant],
@@ -55,16 +59,18 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn new(added: Determinant, passed: u32, targets: &'a [Determinant]) -> Self {
-        let crossed = occupied(added).fold(0, |mask, bit| mask ^ ((1 << bit) - 1));
-        Self { added, crossed, constant_swaps: passed * added.count_ones(), targets, index: 0 }
+    fn new(slot: &Slot, passed: u32, targets: &'a [Determinant]) -> Self {
+        let changed = slot.added | slot.removed;
+        let crossed = occupied(changed).fold(0, |mask, bit| mask ^ ((1 << bit) - 1));
+        let constant_swaps = passed * changed.count_ones();
+        Self { changed, removed: slot.removed, crossed, constant_swaps, targets, index: 0 }
     }
 
     fn hop(&mut self, spectator: Determinant) -> u32 {
-        if spectator & self.added != 0 {
+        if spectator & self.changed != self.removed {
             return BLOCKED;
         }
-        while self.targets[self.index] < spectator | self.added {
+        while self.targets[self.index] < spectator ^ self.changed {
             self.index += 1;
         }
         2 * self.index as u32 + ((spectator & self.crossed).count_ones() + self.constant_swaps) % 2

@@ -6,11 +6,15 @@
 mod centroids;
 mod channels;
 mod hops;
+mod quasiparticles;
 mod schedule;
 mod uncoupled;
+mod vacuum;
 
 pub(crate) use centroids::{Centroids, SOFTENING, damping};
-pub(crate) use channels::{Blocks, Channels};
+pub(crate) use channels::{Blocks, Channels, Pair};
 pub(crate) use hops::{BLOCKED, build_hops, sign};
-pub(crate) use schedule::{Cell, Moving, Pass, Schedule, Spectators};
+use quasiparticles::{NormalOrdered, folds};
+pub(crate) use schedule::{Cell, Moving, Pass, Schedule, Slot, Spectators};
 pub(crate) use uncoupled::Uncoupled;
+pub(crate) use vacuum::Vacuum;

@@ -1,11 +1,11 @@
 //! The work of one product, from the classes alone: which spectators meet which pairs, and where
 //! these lead. It gives the exact size of every table before any is built.
 
-use super::Channels;
+use super::{Channels, Pair};
 use crate::Error;
-use crate::basis::{Basis, COLUMNS, Determinant, Label, ROWS};
+use crate::basis::{Basis, COLUMNS, Determinant, Graph, Label, ROWS};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Bounds the time and memory of planning itself.
 const MOST_LINKS: usize = 1 << 26;
@@ -23,12 +23,23 @@ pub(crate) enum Moving {
 /// A class in its part as spectators: what can be added to them, and the table of where that leads.
 #[derive(Debug)]
 pub(crate) struct Spectators {
+    /// In the schedule's own graph of this side.
     pub class: usize,
     pub count: usize,
-    /// The modes added (none, one or two) and the class reached.
-    pub slots: Vec<(Determinant, usize)>,
+    pub slots: Vec<Slot>,
     /// Where its `count × slots` hops start in its side's table.
     pub offset: usize,
+}
+
+/// The steps of a pair that lie on one side: none, one or two.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Slot {
+    pub added: Determinant,
+    pub removed: Determinant,
+    /// Whether the whole pair has an odd number of steps.
+    pub odd: bool,
+    /// The class of the basis that they lead to.
+    pub reached: usize,
 }
 
 /// The work of one class of spectators on one side, which are independent of each other and so
@@ -72,10 +83,9 @@ pub(crate) struct Link {
 
 #[derive(Debug)]
 pub(crate) struct Schedule {
+    pub graphs: [Graph; 2],
     pub spectators: [Vec<Spectators>; 2],
     pub passes: Vec<Pass>,
-    /// The modes in a pair: 2, unless there are fewer quasiparticles.
-    pub rank: i16,
 }
 
 impl Pass {
@@ -94,7 +104,7 @@ impl Moving {
 /// The share of a pair that lies on one side.
 #[derive(Clone, Copy, Default)]
 struct Part {
-    bits: Determinant,
+    slot: Slot,
     label: Label,
 }
 
@@ -103,7 +113,7 @@ struct Part {
 struct Registry {
     spectators: Vec<Spectators>,
     by_class: FxHashMap<usize, usize>,
-    slots: FxHashMap<(usize, Determinant), usize>,
+    slots: FxHashMap<(usize, Slot), usize>,
 }
 
 impl Registry {
@@ -114,9 +124,9 @@ impl Registry {
         })
     }
 
-    fn slot(&mut self, index: usize, bits: Determinant, reached: usize) -> usize {
-        *self.slots.entry((index, bits)).or_insert_with(|| {
-            self.spectators[index].slots.push((bits, reached));
+    fn slot(&mut self, index: usize, slot: Slot) -> usize {
+        *self.slots.entry((index, slot)).or_insert_with(|| {
+            self.spectators[index].slots.push(slot);
             self.spectators[index].slots.len() - 1
         })
     }
@@ -135,17 +145,25 @@ impl Schedule {
     pub fn new(basis: &Basis, channels: &Channels) -> Result<Self, Error> {
         let mut registries = <[Registry; 2]>::default();
         let mut passes = BTreeMap::<(Moving, Label), (Pass, FxHashMap<Strip, usize>)>::new();
-        let classes = [ROWS, COLUMNS].map(|side| basis.graphs[side].classes().collect::<Vec<_>>());
+        let surpluses = channels.vacuum.surpluses(&basis.fock);
+        let graph =
+            |side: usize| Graph::with_surpluses(&basis.fock, basis.graphs[side].modes.clone(), &surpluses);
+        let graphs = [graph(ROWS)?, graph(COLUMNS)?];
+        let classes = [ROWS, COLUMNS].map(|side| graphs[side].classes().collect::<Vec<_>>());
         let mut total_links = 0;
         for channel in &channels.list {
             let parts: Vec<[Part; 2]> = channel.pairs.iter().map(|pair| split(basis, pair)).collect();
-            let moving = match [ROWS, COLUMNS].map(|side| parts.iter().any(|part| part[side].bits != 0)) {
+            let exciting = channel.pairs.iter().zip(&parts).filter(|(pair, _)| pair.excites);
+            let excitations: BTreeSet<Label> =
+                exciting.map(|(_, part)| part[ROWS].label + part[COLUMNS].label).collect();
+            let moves = |slot: Slot| slot.added | slot.removed != 0;
+            let moving = match [ROWS, COLUMNS].map(|side| parts.iter().any(|part| moves(part[side].slot))) {
                 [true, true] => Moving::Both,
                 [true, false] => Moving::Rows,
                 [false, _] => Moving::Columns,
             };
             let [lane_side, swept_side] = moving.sides();
-            let (lane_graph, swept_graph) = (&basis.graphs[lane_side], &basis.graphs[swept_side]);
+            let (lane_graph, swept_graph) = (&graphs[lane_side], &graphs[swept_side]);
             for &lane_class in &classes[lane_side] {
                 let lane_label = lane_graph.label(lane_class);
                 for swept_class in
@@ -153,8 +171,12 @@ impl Schedule {
                 {
                     let mut labels = [lane_label; 2];
                     labels[swept_side] = swept_graph.label(swept_class);
+                    let both = labels[ROWS] + labels[COLUMNS];
+                    if !excitations.iter().any(|&excitation| basis.fock.can_complete(&(both + excitation))) {
+                        continue;
+                    }
                     let open = open_pairs(basis, labels, &parts);
-                    if open.is_empty() {
+                    if !open.iter().any(|&(pair, _)| channel.pairs[pair].excites) {
                         continue;
                     }
                     total_links += open.len();
@@ -170,11 +192,8 @@ impl Schedule {
                     let (pass, strip_numbers) = passes.entry((moving, lane_label)).or_insert_with(new_pass);
                     let link = |(pair, sector): (usize, usize)| {
                         let mut slot = |side: usize, index| {
-                            registries[side].slot(
-                                index,
-                                parts[pair][side].bits,
-                                basis.sectors[sector].classes[side],
-                            )
+                            let reached = basis.sectors[sector].classes[side];
+                            registries[side].slot(index, Slot { reached, ..parts[pair][side].slot })
                         };
                         let strip = Strip { slot: slot(lane_side, lanes), sector };
                         let strip = *strip_numbers.entry(strip).or_insert_with(|| {
@@ -198,11 +217,7 @@ impl Schedule {
                 "one species has more than 2³¹ determinants of one M, which is the limit".to_owned(),
             ));
         }
-        Ok(Self {
-            spectators,
-            passes: passes.into_values().map(|(pass, _)| pass).collect(),
-            rank: basis.fock.total.size().min(2),
-        })
+        Ok(Self { graphs, spectators, passes: passes.into_values().map(|(pass, _)| pass).collect() })
     }
 
     /// The number of hops in one side's table.
@@ -218,21 +233,21 @@ impl Schedule {
     }
 }
 
-fn split(basis: &Basis, pair: &[usize]) -> [Part; 2] {
+fn split(basis: &Basis, pair: &Pair) -> [Part; 2] {
     [ROWS, COLUMNS].map(|side| {
-        let modes = &basis.graphs[side].modes;
-        pair.iter().filter(|mode| modes.contains(mode)).fold(Part::default(), |part, &mode| Part {
-            bits: part.bits | 1 << (mode - modes.start),
-            label: part.label + basis.fock.modes[mode].label,
-        })
+        let (modes, mut part) = (&basis.graphs[side].modes, Part::default());
+        part.slot.odd = pair.steps.len() % 2 == 1;
+        for step in pair.steps.iter().filter(|step| modes.contains(&step.mode)) {
+            *if step.adds { &mut part.slot.added } else { &mut part.slot.removed } |=
+                1 << (step.mode - modes.start);
+            part.label = part.label + step.label(&basis.fock);
+        }
+        part
     })
 }
 
 /// Each pair that leads from spectators with these labels to a sector, and that sector.
 fn open_pairs(basis: &Basis, labels: [Label; 2], parts: &[[Part; 2]]) -> Vec<(usize, usize)> {
-    if !basis.fock.can_complete(&(labels[ROWS] + labels[COLUMNS])) {
-        return vec![];
-    }
     let sector = |part: &[Part; 2]| {
         let reached = |side: usize| basis.graphs[side].find(&(labels[side] + part[side].label));
         basis.sector([reached(ROWS)?, reached(COLUMNS)?])

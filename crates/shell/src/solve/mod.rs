@@ -166,11 +166,6 @@ impl Solver {
         {
             return Err(Error::Request(format!("the tolerance must be a positive number, not {tolerance}")));
         }
-        if problem.two_j().is_some() && self.precision == Precision::Single {
-            return Err(Error::Request(
-                "keeping one J needs f64 vectors: in f32, rounding lets the other J back in".to_owned(),
-            ));
-        }
         if let Origin::Solution(start) = &self.origin {
             let identity = |problem: &Problem| {
                 (problem.nucleus(), problem.two_m(), problem.interaction().space().clone())
@@ -194,13 +189,17 @@ impl Solver {
         }
     }
 
+    /// Whether one J is kept by projection. In single precision rounding would undo that at every step.
+    fn projects(&self, problem: &Problem) -> bool {
+        problem.two_j().is_some() && self.precision != Precision::Single
+    }
+
     fn plan_on<'a>(&self, problem: &'a Problem, backend: Backend) -> Result<Plan<'a>, Error> {
-        fn range<const RESERVED: usize>(states: usize, dimension: usize) -> [usize; 2] {
-            let solver = Davidson::new(states).reserved(RESERVED);
+        let reserved = if self.projects(problem) { projector::PROJECTOR_VECTORS } else { 0 };
+        let vectors = &|states, dimension| {
+            let solver = Davidson::new(states).reserved(reserved);
             [solver.minimum_vectors(dimension), solver.preferred_vectors(dimension)]
-        }
-        let vectors =
-            if problem.two_j().is_some() { range::<{ projector::PROJECTOR_VECTORS }> } else { range::<0> };
+        };
         let mut stages = vec![];
         for block in &problem.blocks {
             let states = block.states.min(self.states as u128) as usize;
@@ -274,7 +273,7 @@ impl Plan<'_> {
         (course.report)(Event::Observables);
         let mut analyzer = Analyzer::new().backend(self.backend.clone()).scratch(scratch);
         if let (Some(budget), Backend::Cpu) = (self.solver.memory, &self.backend) {
-            let held = spare.saturating_add(16 * self.problem.dimension() as u64 + self.memory().other_bytes);
+            let held = spare.saturating_add(self.memory().other_bytes);
             analyzer = analyzer.memory(budget.saturating_sub(held));
         }
         analyzer.describe_levels(&mut solution)?;

@@ -23,6 +23,11 @@ const ISOSPIN_WEIGHT: f64 = 0.61;
 /// The random share of a vector from another result. It lets in the symmetries which that result lacks.
 const START_NOISE: f64 = 0.3;
 
+/// How far αJ² lifts the next J above the wanted one, in MeV: at first, by what factor it grows, and at most.
+const FIRST_LIFT: f64 = 4.0;
+const LIFT_GROWTH: f64 = 3.0;
+const MOST_LIFT: f64 = 1000.0;
+
 pub(super) struct Solve<'a, 'c> {
     pub plan: &'a Plan<'a>,
     pub stage: &'a Stage,
@@ -51,7 +56,7 @@ impl Job for Solve<'_, '_> {
         );
         let [hamiltonian, j_squared, t_excess] =
             [&problem.elements, &spin, &isospin].map(|elements| Timed::new(engine, elements));
-        let (hamiltonian, j_squared, t_excess) = (hamiltonian?, j_squared?, t_excess?);
+        let (mut hamiltonian, j_squared, t_excess) = (hamiltonian?, j_squared?, t_excess?);
         let vectors = &mut self.stage.placement.allocate(engine, &self.plan.solver.scratch)?;
 
         let guesses = self.load_guesses(vectors)?;
@@ -60,13 +65,13 @@ impl Job for Solve<'_, '_> {
         } else {
             |square| nearest_doubled(square, 1)
         };
-        let mut pairs = self.converge(
-            &hamiltonian,
-            &j_squared,
-            &Symmetry::new(&j_squared, nearest_two_j, SPREAD),
-            vectors,
-            guesses,
-        )?;
+        let symmetry = Symmetry::new(&j_squared, nearest_two_j, SPREAD);
+        let mut pairs = match problem.two_j() {
+            Some(two_j) if !self.plan.solver.projects(problem) && !self.is_whole(vectors) => {
+                self.converge_lifted(two_j, &mut hamiltonian, &j_squared, &symmetry, vectors, guesses)?
+            }
+            _ => self.converge(&hamiltonian, &j_squared, &symmetry, vectors, guesses)?,
+        };
         let count = pairs.values.len();
         let (mut excesses, spreads) = means_and_spreads(&t_excess, vectors, count)?;
         // Where H conserves isospin, only degenerate states can be mixed in it.
@@ -152,6 +157,47 @@ impl Solve<'_, '_> {
         Ok(own.len())
     }
 
+    fn eigensolver(&self, states: usize) -> Davidson {
+        let reserved = if self.plan.solver.projects(self.plan.problem) { PROJECTOR_VECTORS } else { 0 };
+        Davidson::new(states).tolerance(self.plan.tolerance()).reserved(reserved)
+    }
+
+    fn is_whole(&self, vectors: &impl Vectors) -> bool {
+        self.eigensolver(self.stage.states).basis_size(vectors) == vectors.dimension()
+    }
+
+    /// Finds the states of one J as the lowest of H + αJ², which at M = J lifts every other J.
+    /// A large α widens the spectrum and slows the iteration, so it grows only until it is enough.
+    fn converge_lifted<E: Engine>(
+        &mut self,
+        two_j: u32,
+        hamiltonian: &mut Timed<'_, E>,
+        j_squared: &Timed<'_, E>,
+        symmetry: &Symmetry<'_, Timed<'_, E>>,
+        vectors: &mut Set<E>,
+        mut guesses: usize,
+    ) -> Result<Eigenpairs, Error> {
+        let (problem, mut lift) = (self.plan.problem, FIRST_LIFT);
+        loop {
+            let mut lifted = problem.elements.clone();
+            lifted.add(lift / f64::from(two_j + 2), &Elements::j_squared(problem.interaction().space()));
+            hamiltonian.reload(&lifted)?;
+            let mut pairs = self.converge(hamiltonian, j_squared, symmetry, vectors, guesses)?;
+            let (count, finished) = (pairs.values.len(), pairs.converged);
+            hamiltonian.reload(&problem.elements)?;
+            (pairs.values, pairs.residuals) = means_and_spreads(hamiltonian, vectors, count)?;
+            let all_wanted = pairs.symmetry_values.iter().all(|&value| value < square(two_j) + 1.0);
+            pairs.converged &=
+                all_wanted && pairs.residuals.iter().all(|&norm| norm <= self.plan.tolerance());
+            lift *= LIFT_GROWTH;
+            if pairs.converged || !finished || lift > MOST_LIFT {
+                return Ok(pairs);
+            }
+            // A state of another J is an eigenvector for every α, and would stay.
+            guesses = if all_wanted { count } else { 0 };
+        }
+    }
+
     fn converge<E: Engine>(
         &mut self,
         hamiltonian: &Timed<'_, E>,
@@ -161,17 +207,19 @@ impl Solve<'_, '_> {
         mut guesses: usize,
     ) -> Result<Eigenpairs, Error> {
         let (plan, stage) = (self.plan, self.stage);
-        let reserved = if plan.problem.two_j().is_some() { PROJECTOR_VECTORS } else { 0 };
-        let usable = vectors.count() - reserved;
-        let capacity = usable / 2;
+        let (capacity, whole) = (self.eigensolver(stage.states).basis_size(vectors), self.is_whole(vectors));
         // A space that is diagonalised whole gives every J, and the wanted one is picked afterwards.
-        let (one_j, whole) = (plan.problem.two_j().is_some(), capacity == vectors.dimension());
-        let count = if one_j && whole { capacity } else { stage.states };
-        let projector = plan
-            .problem
-            .two_j()
-            .filter(|_| !whole)
-            .map(|two_j| Projector::new(j_squared, square(two_j), plan.tolerance(), usable));
+        let count = if plan.problem.two_j().is_some() && whole { capacity } else { stage.states };
+        let projector =
+            plan.problem.two_j().filter(|_| plan.solver.projects(plan.problem) && !whole).map(|two_j| {
+                Projector::new(
+                    j_squared,
+                    square(two_j),
+                    plan.tolerance(),
+                    vectors.count() - PROJECTOR_VECTORS,
+                )
+            });
+        let solver = self.eigensolver(count);
         let mut watch =
             Watch { plan, stage, course: self.course, projector: projector.as_ref(), steps: 0, ending: None };
         loop {
@@ -188,12 +236,7 @@ impl Solve<'_, '_> {
                 guesses = start;
             }
             let steps_left = plan.solver.max_iterations.saturating_sub(watch.steps);
-            let solver = Davidson::new(count)
-                .tolerance(plan.tolerance())
-                .max_iterations(steps_left)
-                .guesses(guesses)
-                .reserved(reserved);
-            let pairs = solver.solve_with_symmetry(
+            let pairs = solver.clone().max_iterations(steps_left).guesses(guesses).solve_with_symmetry(
                 &Confined(hamiltonian, projector.as_ref()),
                 symmetry,
                 vectors,

@@ -4,6 +4,7 @@ mod arrays;
 mod read;
 mod write;
 
+pub use read::Spectrum;
 pub(crate) use read::Stored;
 pub(crate) use write::{Source, write_checkpoint};
 

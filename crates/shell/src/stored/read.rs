@@ -3,7 +3,7 @@
 use super::arrays::{basis_files, npy_header};
 use super::{FORMAT, HEADER, Header, INTERACTION, Stamp, VERSION, vector_name};
 use crate::basis::Basis;
-use crate::{Backend, Error, Interaction, Level, Precision, Problem, Solution, wave::Wave};
+use crate::{Analyzer, Error, Interaction, Level, Precision, Problem, Solution, wave::Wave};
 use bytemuck::cast_slice_mut;
 use deuteron_krylov::{Storage, StoredVector, in_stages};
 use serde::Deserialize;
@@ -24,21 +24,40 @@ pub(crate) struct Stored {
     problem: Problem,
 }
 
-impl Solution {
-    /// Reads what [`write`](Self::write) wrote. Wave functions that do not fit in half of the free memory
-    /// go to a temporary file.
+/// A result without its wave functions.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Spectrum {
+    /// What was solved.
+    pub problem: Problem,
+    /// As in [`Solution::levels`].
+    pub levels: Vec<Level>,
+    /// As in [`Solution::converged`].
+    pub converged: bool,
+}
+
+impl Spectrum {
+    /// Reads that much of a result, which is instant at any size.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let stored = Stored::open(path.as_ref())?;
+        Ok(Self { levels: stored.levels()?, converged: stored.header.run.converged, problem: stored.problem })
+    }
+}
+
+impl Solution {
+    /// Reads what [`write`](Self::write) wrote, within the default memory of [`Analyzer::load`].
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Analyzer::new().load(path)
+    }
+}
+
+impl Analyzer {
+    /// Reads a result. Wave functions beyond their share of [`memory`](Self::memory) go to a temporary file.
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<Solution, Error> {
         let mut stored = Stored::open(path.as_ref())?;
         let levels = stored.levels()?;
-        let waves = stored.waves(&mut Storage::new(Backend::Cpu.free_memory()? / 2, std::env::temp_dir()))?;
-        Ok(Self { problem: stored.problem, levels, waves, run: stored.header.run })
-    }
-
-    /// Reads only the problem and the levels of a result, which is instant at any size.
-    pub fn load_levels(path: impl AsRef<Path>) -> Result<(Problem, Vec<Level>), Error> {
-        let stored = Stored::open(path.as_ref())?;
-        let levels = stored.levels()?;
-        Ok((stored.problem, levels))
+        let waves = stored.waves(&mut self.storage(&stored.problem)?)?;
+        Ok(Solution { problem: stored.problem, levels, waves, run: stored.header.run })
     }
 }
 
