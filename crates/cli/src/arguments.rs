@@ -1,6 +1,6 @@
 //! The options that every command shares.
 
-use crate::{bench, shell};
+use crate::{bench, orbit, shell, sparse};
 use clap::{Parser, Subcommand};
 use deuteron_runtime::DeviceName;
 use std::str::FromStr;
@@ -30,6 +30,12 @@ pub enum Command {
     /// The nuclear shell model
     #[command(subcommand)]
     Shell(shell::Command),
+    /// Fast ions in tokamaks
+    #[command(subcommand)]
+    Orbit(orbit::Command),
+    /// Block-sparse matrices
+    #[command(subcommand)]
+    Sparse(sparse::Command),
     /// List the devices, and why a back end is unavailable
     Devices,
     /// Measure this machine

@@ -1,6 +1,5 @@
 //! How a command can fail, and the exit status of each way.
 
-use deuteron_krylov as krylov;
 use deuteron_runtime as runtime;
 use deuteron_shell as shell;
 
@@ -10,6 +9,12 @@ pub enum Failure {
     Shell(#[from] shell::Error),
     #[error(transparent)]
     Device(#[from] runtime::Error),
+    #[error(transparent)]
+    Orbit(#[from] deuteron_orbit::Error),
+    #[error(transparent)]
+    Sparse(#[from] deuteron_sparse::Error),
+    #[error(transparent)]
+    Tally(#[from] deuteron_tally::Error),
     #[error("{0}")]
     BadInput(String),
     #[error("{0}")]
@@ -24,25 +29,33 @@ pub enum Failure {
     Output(#[from] std::io::Error),
 }
 
-const OTHER: u8 = 1;
-const CANNOT_BE_DONE: u8 = 2;
-const NOT_CONVERGED: u8 = 3;
+pub const OTHER: u8 = 1;
+pub const CANNOT_BE_DONE: u8 = 2;
+pub const NOT_CONVERGED: u8 = 3;
 
 impl Failure {
     pub fn status(&self) -> u8 {
-        use runtime::Error::{NoCompiler, OutOfMemory, Unavailable};
         match self {
-            Self::Device(error) | Self::Shell(shell::Error::Device(error)) => match error {
-                Unavailable { .. } | NoCompiler { .. } | OutOfMemory { .. } => CANNOT_BE_DONE,
-                _ => OTHER,
-            },
-            Self::Shell(shell::Error::Eigensolver(krylov::Error::OutOfMemory { .. })) => CANNOT_BE_DONE,
-            Self::Shell(shell::Error::Eigensolver(_)) | Self::Threads(_) | Self::Output(_) => OTHER,
-            Self::Write { .. }
-            | Self::Signals(_)
-            | Self::Shell(shell::Error::Write { .. } | shell::Error::Stopped { .. }) => OTHER,
-            Self::Shell(_) | Self::BadInput(_) => CANNOT_BE_DONE,
+            Self::Device(error) => device_status(error),
+            Self::Shell(error) => crate::shell::status(error),
+            Self::Orbit(error) => crate::orbit::status(error),
+            Self::Sparse(error) => crate::sparse::status(error),
+            Self::Tally(error) => tally_status(error),
+            Self::Threads(_) | Self::Output(_) | Self::Write { .. } | Self::Signals(_) => OTHER,
+            Self::BadInput(_) => CANNOT_BE_DONE,
             Self::NotConverged(_) => NOT_CONVERGED,
         }
     }
+}
+
+pub fn device_status(error: &runtime::Error) -> u8 {
+    use runtime::Error::{NoCompiler, OutOfMemory, Unavailable};
+    match error {
+        Unavailable { .. } | NoCompiler { .. } | OutOfMemory { .. } => CANNOT_BE_DONE,
+        _ => OTHER,
+    }
+}
+
+pub fn tally_status(error: &deuteron_tally::Error) -> u8 {
+    if let deuteron_tally::Error::Device(error) = error { device_status(error) } else { CANNOT_BE_DONE }
 }

@@ -5,9 +5,13 @@ mod bench;
 mod destination;
 mod devices;
 mod failure;
+mod orbit;
 mod output;
+mod picture;
 mod progress;
 mod shell;
+mod signal;
+mod sparse;
 
 use arguments::{Arguments, Command};
 use clap::Parser;
@@ -36,6 +40,8 @@ fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (output, device) = (Output { json: arguments.json }, arguments.device.0);
     match &arguments.command {
         Command::Shell(command) => shell::run(command, device, output),
+        Command::Orbit(command) => orbit::run(command, device, output),
+        Command::Sparse(command) => sparse::run(command, device, output),
         Command::Bench(command) => bench::run(command, device, output),
         Command::Devices => devices::run(output),
     }

@@ -4,9 +4,12 @@ mod commands;
 mod formats;
 mod long_runs;
 mod observables;
+mod orbit;
 mod presentation;
 mod reference;
 mod reference_observables;
+mod sparse;
+mod tally;
 mod workspace;
 
 use serde_json::Value;

@@ -89,3 +89,15 @@ pub fn run(command: &Command, device: Option<DeviceName>, output: Output) -> Res
         }
     }
 }
+
+/// The exit status of a failure.
+pub fn status(error: &deuteron_shell::Error) -> u8 {
+    use crate::failure::{CANNOT_BE_DONE, OTHER, device_status};
+    use deuteron_shell::Error;
+    match error {
+        Error::Device(error) => device_status(error),
+        Error::Eigensolver(deuteron_krylov::Error::OutOfMemory { .. }) => CANNOT_BE_DONE,
+        Error::Eigensolver(_) | Error::Write { .. } | Error::Stopped { .. } => OTHER,
+        _ => CANNOT_BE_DONE,
+    }
+}

@@ -2,12 +2,10 @@
 
 use crate::destination::Destination;
 use crate::failure::Failure;
-use crate::output::note;
+use crate::signal::stop_on_signal;
 use clap::Args;
 use deuteron_shell::{Solution, Solver};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 #[derive(Args)]
@@ -102,19 +100,6 @@ impl PersistenceOptions {
 fn resolved(path: &Path) -> Option<PathBuf> {
     let path = std::path::absolute(path).ok()?;
     path.canonicalize().ok().or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
-}
-
-/// The first Ctrl-C or SIGTERM sets the flag, and the second ends the process.
-fn stop_on_signal() -> Result<Arc<AtomicBool>, Failure> {
-    let flag = Arc::new(AtomicBool::new(false));
-    let set = flag.clone();
-    ctrlc::set_handler(move || {
-        if set.swap(true, Ordering::Relaxed) {
-            std::process::exit(1);
-        }
-        note("stopping after this step, to write a checkpoint; a second signal stops at once");
-    })?;
-    Ok(flag)
 }
 
 impl Files {

@@ -1,9 +1,7 @@
 //! Pictures of plain numbers, as SVG or PNG.
 
-mod axis;
-mod canvas;
 mod labels;
 pub mod scheme;
 pub mod strength;
 
-pub use canvas::Canvas;
+pub use crate::picture::canvas::Canvas;

@@ -1,8 +1,8 @@
 //! Level schemes side by side, on one energy axis.
 
-use super::axis::{AXIS_ROOM, Axis};
-use super::canvas::{Anchor, BLACK, BLUE, Canvas, FONT_SIZE, GREEN, GREY, RED, text_width};
 use super::labels::spread;
+use crate::picture::axis::{AXIS_ROOM, Axis};
+use crate::picture::canvas::{Anchor, BLACK, BLUE, Canvas, FONT_SIZE, GREEN, GREY, RED, text_width};
 use crate::shell::notation::raised_spin;
 use deuteron_shell::Parity;
 

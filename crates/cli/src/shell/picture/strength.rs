@@ -1,7 +1,7 @@
 //! Strength functions, one above another: sticks, and their sum folded with a Lorentzian.
 
-use super::axis::{AXIS_ROOM, Axis};
-use super::canvas::{Anchor, BLACK, BLUE, Canvas, Point, RED, text_width};
+use crate::picture::axis::{AXIS_ROOM, Axis};
+use crate::picture::canvas::{Anchor, BLACK, BLUE, Canvas, Point, RED, text_width};
 use crate::shell::notation::{strength_title, unit};
 use deuteron_shell::Multipole;
 use std::f64::consts::PI;

@@ -1,0 +1,4 @@
+//! Drawing, as SVG or PNG.
+
+pub mod axis;
+pub mod canvas;
