@@ -1,0 +1,48 @@
+//! Main memory for sums that are updated at scattered places.
+#![allow(unsafe_code)]
+
+use std::sync::atomic::AtomicI64;
+
+use bytemuck::Pod;
+use memmap2::MmapMut;
+
+/// Zeroed words that take memory only once they are used. Linux is asked for huge pages, without which
+/// scattered updates mostly wait for the TLB.
+#[derive(Debug)]
+pub(crate) struct Words(MmapMut);
+
+impl Words {
+    /// Nothing, if the system refuses the memory.
+    pub fn zeros(len: usize) -> Option<Self> {
+        let map = MmapMut::map_anon(8 * len).ok()?;
+        #[cfg(target_os = "linux")]
+        let _only_advice = map.advise(memmap2::Advice::HugePage);
+        Some(Self(map))
+    }
+
+    pub fn get<T: Pod>(&self) -> &[T] {
+        bytemuck::cast_slice(&self.0)
+    }
+
+    pub fn get_mut<T: Pod>(&mut self) -> &mut [T] {
+        bytemuck::cast_slice_mut(&mut self.0)
+    }
+}
+
+/// Lets many threads update words that were one thread's alone.
+pub(crate) fn share(words: &mut [i64]) -> &[AtomicI64] {
+    const { assert!(align_of::<i64>() == align_of::<AtomicI64>()) };
+    // SAFETY: the two types have the same size, alignment and valid values, and the borrow is exclusive.
+    unsafe { &*(std::ptr::from_mut(words) as *const [AtomicI64]) }
+}
+
+/// Starts to bring a word into the cache.
+#[inline(always)]
+pub(crate) fn prefetch<T>(words: &[T], index: usize) {
+    let _address = words.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 has the instruction.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast())
+    };
+}

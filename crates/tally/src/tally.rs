@@ -1,0 +1,131 @@
+//! A tally in main memory.
+
+use crate::memory::Words;
+use crate::words::{self, Arithmetic, WRAPS, with_arithmetic};
+use crate::{Axis, Error, Layout, Report, Result, fill};
+
+/// Sums of scores in main memory. It needs no device and no C++ compiler.
+///
+/// Two tallies are equal if their layouts and all their bits are.
+#[derive(Debug)]
+pub struct Tally {
+    layout: Layout,
+    words: Words,
+}
+
+impl Tally {
+    /// An empty tally.
+    pub fn new(layout: &Layout) -> Result<Self> {
+        let words = Words::zeros(layout.words()).ok_or_else(|| layout.too_large())?;
+        Ok(Self { layout: layout.clone(), words })
+    }
+
+    /// Its axes and accumulator.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// Adds entries, given an array of coordinates for each axis and one of scores. Without scores each counts 1.
+    ///
+    /// It uses the threads of the current rayon pool. What cannot be added is counted in the [`Report`].
+    pub fn fill(&mut self, coordinates: &[&[f64]], scores: Option<&[f64]>) -> Result<()> {
+        let lengths: Vec<_> = coordinates.iter().map(|column| column.len()).collect();
+        self.layout.count_entries(&lengths, scores.map(<[f64]>::len))?;
+        let entries = fill::Entries { layout: &self.layout, coordinates, scores };
+        with_arithmetic!(self.layout.accumulator(), |arithmetic| entries
+            .add_to(arithmetic, self.words.get_mut()));
+        Ok(())
+    }
+
+    /// The sum in each cell, with the last axis running fastest.
+    pub fn values(&self) -> Vec<f64> {
+        self.iter().collect()
+    }
+
+    /// The same as [`values`](Self::values), one by one.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = f64> {
+        let accumulator = self.layout.accumulator();
+        words::split(self.words()).0.iter().map(move |&word| accumulator.value(word))
+    }
+
+    /// The totals, and what was outside, NaN or too large.
+    pub fn report(&self) -> Report {
+        Report::of(self.layout.accumulator(), self.words())
+    }
+
+    /// Adds another tally of the same layout, as if its entries had been filled into this one.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        self.layout.check_same(&other.layout)?;
+        with_arithmetic!(self.layout.accumulator(), |it| words::merge(it, self.words_mut(), other.words()));
+        Ok(())
+    }
+
+    /// Sums over all axes but those numbered in `kept`, which the result has in that order. What was outside on
+    /// any axis stays outside.
+    pub fn project(&self, kept: &[usize]) -> Result<Self> {
+        let axes = self.layout.axes();
+        let (mut strides, mut stride) = (vec![0; axes.len()], 1);
+        for &axis in kept.iter().rev() {
+            if strides.get(axis) != Some(&0) {
+                let reason = format!(
+                    "cannot keep the axes {kept:?}: each must be below {}, and named once",
+                    axes.len()
+                );
+                return Err(Error::Mismatch(reason));
+            }
+            (strides[axis], stride) = (stride, stride * axes[axis].bins());
+        }
+        let layout = Layout::new(kept.iter().map(|&axis| axes[axis].clone()), self.layout.accumulator())?;
+        let mut projection = Self::new(&layout)?;
+        let (cells, mut trailer) = words::split(self.words());
+        with_arithmetic!(layout.accumulator(), |arithmetic| {
+            let sums = projection.words_mut();
+            for_each_target(axes, &strides, cells, 0, &mut |target, amount| {
+                sums[target] = arithmetic.sum(target, sums[target], amount, &mut trailer[WRAPS]);
+            });
+            words::add_trailer(arithmetic, sums, trailer);
+        });
+        Ok(projection)
+    }
+
+    /// Empties it.
+    pub fn clear(&mut self) {
+        self.words_mut().fill(0);
+    }
+
+    /// Its whole state, to store or to send: a word for each cell, then the sum outside, the entries outside,
+    /// NaN and oversized, and a word that is not zero after an overflow. Later releases keep this order.
+    ///
+    /// In fixed point the sums count quanta, and adding two tallies' words one by one, as `MPI_SUM` does, merges
+    /// them; only [`merge`](Self::merge) notices if that overflows. In floating point they are the bits of `f64`s.
+    pub fn words(&self) -> &[i64] {
+        self.words.get()
+    }
+
+    /// The same, to restore or to receive.
+    pub fn words_mut(&mut self) -> &mut [i64] {
+        self.words.get_mut()
+    }
+}
+
+impl PartialEq for Tally {
+    fn eq(&self, other: &Self) -> bool {
+        self.layout == other.layout && self.words() == other.words()
+    }
+}
+
+/// Visits each of `cells` with `start` + Σ bin × stride over the axes.
+fn for_each_target(
+    axes: &[Axis],
+    strides: &[usize],
+    cells: &[i64],
+    start: usize,
+    visit: &mut impl FnMut(usize, i64),
+) {
+    if let [stride] = strides {
+        return cells.iter().enumerate().for_each(|(bin, &word)| visit(start + bin * stride, word));
+    }
+    for (bin, slab) in cells.chunks(cells.len() / axes[0].bins()).enumerate() {
+        for_each_target(&axes[1..], &strides[1..], slab, start + bin * strides[0], visit);
+    }
+}

@@ -1,0 +1,21 @@
+//! The tally's tests, in one binary. Those that need a GPU or a GPU compiler are ignored unless asked for.
+
+mod axes;
+mod cases;
+mod cross_compile;
+mod devices;
+mod filling;
+mod results;
+
+use deuteron_runtime::Device;
+
+fn open(name: &str) -> Device {
+    Device::open(name.parse().unwrap()).unwrap()
+}
+
+/// Asserts that a call fails with a message that contains `part`.
+#[track_caller]
+fn assert_refused<T>(outcome: deuteron_tally::Result<T>, part: &str) {
+    let message = outcome.err().expect("the call succeeded").to_string();
+    assert!(message.contains(part), "{part:?} is not in: {message}");
+}
