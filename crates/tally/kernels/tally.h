@@ -24,9 +24,9 @@ struct Tally {
   // `OUTSIDE` and `INVALID` stand in for a cell, for a point beyond an axis and for one with a NaN.
   static constexpr Cell CELLS = Layout::CELLS, OUTSIDE = CELLS, INVALID = CELLS + 1;
 
-  // Adds `score` at a point with one coordinate for each axis.
+  // Adds `score` at a point with one coordinate for each axis, or an array of them.
   template <class... X>
-  __device__ __forceinline__ static void add(double score, X... x) { add_at(cell(x...), score); }
+  __device__ __forceinline__ static void add(double score, const X&... x) { add_at(cell(x...), score); }
 
   __device__ __forceinline__ static void add_at(Cell cell, double score) {
     Amount amount;
@@ -86,7 +86,7 @@ struct Tally {
     __device__ __forceinline__ ~BasicScorer() { flush(); }
 
     template <class... X>
-    __device__ __forceinline__ void add(double score, X... x) { add_at(cell(x...), score); }
+    __device__ __forceinline__ void add(double score, const X&... x) { add_at(cell(x...), score); }
 
     __device__ __forceinline__ void add_at(Cell cell, double score) {
       Amount amount;

@@ -98,10 +98,20 @@ impl Axis {
         let bin = match &self.0 {
             Kind::Uniform(even) => even.bin(value),
             Kind::Periodic(even) => even.wrapped_bin(value),
-            Kind::Listed(guide) => guide.bin(value),
+            Kind::Listed(guide) => {
+                let mut place = [0.0];
+                guide.descend(&mut place, &[value], &mut [0]);
+                place[0]
+            }
         };
         bin.is_finite().then_some(bin as usize)
     }
+}
+
+/// A whole number below 2⁵² as an integer. Unlike a cast, this vectorises.
+#[inline(always)]
+pub(crate) fn whole(number: f64) -> usize {
+    ((number + TWO_TO_52).to_bits() - TWO_TO_52.to_bits()) as usize
 }
 
 /// What stands in for the bin of a value that has none: ∞ outside and NaN for NaN. Both survive the sums and

@@ -1,6 +1,6 @@
 //! Finds a value among stored edges, in one or two steps where they are spread evenly or geometrically.
 
-use crate::axis::no_bin;
+use crate::axis::{no_bin, whole};
 
 /// Edges, and an index into them. A key that rises with the value divides the range into equal slots, and each
 /// slot knows the lowest bin that it touches.
@@ -24,13 +24,13 @@ impl Guide {
     }
 
     fn keyed(edges: Vec<f64>, is_keyed_by_bits: bool) -> Self {
-        let (bins, high) = (edges.len() - 1, edges[edges.len() - 1]);
+        let (bins, low, high) = (edges.len() - 1, edges[0], edges[edges.len() - 1]);
         let mut guide = Self { edges, first_bins: Vec::new(), is_keyed_by_bits, scale: 0.0, first_step: 0 };
         // With a range that is infinite, or too small to divide by, there is one slot.
         guide.scale =
-            Some((2 * bins) as f64 / guide.key(high)).filter(|scale| scale.is_finite()).unwrap_or(0.0);
-        let mut counts = vec![0i32; guide.slot(high) + 1];
-        guide.edges[1..bins].iter().for_each(|&edge| counts[guide.slot(edge)] += 1);
+            Some((2 * bins) as f64 / guide.key(low, high)).filter(|scale| scale.is_finite()).unwrap_or(0.0);
+        let mut counts = vec![0i32; guide.slot(low, high) + 1];
+        guide.edges[1..bins].iter().for_each(|&edge| counts[guide.slot(low, edge)] += 1);
         guide.first_step =
             counts.iter().max().and_then(|most| most.checked_ilog2()).map_or(0, |log| 1 << log);
         guide.first_bins =
@@ -39,28 +39,39 @@ impl Guide {
     }
 
     #[inline(always)]
-    fn key(&self, x: f64) -> f64 {
-        let low = self.edges[0];
-        if self.is_keyed_by_bits { (x.to_bits() - low.to_bits()).cast_signed() as f64 } else { x - low }
+    fn key(&self, low: f64, x: f64) -> f64 {
+        if self.is_keyed_by_bits { x.to_bits().wrapping_sub(low.to_bits()) as f64 } else { x - low }
     }
 
+    /// The slot of a value within the edges, of which `low` is the first.
     #[inline(always)]
-    fn slot(&self, x: f64) -> usize {
-        (self.key(x) * self.scale) as u32 as usize
+    fn slot(&self, low: f64, x: f64) -> usize {
+        if self.scale > 0.0 { whole((self.key(low, x) * self.scale).floor()) } else { 0 }
     }
 
+    /// Multiplies each place by the number of bins, and adds the bin of its value. Each stage is a loop of its own
+    /// over `found`, so that the first and the last vectorise and none has a branch.
     #[inline(always)]
-    pub fn bin(&self, x: f64) -> f64 {
-        let last = self.edges.len() as i32 - 2;
-        if !(x >= self.edges[0] && x <= self.edges[last as usize + 1]) {
-            return no_bin(x);
+    pub fn descend(&self, places: &mut [f64], values: &[f64], found: &mut [usize]) {
+        let (edges, first_bins, found) = (&self.edges[..], &self.first_bins[..], &mut found[..values.len()]);
+        let (bins, low, high) = (edges.len() - 1, edges[0], edges[edges.len() - 1]);
+        let is_within = |x: f64| (x >= low) & (x <= high);
+        for (slot, &x) in found.iter_mut().zip(values) {
+            *slot = self.slot(low, if is_within(x) { x } else { low });
         }
-        let (mut bin, mut step) = (self.first_bins[self.slot(x)], self.first_step);
+        for slot in found.iter_mut() {
+            *slot = first_bins[(*slot).min(first_bins.len() - 1)] as usize;
+        }
+        let mut step = self.first_step as usize;
         while step > 0 {
-            let probe = (bin + step).min(last);
-            bin = std::hint::select_unpredictable(x >= self.edges[probe as usize], probe, bin);
+            for (bin, &x) in found.iter_mut().zip(values) {
+                let probe = (*bin + step).min(bins - 1);
+                *bin = std::hint::select_unpredictable(x >= edges[probe], probe, *bin);
+            }
             step /= 2;
         }
-        bin.into()
+        for ((place, &bin), &x) in places.iter_mut().zip(&*found).zip(values) {
+            *place = *place * bins as f64 + if is_within(x) { f64::from(bin as i32) } else { no_bin(x) };
+        }
     }
 }

@@ -17,9 +17,12 @@
 //!
 //! [`Report`] tells what could not be added, and [`Batches`] gives standard errors. `docs/tally.md` is the guide.
 
+pub mod bench;
+
 mod accumulator;
 mod axis;
 mod batches;
+mod block;
 mod declare;
 mod device;
 mod error;
@@ -39,3 +42,8 @@ pub use error::{Error, Result};
 pub use layout::Layout;
 pub use report::Report;
 pub use tally::Tally;
+
+/// Runs the code of the guide.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/tally.md")]
+struct Manual;

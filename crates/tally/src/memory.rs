@@ -36,10 +36,10 @@ pub(crate) fn share(words: &mut [i64]) -> &[AtomicI64] {
     unsafe { &*(std::ptr::from_mut(words) as *const [AtomicI64]) }
 }
 
-/// Starts to bring a word into the cache.
+/// Starts to bring a word into the cache. The address need not be valid.
 #[inline(always)]
-pub(crate) fn prefetch<T>(words: &[T], index: usize) {
-    let _address = words.as_ptr().wrapping_add(index);
+pub(crate) fn prefetch<T>(words: *const T, index: usize) {
+    let _address = words.wrapping_add(index);
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 has the instruction.
     unsafe {

@@ -1,8 +1,9 @@
 //! A tally in main memory.
 
+use crate::block::Entries;
 use crate::memory::Words;
 use crate::words::{self, Arithmetic, WRAPS, with_arithmetic};
-use crate::{Axis, Error, Layout, Report, Result, fill};
+use crate::{Axis, Error, Layout, Report, Result};
 
 /// Sums of scores in main memory. It needs no device and no C++ compiler.
 ///
@@ -31,7 +32,7 @@ impl Tally {
     pub fn fill(&mut self, coordinates: &[&[f64]], scores: Option<&[f64]>) -> Result<()> {
         let lengths: Vec<_> = coordinates.iter().map(|column| column.len()).collect();
         self.layout.count_entries(&lengths, scores.map(<[f64]>::len))?;
-        let entries = fill::Entries { layout: &self.layout, coordinates, scores };
+        let entries = Entries { layout: &self.layout, coordinates, scores };
         with_arithmetic!(self.layout.accumulator(), |arithmetic| entries
             .add_to(arithmetic, self.words.get_mut()));
         Ok(())

@@ -7,6 +7,7 @@
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use crate::accumulator::TWO_TO_63;
+use crate::axis::TWO_TO_52;
 
 // The places of the words after the cells. Stored tallies depend on them.
 pub(crate) const OUTSIDE_SUM: usize = 0;
@@ -18,7 +19,7 @@ pub(crate) const TRAILER: usize = 5;
 
 /// An odd number that looks random, so that the wraps of different cells do not cancel.
 #[cold]
-fn fingerprint(cell: usize) -> i64 {
+pub(crate) fn fingerprint(cell: usize) -> i64 {
     let mixed = (cell as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     let mixed = (mixed ^ mixed >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93);
     ((mixed ^ mixed >> 32) | 1).cast_signed()
@@ -46,9 +47,15 @@ impl Arithmetic for Fixed {
         (score * self.quanta_per_unit).abs() < TWO_TO_63
     }
 
+    /// Rounds to nearest even in two halves of 32 bits, because AVX2 cannot convert to 64-bit integers.
     #[inline(always)]
     fn amount(self, score: f64) -> i64 {
-        (score * self.quanta_per_unit).round_ties_even() as i64
+        const LOW: f64 = 1.5 * TWO_TO_52;
+        const HIGH: f64 = LOW * (1u64 << 32) as f64;
+        let quanta = score * self.quanta_per_unit;
+        let high = quanta + HIGH;
+        let low = quanta - (high - HIGH) + LOW;
+        (high.to_bits() << 32).wrapping_add(low.to_bits()).wrapping_sub(LOW.to_bits()).cast_signed()
     }
 
     #[inline(always)]

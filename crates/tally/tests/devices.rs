@@ -113,11 +113,11 @@ fn overflow(device: &Device) -> Result<()> {
     let layout = Layout::new([Axis::uniform(2, 0.0, 2.0)?], Accumulator::with_quantum(1.0)?)?;
     let ways = Ways::new(&stream, &layout);
     let kernels = ways.load(device)?;
-    let cases: [(&[(f64, f64, usize)], bool); 4] = [
-        (&[(0.5, large, 5001), (0.5, -large, 5000)], false),
-        (&[(0.5, large, 4)], true),
-        (&[(0.5, large, 4000), (1.5, -large, 4000)], true),
-        (&[(9.0, -large, 3)], true),
+    let cases = [
+        (vec![(0.5, large, 5001), (0.5, -large, 5000)], false),
+        (vec![(0.5, large, 4)], true),
+        (vec![(0.5, large, 4000), (1.5, -large, 4000)], true),
+        (vec![(9.0, -large, 3)], true),
     ];
     for (runs, overflows) in cases {
         let (x, scores): (Vec<_>, Vec<_>) =
@@ -185,5 +185,19 @@ fn bad_names_calls_and_sizes_are_refused() -> Result<()> {
     assert_refused(load("t; int u"), "a name is made of");
     let huge = Layout::new(vec![axis; 3], Accumulator::float())?;
     assert_refused(DeviceTally::new(&stream, &huge), "1000000000000 cells needs 8.0 TB");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a CUDA GPU with 35 GB free"]
+fn cells_are_numbered_past_32_bits_on_cuda() -> Result<()> {
+    let stream = crate::open("cuda").stream()?;
+    let axes = [Axis::uniform(65_537, 0.0, 65_537.0)?, Axis::uniform(65_536, 0.0, 65_536.0)?];
+    let tally = DeviceTally::new(&stream, &Layout::new(axes, Accumulator::with_quantum(1.0)?)?)?;
+    let x = stream.buffer_from(&[0.0, 65_536.0, 65_536.0, 1e6])?;
+    let y = stream.buffer_from(&[65_535.0; 4])?;
+    tally.fill(&stream, &[x.view(), y.view()], None)?;
+    assert_eq!(stream.to_vec(tally.words().slice(65_535..65_537)?)?, [1, 0]);
+    assert_eq!(stream.to_vec(tally.words().slice((1 << 32) + 65_535..)?)?, [2, 1, 1, 0, 0, 0]);
     Ok(())
 }

@@ -71,3 +71,16 @@ fn arrays_must_fit_the_tally() -> Result<()> {
     assert_eq!(tally.values(), [0.0; 2]);
     Ok(())
 }
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn scores_of_every_size_round_to_nearest_even(digits in -(1i64 << 53)..1 << 53, dropped in 0..53, exponent in -60..10) {
+        let score = (digits >> dropped << dropped) as f64 * 2f64.powi(exponent);
+        let scores = [score, score + 0.5, 2f64.powi(63).next_down().copysign(score)];
+        let mut tally = Tally::new(&Layout::new([Axis::uniform(3, 0.0, 3.0)?], Accumulator::with_quantum(1.0)?)?)?;
+        tally.fill(&[&[0.0, 1.0, 2.0]], Some(&scores))?;
+        prop_assert_eq!(&tally.words()[..3], scores.map(|score| score.round_ties_even() as i64));
+    }
+}

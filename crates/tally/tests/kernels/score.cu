@@ -20,9 +20,9 @@ __global__ void score(const double* entries, u64 count) {
       direct.add_at(direct.cell(entry.x), entry.score);
       if (n % 5 == 0) scorer.flush();
     }
-    scorer.add_at(merged.cell(entry.x), entry.score);
+    scorer.add(entry.score, entry.x);
     unchecked_scorer.add_at(unchecked.cell(entry.x), entry.score);
-    if (n % 3 != 0) direct.add_at(direct.cell(entry.x), entry.score);
+    if (n % 3 != 0) direct.add(entry.score, entry.x);
   }
 }
 
