@@ -50,7 +50,7 @@ pub struct Filling {
 /// Times each way to score from a kernel. It takes a few seconds.
 pub fn scoring(device: &Device) -> Result<Vec<Scoring>> {
     let (stream, cells) = (device.stream()?, SHAPE.iter().product::<usize>());
-    let updates: u32 = if device.name().is_gpu() { 1 << 27 } else { 1 << 22 };
+    let updates: u32 = 1 << by_device(device, [27, 22, 14]);
     let layout = Layout::new([Axis::uniform(cells, 0.0, 1.0)?], Accumulator::bounded(1e10)?)?;
     let (tally, plain_cells) = (DeviceTally::new(&stream, &layout)?, stream.zeros::<f64>(cells)?);
     let program = Program::new("bench.cu", include_str!("../kernels/bench.cu")).kernel("plain");
@@ -91,11 +91,7 @@ pub fn scoring(device: &Device) -> Result<Vec<Scoring>> {
 
 /// Times fills from arrays that are on the device already. On `cpu` they are those of [`Tally::fill`].
 pub fn filling(device: &Device) -> Result<Vec<Filling>> {
-    let entries = match device.name() {
-        DeviceName::Cpu => 1 << 22,
-        name if name.is_gpu() => 1 << 25,
-        _ => 1 << 14,
-    };
+    let entries: usize = 1 << by_device(device, [25, 22, 14]);
     let random = |column: usize| {
         (0..entries).map(move |n| (fingerprint(column * entries + n) as u64 >> 11) as f64 / 2f64.powi(53))
     };
@@ -135,6 +131,15 @@ pub fn filling(device: &Device) -> Result<Vec<Filling>> {
         Ok(Filling { kind, shape: shape.to_vec(), is_weighted, entries, rate: entries as f64 / seconds })
     };
     cases.into_iter().map(measure).collect()
+}
+
+/// Chooses a size for a GPU, the CPU or emulation.
+fn by_device(device: &Device, [gpu, cpu, emulated]: [u32; 3]) -> u32 {
+    match device.name() {
+        DeviceName::Cpu => cpu,
+        name if name.is_gpu() => gpu,
+        _ => emulated,
+    }
 }
 
 fn time_fill(
