@@ -6,13 +6,18 @@ use deuteron_runtime::{Device, DeviceInfo, DeviceName, Error};
 use serde_json::{Value, json};
 
 pub fn run(output: Output) -> Result<(), Failure> {
+    let (documents, lines) = document()?;
+    Ok(output.result(&json!({ "devices": documents }), lines.join("\n"))?)
+}
+
+/// Each device's fields, and its line of text.
+pub fn document() -> Result<(Vec<Value>, Vec<String>), Failure> {
     let entries = deuteron_runtime::devices().into_iter().map(|found| match found.and_then(usable) {
         Ok(info) => Ok(present(&info)),
         Err(Error::Unavailable { device, reason }) => Ok(absent(device, &reason)),
         Err(other) => Err(other),
     });
-    let (documents, lines): (Vec<_>, Vec<_>) = entries.collect::<Result<_, _>>()?;
-    Ok(output.result(&json!({ "devices": documents }), lines.join("\n"))?)
+    Ok(entries.collect::<Result<_, _>>()?)
 }
 
 /// Kernels need a compiler as well as a device. The CPU paths are in Rust and need none.

@@ -1,48 +1,5 @@
-//! The `deuteron` command. Only this crate prints or exits.
+//! The `deuteron` command.
 
-mod arguments;
-mod bench;
-mod destination;
-mod devices;
-mod failure;
-mod orbit;
-mod output;
-mod picture;
-mod progress;
-mod shell;
-mod signal;
-mod sparse;
-
-use arguments::{Arguments, Command};
-use clap::Parser;
-use failure::Failure;
-use output::Output;
-use std::process::ExitCode;
-
-fn main() -> ExitCode {
-    let arguments = Arguments::parse();
-    match run(&arguments) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => {
-            // A reader that has seen enough needs no message.
-            if !matches!(&failure, Failure::Output(error) if error.kind() == std::io::ErrorKind::BrokenPipe) {
-                output::note(format_args!("error: {failure}"));
-            }
-            ExitCode::from(failure.status())
-        }
-    }
-}
-
-fn run(arguments: &Arguments) -> Result<(), Failure> {
-    if let Some(threads) = arguments.threads {
-        rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
-    }
-    let (output, device) = (Output { json: arguments.json }, arguments.device.0);
-    match &arguments.command {
-        Command::Shell(command) => shell::run(command, device, output),
-        Command::Orbit(command) => orbit::run(command, device, output),
-        Command::Sparse(command) => sparse::run(command, device, output),
-        Command::Bench(command) => bench::run(command, device, output),
-        Command::Devices => devices::run(output),
-    }
+fn main() -> std::process::ExitCode {
+    deuteron::main(std::env::args_os()).into()
 }

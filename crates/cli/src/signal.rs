@@ -4,16 +4,22 @@ use crate::failure::Failure;
 use crate::output::note;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
-/// The first Ctrl-C or SIGTERM sets the flag, and the second ends the process.
+/// `timeout` and job schedulers signal both a process and its group, so one request can arrive twice.
+const SAME_REQUEST: Duration = Duration::from_secs(1);
+
+/// The first Ctrl-C or SIGTERM sets the flag, and a later one ends the process.
 pub fn stop_on_signal() -> Result<Arc<AtomicBool>, Failure> {
     let flag = Arc::new(AtomicBool::new(false));
-    let set = flag.clone();
+    let (set, mut first) = (flag.clone(), None);
     ctrlc::set_handler(move || {
-        if set.swap(true, Ordering::Relaxed) {
+        if first.get_or_insert_with(Instant::now).elapsed() > SAME_REQUEST {
             std::process::exit(1);
         }
-        note("stopping after this step, to write a checkpoint; a second signal stops at once");
+        if !set.swap(true, Ordering::Relaxed) {
+            note("stopping after this step, to write a checkpoint; another signal stops at once");
+        }
     })?;
     Ok(flag)
 }

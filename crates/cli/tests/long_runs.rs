@@ -54,9 +54,13 @@ fn a_run_that_is_killed_again_and_again_reaches_the_same_energies() {
         let mut child = run(&format!("--out result --checkpoint-interval 0 {options}")).spawn().unwrap();
         let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
         assert_eq!(log.by_ref().filter(|line| line == "checkpoint saved").take(2).count(), 2);
+        // Twice, as `timeout` sends it.
         assert!(
             Command::new("sh")
-                .args(["-c", &format!("kill {signal} {}", child.id())])
+                .args([
+                    "-c",
+                    &format!("kill {signal} {0} && {{ kill {signal} {0} 2>&-; true; }}", child.id())
+                ])
                 .status()
                 .unwrap()
                 .success()

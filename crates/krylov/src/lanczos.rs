@@ -4,6 +4,7 @@ use crate::dense::{self, dot};
 use crate::vectors::only;
 use crate::{Error, Operator, Vectors};
 use faer::Mat;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// β(k) q(k+1) = A q(k) − α(k) q(k) − β(k−1) q(k−1), in three vectors that take turns.
 pub(crate) struct Lanczos {
@@ -62,11 +63,12 @@ pub fn normalize(vectors: &mut impl Vectors, vector: usize) -> Result<f64, Error
 /// How ‖v‖² of vector 0 is spread over the spectrum, as (eigenvalue, weight) in ascending order.
 ///
 /// The first 2·`steps` moments are exact, and the lowest poles converge to eigenvalues. Vectors 0 to 2
-/// are overwritten.
+/// are overwritten. It takes no more steps once `stop` is set.
 pub fn spectral_weights<V: Vectors>(
     operator: &impl Operator<V>,
     vectors: &mut V,
     steps: usize,
+    stop: &AtomicBool,
 ) -> Result<Vec<(f64, f64)>, Error> {
     let norm = normalize(vectors, 0)?;
     if norm == 0.0 || steps == 0 {
@@ -76,7 +78,7 @@ pub fn spectral_weights<V: Vectors>(
     for step in 0..steps {
         let beta = lanczos.advance(operator, vectors)?;
         scale = scale.max(beta).max(lanczos.alphas[step].abs());
-        if beta <= 1e-12 * scale {
+        if beta <= 1e-12 * scale || stop.load(Ordering::Relaxed) {
             break;
         }
     }

@@ -14,6 +14,18 @@ pub enum Precision {
     Single,
 }
 
+impl std::str::FromStr for Precision {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.to_lowercase().as_str() {
+            "f64" => Ok(Self::Double),
+            "f32" => Ok(Self::Single),
+            _ => Err("a precision is f64 or f32"),
+        }
+    }
+}
+
 impl Precision {
     /// The size of one number.
     pub fn bytes(self) -> usize {

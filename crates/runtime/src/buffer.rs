@@ -25,7 +25,11 @@ pub struct Buffer<T> {
 impl<T: Pod> Buffer<T> {
     pub(crate) fn allocate(device: &Device, len: usize) -> Result<Self> {
         let allocation = Allocation::new(device, len.saturating_mul(size_of::<T>()), MemoryKind::Device)?;
-        Ok(Self { allocation: Arc::new(allocation), len, element: PhantomData })
+        Ok(Self::of(allocation, len))
+    }
+
+    pub(crate) fn of(allocation: Allocation, len: usize) -> Self {
+        Self { allocation: Arc::new(allocation), len, element: PhantomData }
     }
 
     /// The number of elements.
@@ -98,7 +102,9 @@ impl<'a, T: Pod> View<'a, T> {
     pub fn cast<U: Pod>(self) -> Result<View<'a, U>> {
         let bytes = self.bytes();
         match bytes.checked_div(size_of::<U>()) {
-            Some(len) if len * size_of::<U>() == bytes && self.offset.is_multiple_of(align_of::<U>()) => {
+            Some(len)
+                if len * size_of::<U>() == bytes && self.address().is_multiple_of(align_of::<U>() as u64) =>
+            {
                 Ok(View { allocation: self.allocation, offset: self.offset, len, element: PhantomData })
             }
             _ => Err(Error::Type {

@@ -84,6 +84,11 @@ impl Device {
         Ok(self.find_compiler()?.version().to_owned())
     }
 
+    /// Waits for all work on the device, that of other libraries in this process too.
+    pub fn synchronize(&self) -> Result<()> {
+        self.backend().finish_all()
+    }
+
     /// Makes a new stream.
     pub fn stream(&self) -> Result<Stream> {
         Stream::new(self)

@@ -98,7 +98,7 @@ pub use device::{Device, DeviceInfo, devices};
 pub use error::{Error, Result};
 pub use grid::Grid;
 pub use local_memory::LocalMemory;
-pub use module::{Kernel, Module};
+pub use module::{Kernel, KernelParameter, Module};
 pub use name::{DeviceName, Target};
 pub use ndarray;
 pub use pack::{Pack, PackArray};

@@ -1,11 +1,14 @@
 //! Untyped memory that is freed once nothing refers to it and the device has finished with it.
 #![allow(unsafe_code)]
 
+use std::any::Any;
+
+use bytemuck::Pod;
 use parking_lot::Mutex;
 
 use crate::backend::{Address, MemoryKind};
 use crate::timeline::Usage;
-use crate::{Device, Error, Result};
+use crate::{Buffer, Device, Error, Result};
 
 #[derive(Debug)]
 pub(crate) struct Allocation {
@@ -14,7 +17,29 @@ pub(crate) struct Allocation {
     pub address: Address,
     pub bytes: usize,
     pub usage: Mutex<Usage>,
-    kind: MemoryKind,
+    origin: Origin,
+}
+
+#[derive(Debug)]
+enum Origin {
+    Own(MemoryKind),
+    /// Whatever keeps another library's memory alive.
+    Lent {
+        _owner: Box<dyn Any + Send + Sync>,
+    },
+}
+
+impl Device {
+    /// A buffer of `len` elements at `address`, in memory that another library allocated. `owner` is dropped
+    /// once nothing refers to the buffer and the device has finished with it.
+    ///
+    /// # Safety
+    /// The memory must be this device's, aligned for `T`, and valid while `owner` lives. Streams do not order
+    /// other users of it, even other buffers: call [`synchronize`](Self::synchronize) between theirs and yours.
+    pub unsafe fn adopt<T: Pod>(&self, address: u64, len: usize, owner: impl Any + Send + Sync) -> Buffer<T> {
+        let (bytes, origin) = (len * size_of::<T>(), Origin::Lent { _owner: Box::new(owner) });
+        Buffer::of(Allocation { device: self.clone(), address, bytes, usage: Mutex::default(), origin }, len)
+    }
 }
 
 impl Allocation {
@@ -28,15 +53,26 @@ impl Allocation {
             let (requested, free) = (bytes as u64, device.free_memory()?);
             return Err(Error::OutOfMemory { device: device.name(), requested, free });
         };
-        Ok(Self { device: device.clone(), address, bytes, usage: Mutex::default(), kind })
+        Ok(Self {
+            device: device.clone(),
+            address,
+            bytes,
+            usage: Mutex::default(),
+            origin: Origin::Own(kind),
+        })
     }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        if self.bytes > 0 {
+        match self.origin {
             // SAFETY: this is the only owner of what `allocate` returned.
-            unsafe { self.device.backend().free(self.address, self.bytes, self.kind) };
+            Origin::Own(kind) if self.bytes > 0 => unsafe {
+                self.device.backend().free(self.address, self.bytes, kind)
+            },
+            Origin::Own(_) => {}
+            // A failure has stopped the device's work just as well.
+            Origin::Lent { .. } => _ = self.device.synchronize(),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::backend::Function;
 use crate::image::Image;
 use crate::queue::Queue;
-use crate::signature::Parameter;
+use crate::signature::{Form, Parameter};
 use crate::variables::Variables;
 use crate::{Device, Error, KernelReport, Program, Report, Result};
 
@@ -61,6 +61,18 @@ pub struct Kernel {
     index: usize,
 }
 
+/// One parameter of a [`Kernel`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KernelParameter {
+    /// The type of its value or its elements. A scalar has its [`kernel_name`](crate::KernelType::kernel_name).
+    pub element: String,
+    /// Whether it is a pointer or an `Array`.
+    pub is_memory: bool,
+    /// Whether the kernel may write through it.
+    pub is_written: bool,
+}
+
 impl Kernel {
     /// The name that it was asked for by.
     pub fn name(&self) -> &str {
@@ -75,6 +87,16 @@ impl Kernel {
     /// Its registers and memory.
     pub fn report(&self) -> &KernelReport {
         &self.module.0.report.kernels[self.index]
+    }
+
+    /// What it takes, for callers that build its arguments at run time.
+    pub fn parameters(&self) -> Vec<KernelParameter> {
+        let describe = |parameter: &Parameter| KernelParameter {
+            element: parameter.element.to_string(),
+            is_memory: parameter.form != Form::Value,
+            is_written: parameter.is_written,
+        };
+        self.entry().parameters.iter().map(describe).collect()
     }
 
     pub(crate) fn variables(&self) -> &Variables {

@@ -6,6 +6,7 @@ use crate::interaction::Elements;
 use crate::{Error, cpu::Cpu, gpu::Gpu, reference::Reference};
 use deuteron_krylov::{DeviceVectors, Precision};
 use deuteron_runtime::{Device, DeviceName};
+use std::sync::Arc;
 
 /// Below this many basis states times wanted states, a CPU is done before a GPU has started.
 const LEAST_WORK_FOR_GPU: u128 = 500_000;
@@ -63,7 +64,7 @@ impl Backend {
         })
     }
 
-    pub(crate) fn blueprint(&self, fock: &Fock, precision: Precision) -> Result<Blueprint, Error> {
+    pub(crate) fn blueprint(&self, fock: &Fock, precision: Precision) -> Result<Arc<Blueprint>, Error> {
         Blueprint::new(fock, if let Self::Gpu(_) = self { Layout::Wide } else { Layout::Tall }, precision)
     }
 
@@ -83,16 +84,40 @@ impl Backend {
         }
     }
 
-    pub(crate) fn run<J: Job>(
+    pub(crate) fn build(
         &self,
-        blueprint: &Blueprint,
+        blueprint: &Arc<Blueprint>,
         hamiltonian: &Elements,
-        job: J,
-    ) -> Result<J::Output, Error> {
+    ) -> Result<AnyEngine, Error> {
+        Ok(match self {
+            Self::Cpu => AnyEngine::Cpu(Box::new(Cpu::new(blueprint, hamiltonian, pulp::Arch::new())?)),
+            Self::Gpu(device) => AnyEngine::Gpu(Box::new(Gpu::new(device, blueprint, hamiltonian)?)),
+            Self::Reference => AnyEngine::Reference(Box::new(Reference::new(blueprint, hamiltonian))),
+        })
+    }
+}
+
+/// The engine of any back end.
+pub(crate) enum AnyEngine {
+    Cpu(Box<Cpu>),
+    Gpu(Box<Gpu>),
+    Reference(Box<Reference>),
+}
+
+impl AnyEngine {
+    pub fn run<J: Job>(&self, job: J) -> Result<J::Output, Error> {
         match self {
-            Self::Cpu => job.run(&Cpu::new(blueprint, hamiltonian, pulp::Arch::new())?),
-            Self::Gpu(device) => job.run(&Gpu::new(device, blueprint, hamiltonian)?),
-            Self::Reference => job.run(&Reference::new(blueprint, hamiltonian)),
+            Self::Cpu(engine) => job.run(&**engine),
+            Self::Gpu(engine) => job.run(&**engine),
+            Self::Reference(engine) => job.run(&**engine),
+        }
+    }
+
+    pub fn retune(&mut self, hamiltonian: &Elements) -> Result<(), Error> {
+        match self {
+            Self::Cpu(engine) => engine.retune(hamiltonian),
+            Self::Gpu(engine) => engine.retune(hamiltonian),
+            Self::Reference(engine) => engine.retune(hamiltonian),
         }
     }
 }

@@ -28,16 +28,10 @@ pub fn time_product(
     precision: Precision,
     repeats: usize,
 ) -> Result<ProductTiming, Error> {
-    let demand = Demand {
-        states: 0,
-        vectors: &|_, _| [2, 2],
-        precision,
-        budget: None,
-        scratch: &std::env::temp_dir(),
-    };
+    let demand = Demand::exactly(&|_, _| [2, 2], precision);
     let (blueprint, placement) = memory::fit(backend, &problem.blocks[0].fock, demand)?;
     let (median, mean_energy) =
-        backend.run(&blueprint, &problem.elements, Products { problem, repeats: repeats.max(1) })?;
+        backend.build(&blueprint, &problem.elements)?.run(Products { problem, repeats: repeats.max(1) })?;
     Ok(ProductTiming {
         dimension: blueprint.basis.dimension,
         median,

@@ -23,7 +23,7 @@ pub(crate) struct Blueprint {
 
 impl Blueprint {
     /// Where the usual cut makes the tables large, it moves to the boundary between shells that makes them smallest.
-    pub fn new(fock: &Fock, layout: Layout, precision: Precision) -> Result<Self, Error> {
+    pub fn new(fock: &Fock, layout: Layout, precision: Precision) -> Result<Arc<Self>, Error> {
         let vacuum = Vacuum::nearest(fock)?;
         let usual = Self::for_basis(Basis::new(fock, layout)?, vacuum.clone(), precision)?;
 
@@ -32,16 +32,17 @@ impl Blueprint {
         }
         let at =
             |cut| Self::for_basis(Basis::with_cut(fock, cut, layout).ok()?, vacuum.clone(), precision).ok();
-        let others: Vec<Self> =
+        let others: Vec<_> =
             Basis::shell_boundaries(fock).collect::<Vec<_>>().into_par_iter().filter_map(at).collect();
         Ok(others
             .into_iter()
             .fold(usual, |best, other| if other.table_bytes() < best.table_bytes() { other } else { best }))
     }
 
-    pub fn for_basis(basis: Basis, vacuum: Vacuum, precision: Precision) -> Result<Self, Error> {
+    pub fn for_basis(basis: Basis, vacuum: Vacuum, precision: Precision) -> Result<Arc<Self>, Error> {
         let channels = Channels::new(&basis.fock, vacuum);
-        Ok(Self { schedule: Schedule::new(&basis, &channels)?, basis: Arc::new(basis), precision, channels })
+        let schedule = Schedule::new(&basis, &channels)?;
+        Ok(Arc::new(Self { schedule, basis: Arc::new(basis), precision, channels }))
     }
 
     pub fn blocks(&self, elements: &Elements) -> Blocks {
@@ -80,7 +81,10 @@ pub(crate) trait Engine {
         target: usize,
     ) -> Result<(), krylov::Error>;
 
-    /// Preconditions a vector with the centroids of the Hamiltonian that the engine was built with.
+    /// Makes [`damp`](Self::damp) suit another Hamiltonian than the one that the engine was built with.
+    fn retune(&mut self, hamiltonian: &Elements) -> Result<(), Error>;
+
+    /// Preconditions a vector with the centroids of the Hamiltonian.
     fn damp(&self, shift: f32, vectors: &mut Self::Vectors, vector: usize) -> Result<(), krylov::Error>;
 }
 

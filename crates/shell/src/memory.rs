@@ -6,7 +6,7 @@ use crate::{Backend, Error};
 use bytesize::ByteSize;
 use deuteron_krylov::{Precision, Storage, TieredVectors};
 use deuteron_runtime::DeviceName;
-use std::{fmt, path::Path};
+use std::{fmt, path::Path, sync::Arc};
 
 /// The share of the free memory that is left for the system, the driver and the kernels' code.
 const RESERVED_SHARE: u64 = 64;
@@ -102,6 +102,13 @@ pub(crate) struct Demand<'a> {
     /// Only a stated budget lets vectors go to disk, because that is many times slower.
     pub budget: Option<u64>,
     pub scratch: &'a Path,
+}
+
+impl<'a> Demand<'a> {
+    /// For a job that leaves no states and has no budget.
+    pub fn exactly(vectors: &'a dyn Fn(usize, usize) -> [usize; 2], precision: Precision) -> Self {
+        Self { states: 0, vectors, precision, budget: None, scratch: Path::new("") }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -236,7 +243,7 @@ pub(crate) fn fit(
     backend: &Backend,
     fock: &Fock,
     demand: Demand<'_>,
-) -> Result<(Blueprint, Placement), Error> {
+) -> Result<(Arc<Blueprint>, Placement), Error> {
     let usable = |backend: &Backend| backend.free_memory().map(|free| free - free / RESERVED_SHARE);
     let (available, exact_dimension) =
         (usable(backend)?.min(demand.budget.unwrap_or(u64::MAX)), fock.dimension()?);

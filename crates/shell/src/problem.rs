@@ -154,6 +154,29 @@ impl Problem {
             && self.blocks.iter().all(|a| other.blocks.iter().all(|b| same_basis(a, b)))
     }
 
+    /// Whether a state of the other can be written in this one's basis, as far as the truncations allow.
+    pub(crate) fn has_states_like(&self, other: &Self) -> bool {
+        (self.nucleus, self.two_m, self.interaction.space())
+            == (other.nucleus, other.two_m, other.interaction.space())
+    }
+
+    /// Keeps the basis and every setting.
+    pub(crate) fn replace_interaction(&mut self, interaction: Interaction) -> Result<(), Error> {
+        if interaction.space() != self.interaction.space() {
+            return Err(Error::Request(format!(
+                "{} has another model space than {}",
+                interaction.name(),
+                self.interaction.name()
+            )));
+        }
+        self.elements = interaction.at_mass(self.nucleus.mass())?;
+        if let Some(centre_of_mass) = self.centre_of_mass.as_ref().filter(|_| self.settings.beta_cm > 0.0) {
+            self.elements.add(self.settings.beta_cm, centre_of_mass);
+        }
+        self.interaction = interaction;
+        Ok(())
+    }
+
     /// The first thing in which two eigenvalue problems differ.
     pub(crate) fn difference(&self, other: &Self) -> Option<&'static str> {
         let same_bases =
@@ -258,14 +281,21 @@ impl ProblemBuilder {
         if let (Some(parity), []) = (self.settings.parity, &blocks[..]) {
             return Err(Error::Request(format!("impossible parity: {nothing} that have parity {parity}")));
         }
-        let (mut elements, beta_cm) = (self.interaction.at_mass(self.nucleus.mass())?, self.settings.beta_cm);
-        let centre_of_mass =
-            Some(Elements::centre_of_mass(space)).filter(|found| beta_cm > 0.0 || !found.one_body.is_empty());
-        if let Some(centre_of_mass) = centre_of_mass.as_ref().filter(|_| beta_cm > 0.0) {
-            elements.add(beta_cm, centre_of_mass);
-        }
         let Self { nucleus, interaction, settings } = self;
-        Ok(Problem { nucleus, interaction, valence, two_m, settings, elements, centre_of_mass, blocks })
+        let centre_of_mass = Some(Elements::centre_of_mass(interaction.space()))
+            .filter(|found| settings.beta_cm > 0.0 || !found.one_body.is_empty());
+        let (empty, elements) = (Interaction::new("", interaction.space().clone()), Elements::default());
+        let mut problem = Problem {
+            nucleus,
+            interaction: empty,
+            valence,
+            two_m,
+            settings,
+            elements,
+            centre_of_mass,
+            blocks,
+        };
+        problem.replace_interaction(interaction).map(|()| problem)
     }
 
     fn check_parameters(&self) -> Result<(), Error> {

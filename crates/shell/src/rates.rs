@@ -43,7 +43,7 @@ impl Multipole {
 }
 
 /// log₁₀ of ft in seconds for a pure Gamow-Teller decay: ft = 6144 s / (gA² B), with gA = 1.2754.
-pub fn log_ft(b_gt: f64) -> f64 {
+pub(crate) fn log_ft(b_gt: f64) -> f64 {
     (BETA_CONSTANT / (AXIAL_COUPLING.powi(2) * b_gt)).log10()
 }
 

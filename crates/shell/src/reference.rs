@@ -8,6 +8,7 @@ use crate::operator::{Centroids, Uncoupled};
 use crate::{Error, cpu};
 use deuteron_krylov::{self as krylov, HostVectors, Precision, Vectors};
 use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 /// The nucleons of a basis state, as the bits of its row and its column.
 type State = [Determinant; 2];
@@ -15,16 +16,16 @@ type State = [Determinant; 2];
 /// For each set of one or two modes that is emptied, each set that is filled and its element.
 type Terms = FxHashMap<Vec<usize>, Vec<(Vec<usize>, f64)>>;
 
-pub(crate) struct Reference<'a> {
-    basis: &'a Basis,
+pub(crate) struct Reference {
+    basis: Arc<Basis>,
     centroids: Centroids,
     precision: Precision,
 }
 
-impl<'a> Reference<'a> {
-    pub fn new(blueprint: &'a Blueprint, hamiltonian: &Elements) -> Self {
+impl Reference {
+    pub fn new(blueprint: &Blueprint, hamiltonian: &Elements) -> Self {
         Self {
-            basis: &blueprint.basis,
+            basis: blueprint.basis.clone(),
             centroids: blueprint.centroids(hamiltonian),
             precision: blueprint.precision,
         }
@@ -78,7 +79,7 @@ impl<'a> Reference<'a> {
     }
 }
 
-impl Engine for Reference<'_> {
+impl Engine for Reference {
     type Vectors = HostVectors;
     type Matrix = Terms;
 
@@ -122,7 +123,12 @@ impl Engine for Reference<'_> {
         vectors.write(target, 0, &y)
     }
 
+    fn retune(&mut self, hamiltonian: &Elements) -> Result<(), Error> {
+        self.centroids = Centroids::new(&self.basis, hamiltonian);
+        Ok(())
+    }
+
     fn damp(&self, shift: f32, vectors: &mut HostVectors, vector: usize) -> Result<(), krylov::Error> {
-        cpu::damp(self.basis, &self.centroids, shift, vectors, vector)
+        cpu::damp(&self.basis, &self.centroids, shift, vectors, vector)
     }
 }

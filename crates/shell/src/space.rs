@@ -1,7 +1,7 @@
 //! The valence space: a closed core and the orbits outside it.
 
 use crate::Error;
-use std::fmt;
+use std::{fmt, str::FromStr};
 
 /// A determinant of one species is a 128-bit word.
 pub(crate) const MOST_STATES: u32 = 128;
@@ -50,6 +50,18 @@ impl Parity {
     }
 }
 
+impl FromStr for Parity {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match text.trim().to_lowercase().as_str() {
+            "+" | "+1" | "1" | "p" | "positive" | "even" => Ok(Self::Positive),
+            "-" | "−" | "-1" | "n" | "negative" | "odd" => Ok(Self::Negative),
+            _ => Err(Error::Request("a parity is + or -".to_owned())),
+        }
+    }
+}
+
 impl fmt::Display for Parity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(if *self == Self::Positive { "+" } else { "-" })
@@ -59,6 +71,27 @@ impl fmt::Display for Parity {
 /// Twice an angular momentum, displayed as `2` or `5/2`.
 #[derive(Clone, Copy, Debug)]
 pub struct Doubled(pub i32);
+
+impl Doubled {
+    /// Twice a J, which cannot be negative.
+    pub fn spin(self) -> Result<u32, Error> {
+        u32::try_from(self.0).map_err(|_| Error::Request("J cannot be negative".to_owned()))
+    }
+}
+
+/// From `2`, `5/2` or `2.5`.
+impl FromStr for Doubled {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let (number, factor) =
+            text.trim().strip_suffix("/2").map_or((text.trim(), 2.0), |halves| (halves, 1.0));
+        match number.parse::<f64>().map(|value| factor * value) {
+            Ok(value) if f64::from(value as i32) == value => Ok(Self(value as i32)),
+            _ => Err(Error::Request("write a whole or half-integer number, like 2 or 5/2".to_owned())),
+        }
+    }
+}
 
 impl fmt::Display for Doubled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -2,7 +2,7 @@
 
 use crate::failure::Failure;
 use crate::output::{Output, bytes, grouped};
-use crate::shell::{ProblemOptions, describe, precision};
+use crate::shell::{ProblemOptions, describe};
 use clap::Args;
 use deuteron_runtime::{Device, DeviceName, bench::memory_bandwidth};
 use deuteron_shell::{Backend, Nucleus, Precision, time_product};
@@ -18,7 +18,7 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
     repeats: u16,
     /// How vectors are stored: f64 or f32
-    #[arg(long, default_value = "f64", value_parser = precision)]
+    #[arg(long, default_value = "f64")]
     precision: Precision,
 }
 

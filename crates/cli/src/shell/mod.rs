@@ -19,7 +19,7 @@ mod summary;
 mod table;
 mod transitions;
 
-pub use problem::{ProblemOptions, describe, precision};
+pub use problem::{ProblemOptions, describe};
 
 use crate::failure::Failure;
 use crate::output::Output;

@@ -6,13 +6,12 @@ use super::picture::Canvas;
 use super::picture::scheme::{self, Arrow, Column};
 use super::picture::strength::{self, Panel};
 use super::strength_file::StrengthFile;
-use super::transitions::LEAST_STRENGTH;
 use crate::destination::OutOptions;
 use crate::failure::Failure;
 use crate::output::Output;
 use clap::{Args, ValueEnum};
 use deuteron_runtime::DeviceName;
-use deuteron_shell::{Backend, Level, Multipole, Parity, Solution, Spectrum};
+use deuteron_shell::{Backend, Level, Multipole, Parity, Solution, Spectrum, Transition};
 use serde_json::json;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -172,7 +171,7 @@ impl Options {
             let [upper, lower] = states.map(|state| solution.levels()[state].energy);
             if let [Ok(from), Ok(to)] = states.map(|state| shown.binary_search(&state))
                 && upper > lower
-                && transition.b > LEAST_STRENGTH
+                && transition.b > Transition::LEAST_STRENGTH
             {
                 arrows.push(Arrow { from, to, strength: transition.b / unit });
             }

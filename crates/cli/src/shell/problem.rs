@@ -4,7 +4,7 @@ use super::interaction::{self, InteractionOptions};
 use crate::failure::Failure;
 use crate::output::grouped;
 use clap::Args;
-use deuteron_shell::{Doubled, Nucleus, Parity, Precision, Problem, ProblemBuilder, Species};
+use deuteron_shell::{Doubled, Nucleus, Parity, Problem, ProblemBuilder, Species};
 use serde_json::{Value, json};
 use std::ops::RangeInclusive;
 
@@ -13,11 +13,11 @@ pub struct ProblemOptions {
     #[command(flatten)]
     interaction: InteractionOptions,
     /// + or - [default: every parity that the space has]
-    #[arg(long, value_parser = parity, allow_hyphen_values = true)]
+    #[arg(long, allow_hyphen_values = true)]
     parity: Option<Parity>,
     /// The projection of angular momentum, like 2 or 5/2 [default: 0 or 1/2]
-    #[arg(long = "m", value_name = "M", value_parser = doubled, allow_hyphen_values = true)]
-    two_m: Option<i32>,
+    #[arg(long = "m", value_name = "M", allow_hyphen_values = true)]
+    two_m: Option<Doubled>,
     /// Keep the states of this J only, like 2 or 5/2; it sets M = J
     #[arg(long = "j", value_name = "J", value_parser = spin)]
     two_j: Option<u32>,
@@ -76,7 +76,7 @@ impl ProblemOptions {
         let space = interaction.space().clone();
         let mut builder = Problem::builder(nucleus, interaction).beta_cm(self.beta_cm);
         builder = with(builder, self.parity, ProblemBuilder::parity);
-        builder = with(builder, self.two_m, ProblemBuilder::two_m);
+        builder = with(builder, self.two_m.map(|m| m.0), ProblemBuilder::two_m);
         builder = with(builder, self.two_j, ProblemBuilder::two_j);
         builder = with(builder, self.hw.clone(), ProblemBuilder::excitations);
         for (names, nucleons) in &self.occupy {
@@ -88,14 +88,6 @@ impl ProblemOptions {
     }
 }
 
-pub fn precision(text: &str) -> Result<Precision, &'static str> {
-    match text.to_lowercase().as_str() {
-        "f64" => Ok(Precision::Double),
-        "f32" => Ok(Precision::Single),
-        _ => Err("write f64 or f32"),
-    }
-}
-
 pub fn per_species(text: &str) -> Result<[f64; 2], &'static str> {
     let numbers = text
         .split_once(',')
@@ -103,27 +95,8 @@ pub fn per_species(text: &str) -> Result<[f64; 2], &'static str> {
     numbers.ok_or("write the proton's and the neutron's, like 1.5,0.5")
 }
 
-fn spin(text: &str) -> Result<u32, &'static str> {
-    u32::try_from(doubled(text)?).map_err(|_| "J cannot be negative")
-}
-
-fn parity(text: &str) -> Result<Parity, &'static str> {
-    match text.trim().to_lowercase().as_str() {
-        "+" | "+1" | "1" | "p" | "positive" | "even" => Ok(Parity::Positive),
-        "-" | "−" | "-1" | "n" | "negative" | "odd" => Ok(Parity::Negative),
-        _ => Err("a parity is + or -"),
-    }
-}
-
-/// Twice `2`, `5/2` or `2.5`.
-fn doubled(text: &str) -> Result<i32, &'static str> {
-    let (number, factor) = text.trim().strip_suffix("/2").map_or((text.trim(), 2.0), |halves| (halves, 1.0));
-    let value = number
-        .parse::<f64>()
-        .ok()
-        .map(|value| factor * value)
-        .filter(|&value| f64::from(value as i32) == value);
-    value.map(|value| value as i32).ok_or("write a whole or half-integer number, like 2 or 5/2")
+fn spin(text: &str) -> Result<u32, deuteron_shell::Error> {
+    text.parse::<Doubled>()?.spin()
 }
 
 /// `0:2`, or `2` for exactly that.
@@ -183,7 +156,7 @@ pub fn describe(problem: &Problem) -> (Value, String) {
         "valence_n": problem.valence(Species::Neutron),
         "two_m": problem.two_m(),
         "dimension": problem.dimension(),
-    "eigenstates": problem.states(),
+        "eigenstates": problem.states(),
     });
     (document, text)
 }

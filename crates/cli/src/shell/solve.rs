@@ -1,7 +1,7 @@
 //! `deuteron shell solve`.
 
 use super::persistence::PersistenceOptions;
-use super::problem::{OperatorOptions, precision};
+use super::problem::OperatorOptions;
 use super::{ProblemOptions, describe, levels};
 use crate::failure::Failure;
 use crate::output::{Output, bytes, note};
@@ -28,7 +28,7 @@ pub struct Options {
     #[arg(long, value_name = "MEV", allow_negative_numbers = true)]
     tolerance: Option<f64>,
     /// How vectors are stored: f64, or f32 in half the memory
-    #[arg(long, default_value = "f64", value_parser = precision)]
+    #[arg(long, default_value = "f64")]
     precision: Precision,
     /// Give up after this many steps
     #[arg(long, value_name = "N", default_value_t = 5000)]
@@ -133,7 +133,7 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
     )))
 }
 
-fn describe_plan(plan: &Plan<'_>) -> String {
+fn describe_plan(plan: &Plan) -> String {
     let (memory, name) = (plan.memory(), plan.backend().device_name());
     let detail = match (plan.backend(), rayon::current_num_threads()) {
         (Backend::Gpu(device), _) => device.info().model.clone(),

@@ -5,14 +5,13 @@ use super::notation::{short_name, state_cells, strength_cell, strength_title};
 use super::problem::bounds;
 use super::strength_file::{FORMAT, Line, StrengthFile, VERSION};
 use super::table::aligned;
-use super::transitions::LEAST_STRENGTH;
 use crate::destination::Destination;
 use crate::failure::Failure;
 use crate::output::Output;
 use crate::progress::StatusLine;
 use clap::Args;
 use deuteron_runtime::DeviceName;
-use deuteron_shell::{Level, Multipole, Nucleus, Pole, Problem, Solution, Spectrum};
+use deuteron_shell::{Level, Multipole, Nucleus, Pole, Problem, Solution, Spectrum, Transition};
 use serde_json::json;
 use std::io::Write;
 use std::ops::RangeInclusive;
@@ -127,7 +126,7 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
         initial_energy: level.energy,
         ground_energy,
         total: strength.total,
-        centroid: (strength.total > LEAST_STRENGTH).then(|| first_moment / strength.total),
+        centroid: (strength.total > Transition::LEAST_STRENGTH).then(|| first_moment / strength.total),
         poles,
     };
     let document = json!(file);

@@ -8,15 +8,10 @@ use crate::output::{Output, note};
 use crate::progress::StatusLine;
 use clap::Args;
 use deuteron_runtime::DeviceName;
-use deuteron_shell::{Multipole, Transition, log_ft};
+use deuteron_shell::{Multipole, Transition};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-
-/// A smaller B is the states' rounding, and gives no lifetime or log ft.
-pub const LEAST_STRENGTH: f64 = 1e-10;
-/// Levels closer than this, in MeV, are degenerate.
-const LEAST_ENERGY: f64 = 1e-6;
 
 #[derive(Args)]
 pub struct Options {
@@ -50,29 +45,10 @@ fn quenching(text: &str) -> Result<f64, &'static str> {
 struct Row {
     operator: Multipole,
     transition: Transition,
-    /// Initial less final, in MeV.
-    energy: f64,
-    weisskopf: Option<f64>,
-    /// Photons a second.
-    rate: Option<f64>,
     log_ft: Option<f64>,
 }
 
 impl Row {
-    fn new(ends: &Ends, operator: Multipole, transition: Transition, quenching: f64) -> Self {
-        let Transition { state, to_state, b, .. } = transition;
-        let energy = ends.from.levels()[state].energy - ends.to().levels()[to_state].energy;
-        Self {
-            operator,
-            transition,
-            energy,
-            weisskopf: operator.weisskopf_unit(ends.from.problem().nucleus().mass()).map(|unit| b / unit),
-            rate: operator.photon_rate(b, energy).filter(|_| b > LEAST_STRENGTH && energy > LEAST_ENERGY),
-            log_ft: (operator == Multipole::GamowTeller && b > LEAST_STRENGTH)
-                .then(|| log_ft(quenching.powi(2) * b)),
-        }
-    }
-
     const KEYS: &str = "op state to_state b b_wu amplitude two_j parity to_two_j to_parity transition_energy partial_mean_life_s log_ft";
 
     fn values(&self, ends: &Ends) -> Vec<Value> {
@@ -83,14 +59,14 @@ impl Row {
             json!(state),
             json!(to_state),
             json!(b),
-            json!(self.weisskopf),
+            json!(self.transition.weisskopf_units),
             json!(amplitude),
             json!(initial.two_j),
             json!(initial.parity.sign()),
             json!(last.two_j),
             json!(last.parity.sign()),
-            json!(self.energy),
-            json!(self.rate.map(f64::recip)),
+            json!(self.transition.energy),
+            json!(self.transition.photon_rate.map(f64::recip)),
             json!(self.log_ft),
         ]
     }
@@ -101,11 +77,11 @@ impl Row {
             state_cells(ends.to().levels(), self.transition.to_state),
         ]
         .concat();
-        cells.extend([format!("{:.3}", self.energy), strength_cell(self.transition.b)]);
-        match self.weisskopf {
+        cells.extend([format!("{:.3}", self.transition.energy), strength_cell(self.transition.b)]);
+        match self.transition.weisskopf_units {
             Some(units) => cells.extend([
                 strength_cell(units),
-                self.rate.map(|rate| format!("{:.3e}", rate.recip())).unwrap_or_default(),
+                self.transition.photon_rate.map(|rate| format!("{:.3e}", rate.recip())).unwrap_or_default(),
             ]),
             None => cells.push(self.log_ft.map(|log| format!("{log:.3}")).unwrap_or_default()),
         }
@@ -129,7 +105,7 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
             let found = analyzer.transitions(&ends.from, ends.to(), operator)?;
             let found: Vec<Row> = found
                 .into_iter()
-                .map(|transition| Row::new(&ends, operator, transition, options.quenching))
+                .map(|transition| Row { operator, transition, log_ft: transition.log_ft(options.quenching) })
                 .collect();
             texts.push(describe(&ends, operator, &found));
             rows.extend(found);
@@ -138,7 +114,9 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
     drop(status);
 
     let mut rates = BTreeMap::<usize, f64>::new();
-    for (state, rate) in rows.iter().filter_map(|row| Some((row.transition.state, row.rate?))) {
+    for (state, rate) in
+        rows.iter().filter_map(|row| Some((row.transition.state, row.transition.photon_rate?)))
+    {
         *rates.entry(state).or_default() += rate;
     }
     texts.extend((!rates.is_empty()).then(|| describe_lifetimes(&ends, &rates)));
@@ -160,8 +138,9 @@ fn describe(ends: &Ends, operator: Multipole, rows: &[Row]) -> String {
     }
     let last_titles = if operator == Multipole::GamowTeller { "log ft" } else { "W.u.|Partial τ (s)" };
     let titles = format!("From|Jπ|To|Jπ|ΔE (MeV)|{}|{last_titles}", strength_title(operator));
-    let is_shown =
-        |row: &&Row| !ends.are_one() || (row.energy, row.transition.state) > (0.0, row.transition.to_state);
+    let is_shown = |row: &&Row| {
+        !ends.are_one() || (row.transition.energy, row.transition.state) > (0.0, row.transition.to_state)
+    };
     format!("{heading}\n{}", aligned(&titles, rows.iter().filter(is_shown).map(|row| row.cells(ends))))
 }
 

@@ -136,6 +136,11 @@ impl Backend for Cuda {
         unsafe { call!(self.ordinal, cuCtxSetCurrent(self.context as _)) }
     }
 
+    fn finish_all(&self) -> Result<()> {
+        // SAFETY: it takes no arguments.
+        unsafe { in_context!(self, cuCtxSynchronize()) }
+    }
+
     fn free_memory(&self) -> Result<u64> {
         let (mut free, mut total) = (0, 0);
         // SAFETY: it writes two sizes.

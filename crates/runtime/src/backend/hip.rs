@@ -95,6 +95,11 @@ impl Backend for Hip {
         unsafe { call!(self, hipSetDevice(self.ordinal.cast_signed())) }
     }
 
+    fn finish_all(&self) -> Result<()> {
+        // SAFETY: it takes no arguments.
+        unsafe { on_device!(self, hipDeviceSynchronize()) }
+    }
+
     fn free_memory(&self) -> Result<u64> {
         let (mut free, mut total) = (0, 0);
         // SAFETY: it writes two sizes.

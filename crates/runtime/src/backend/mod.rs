@@ -50,6 +50,9 @@ pub(crate) trait Backend: Send + Sync {
     /// Makes this the calling thread's device. Every other method but `launch` does so itself.
     fn enter(&self) -> Result<()>;
 
+    /// Waits for all work on the device, whoever queued it.
+    fn finish_all(&self) -> Result<()>;
+
     fn free_memory(&self) -> Result<u64>;
     /// Memory aligned to 256 bytes, or `None` if there is too little.
     fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Address>>;

@@ -17,15 +17,15 @@ use rayon::prelude::*;
 use route::{PanelShape, sweep_order};
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// A line of a panel is this many SIMD registers.
 const REGISTERS: usize = 2;
 /// Below this many basis states per thread, more threads cost more than they save.
 const LEAST_STATES_PER_THREAD: usize = 2000;
 
-pub(crate) struct Cpu<'a> {
-    blueprint: &'a Blueprint,
+pub(crate) struct Cpu {
+    blueprint: Arc<Blueprint>,
     hops: [Vec<u32>; 2],
     centroids: Centroids,
     arch: Arch,
@@ -54,9 +54,13 @@ fn threads(basis: &Basis) -> usize {
     rayon::current_num_threads().min(basis.dimension.div_ceil(LEAST_STATES_PER_THREAD))
 }
 
-impl<'a> Cpu<'a> {
-    pub fn new(blueprint: &'a Blueprint, hamiltonian: &Elements, arch: Arch) -> Result<Self, krylov::Error> {
-        let Blueprint { basis, schedule, .. } = blueprint;
+impl Cpu {
+    pub fn new(
+        blueprint: &Arc<Blueprint>,
+        hamiltonian: &Elements,
+        arch: Arch,
+    ) -> Result<Self, krylov::Error> {
+        let Blueprint { basis, schedule, .. } = &**blueprint;
         let determinants = [ROWS, COLUMNS].map(|side| {
             schedule.spectators[side]
                 .par_iter()
@@ -91,7 +95,7 @@ impl<'a> Cpu<'a> {
         let scratch =
             (0..threads(basis)).map(|_| Ok(Mutex::new(Scratch { source: panel()?, target: panel()? })));
         Ok(Self {
-            blueprint,
+            blueprint: blueprint.clone(),
             hops: [ROWS, COLUMNS].map(|side| build_hops(basis, schedule, side)),
             centroids: blueprint.centroids(hamiltonian),
             arch,
@@ -128,7 +132,7 @@ impl<'a> Cpu<'a> {
 
 /// One thread's share of a product.
 struct Worker<'a, 'y, T> {
-    cpu: &'a Cpu<'a>,
+    cpu: &'a Cpu,
     blocks: &'a Blocks,
     x: &'a [T],
     y: &'a Rows<'y, T>,
@@ -147,7 +151,7 @@ impl<T: Real> WithSimd for Worker<'_, '_, T> {
     }
 }
 
-impl Engine for Cpu<'_> {
+impl Engine for Cpu {
     type Vectors = HostVectors;
     type Matrix = Blocks;
 
@@ -172,6 +176,11 @@ impl Engine for Cpu<'_> {
             }
             _ => vectors.source_and_target::<f64>(source, target).map(|(x, y)| self.multiply(blocks, x, y)),
         }
+    }
+
+    fn retune(&mut self, hamiltonian: &Elements) -> Result<(), Error> {
+        self.centroids = self.blueprint.centroids(hamiltonian);
+        Ok(())
     }
 
     fn damp(&self, shift: f32, vectors: &mut HostVectors, vector: usize) -> Result<(), krylov::Error> {

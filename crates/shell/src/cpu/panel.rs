@@ -49,7 +49,7 @@ impl Batch {
     pub fn run<S: Simd, T: Real>(
         &self,
         simd: S,
-        cpu: &Cpu<'_>,
+        cpu: &Cpu,
         blocks: &Blocks,
         x: &[T],
         y: &Rows<'_, T>,

@@ -59,6 +59,14 @@ impl Damp {
         })
     }
 
+    /// Takes the centroids of another Hamiltonian in the same basis.
+    pub fn replace_factors(&self, stream: &Stream, centroids: &Centroids) -> Result<()> {
+        self.sides
+            .iter()
+            .zip(&centroids.sides)
+            .try_for_each(|((_, factors), side)| stream.upload(&side.factors, factors))
+    }
+
     pub fn apply(&self, stream: &Stream, shift: f32, vector: View<'_, u8>) -> Result<()> {
         let [(rows, row_factors), (columns, column_factors)] = &self.sides;
         let (sectors, length) = (self.sectors.len() as u32, self.dimension as u64);

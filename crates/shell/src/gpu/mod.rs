@@ -15,10 +15,11 @@ use damp::Damp;
 use deuteron_krylov::{self as krylov, DeviceVectors, Precision};
 use deuteron_runtime::{Buffer, Device, Program};
 use one_sided::{OneSided, OneSidedTables};
+use std::sync::Arc;
 
-pub(crate) struct Gpu<'a> {
+pub(crate) struct Gpu {
     device: Device,
-    blueprint: &'a Blueprint,
+    blueprint: Arc<Blueprint>,
     hops: [Buffer<u32>; 2],
     crossed: Crossed,
     one_sided: OneSided,
@@ -31,14 +32,14 @@ pub(crate) fn program(file: &str, source: &str, precision: Precision) -> Program
         .constant("SINGLE", precision == Precision::Single)
 }
 
-impl<'a> Gpu<'a> {
-    pub fn new(device: &Device, blueprint: &'a Blueprint, hamiltonian: &Elements) -> Result<Self, Error> {
+impl Gpu {
+    pub fn new(device: &Device, blueprint: &Arc<Blueprint>, hamiltonian: &Elements) -> Result<Self, Error> {
         let stream = device.stream()?;
         let hops = [ROWS, COLUMNS].map(|side| build_hops(&blueprint.basis, &blueprint.schedule, side));
         let centroids = blueprint.centroids(hamiltonian);
         Ok(Self {
             device: device.clone(),
-            blueprint,
+            blueprint: blueprint.clone(),
             crossed: CrossedTables::new(blueprint).load(&stream, blueprint, &hops[COLUMNS])?,
             one_sided: OneSidedTables::new(blueprint).load(&stream, blueprint.precision)?,
             hops: [stream.buffer_from(&hops[ROWS])?, stream.buffer_from(&hops[COLUMNS])?],
@@ -54,7 +55,7 @@ impl<'a> Gpu<'a> {
     }
 }
 
-impl Engine for Gpu<'_> {
+impl Engine for Gpu {
     type Vectors = DeviceVectors;
     type Matrix = Buffer<f64>;
 
@@ -77,6 +78,10 @@ impl Engine for Gpu<'_> {
         stream.zero(y)?;
         self.crossed.add(stream, &self.hops[ROWS], blocks, x, y)?;
         Ok(self.one_sided.add(stream, &self.hops, blocks, x, y)?)
+    }
+
+    fn retune(&mut self, hamiltonian: &Elements) -> Result<(), Error> {
+        Ok(self.damp.replace_factors(&self.device.stream()?, &self.blueprint.centroids(hamiltonian))?)
     }
 
     fn damp(&self, shift: f32, vectors: &mut DeviceVectors, vector: usize) -> Result<(), krylov::Error> {

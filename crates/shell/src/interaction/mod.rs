@@ -149,6 +149,16 @@ impl Interaction {
         Ok(())
     }
 
+    /// ε(a, b) before any dependence on mass.
+    pub fn one_body(&self, orbits: [usize; 2]) -> Result<f64, Error> {
+        Ok(*self.elements.one_body.get(&elements::one_body_key(&self.space, orbits)?).unwrap_or(&0.0))
+    }
+
+    /// The orbits, J and value of each two-body element that was given, in one order of its orbits.
+    pub fn two_body_elements(&self) -> impl Iterator<Item = ([usize; 4], u32, f64)> {
+        self.elements.two_body.iter().map(|(&(orbits, j), &value)| (orbits, j, value))
+    }
+
     /// V_J(ab, cd) before mass scaling.
     pub fn two_body(&self, orbits: [usize; 4], j: u32) -> Result<f64, Error> {
         let (key, sign) = elements::two_body_key(&self.space, orbits, j)?;

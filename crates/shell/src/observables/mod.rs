@@ -10,10 +10,14 @@ pub(crate) use bridge::program;
 pub use strength::{Pole, Strength};
 
 use crate::angular::{HIGHEST_TWO_J, clebsch_gordan, triangle};
-use crate::{Backend, Error, Multipole, Orbit, Problem, Solution, Species};
+use crate::{Backend, Error, Multipole, Orbit, Problem, Solution, Species, rates::log_ft};
 use deuteron_krylov::Storage;
 use reduced::{Tensors, Workshop};
+use std::sync::{Arc, atomic::AtomicBool};
 use std::{f64::consts::PI, path::PathBuf};
+
+/// Levels closer than this, in MeV, are degenerate.
+const LEAST_ENERGY: f64 = 1e-6;
 
 /// Computes observables between the states of solutions in one model space, whatever their M,
 /// truncations and devices.
@@ -23,6 +27,7 @@ pub struct Analyzer {
     charges: Option<[f64; 2]>,
     memory: Option<u64>,
     scratch: Option<PathBuf>,
+    stop: Arc<AtomicBool>,
 }
 
 /// A reduced transition probability.
@@ -37,6 +42,23 @@ pub struct Transition {
     pub amplitude: f64,
     /// |⟨f‖O‖i⟩|²/(2Jᵢ + 1), in e² fm^(2λ), μ_N² or 1.
     pub b: f64,
+    /// Initial less final, in MeV.
+    pub energy: f64,
+    /// B in Weisskopf units, for an electromagnetic operator.
+    pub weisskopf_units: Option<f64>,
+    /// Photons a second, where one can be emitted.
+    pub photon_rate: Option<f64>,
+}
+
+impl Transition {
+    /// A smaller B is the states' rounding, and gives no rate or log ft.
+    pub const LEAST_STRENGTH: f64 = 1e-10;
+
+    /// log ft of a Gamow–Teller transition, with this factor on the operator.
+    pub fn log_ft(&self, quenching: f64) -> Option<f64> {
+        (self.weisskopf_units.is_none() && self.b > Self::LEAST_STRENGTH)
+            .then(|| log_ft(quenching.powi(2) * self.b))
+    }
 }
 
 /// The one-body transition density of one pair of states and one pair of orbits.
@@ -100,11 +122,17 @@ impl Analyzer {
         self
     }
 
+    /// When this flag is set, a calculation ends with [`Error::Stopped`].
+    pub fn stop_flag(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.stop = flag;
+        self
+    }
+
     fn workshop(&self, solution: &Solution) -> Result<Workshop, Error> {
         let backend = self.backend.clone().unwrap_or_else(|| {
             Backend::for_work(solution.problem().dimension() * solution.levels.len() as u128)
         });
-        Ok(Workshop { backend, storage: self.storage(solution.problem())? })
+        Ok(Workshop { backend, storage: self.storage(solution.problem())?, stop: self.stop.clone() })
     }
 
     pub(crate) fn storage(&self, problem: &Problem) -> Result<Storage, Error> {
@@ -128,11 +156,19 @@ impl Analyzer {
         let densities = self.workshop(from)?.reduced([from, to], &tensors, &pairs)?;
         let transition = |([state, to_state], densities): ([usize; 2], Vec<f64>)| {
             let amplitude = dot(&densities, &elements);
+            let b = amplitude.powi(2) / f64::from(from.levels[state].two_j + 1);
+            let energy = from.levels[state].energy - to.levels[to_state].energy;
+            let emits = b > Transition::LEAST_STRENGTH && energy > LEAST_ENERGY;
             Transition {
                 state,
                 to_state,
                 amplitude,
-                b: amplitude.powi(2) / f64::from(from.levels[state].two_j + 1),
+                b,
+                energy,
+                weisskopf_units: operator
+                    .weisskopf_unit(from.problem().nucleus().mass())
+                    .map(|unit| b / unit),
+                photon_rate: operator.photon_rate(b, energy).filter(|_| emits),
             }
         };
         Ok(pairs.into_iter().zip(densities).map(transition).collect())

@@ -10,6 +10,7 @@ use crate::{Backend, Error, Solution, wave::Wave};
 use deuteron_krylov::Storage;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Dividing by a smaller coefficient would magnify the states' errors too much.
 const LEAST_COEFFICIENT: f64 = 0.05;
@@ -50,6 +51,7 @@ impl Tensors {
 pub(super) struct Workshop {
     pub backend: Backend,
     pub storage: Storage,
+    pub stop: Arc<AtomicBool>,
 }
 
 /// The nearest M of the two states at which the coefficient is usable.
@@ -68,6 +70,10 @@ fn choose_projections(two_js: [i32; 2], stored: [i32; 2], two_rank: i32) -> [i32
 }
 
 impl Workshop {
+    pub fn check_stop(&self) -> Result<(), Error> {
+        if self.stop.load(Ordering::Relaxed) { Err(Error::Stopped { checkpoint: None }) } else { Ok(()) }
+    }
+
     /// ⟨to‖tensor‖from⟩ for each pair of states and each tensor. The pairs obey the triangle rule.
     pub fn reduced(
         &mut self,
@@ -102,6 +108,7 @@ impl Workshop {
             let (terms, weights) = tensors.components(&from.fock.modes, two_mu);
             let mut bridge = Bridge::new(&self.backend, from, to, &terms)?;
             for member in members {
+                self.check_stop()?;
                 let (pair, [initial, last]) = (pairs[member], two_js(pairs[member]));
                 let factor = f64::from(last + 1).sqrt()
                     / clebsch_gordan(initial, two_ms[0], tensors.two_rank, two_mu, last);
@@ -148,6 +155,7 @@ impl Workshop {
             let next = Arc::new(Basis::with_shape(&basis.fock.at_two_m(now + step), shape)?);
             let mut bridge = Bridge::new(&self.backend, &basis, &next, &terms)?;
             for (&state, wave) in &mut waves {
+                self.check_stop()?;
                 let norm = ladder(solution.levels[state].two_j as i32, now, step);
                 *wave = bridge.apply(
                     &weights.iter().map(|weight| weight / norm).collect::<Vec<_>>(),

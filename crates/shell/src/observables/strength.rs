@@ -10,7 +10,7 @@ use crate::engine::{Engine, Timed};
 use crate::memory::{self, Demand, Placement};
 use crate::{Error, Multipole, Problem, Solution, wave::Wave};
 use deuteron_krylov::{Precision, spectral_weights};
-use std::path::Path;
+use std::{path::Path, sync::atomic::AtomicBool};
 
 const MOST_STEPS: usize = 5000;
 /// Poles closer than this, in MeV, are one state found twice.
@@ -79,13 +79,7 @@ impl Analyzer {
             if fock.dimension()? == 0 {
                 continue;
             }
-            let demand = Demand {
-                states: 0,
-                vectors: &|_, _| [3, 3],
-                precision: Precision::Double,
-                budget: None,
-                scratch: &scratch,
-            };
+            let demand = Demand::exactly(&|_, _| [3, 3], Precision::Double);
             let (blueprint, placement) = memory::fit(&workshop.backend, &fock, demand)?;
             let source = &workshop.moved(from, &[state].into(), blueprint.basis.shape, two_m)?[&state];
             let (terms, weights) = tensors.components(&fock.modes, two_mu);
@@ -101,9 +95,11 @@ impl Analyzer {
                 pivot,
                 placement,
                 scratch: &scratch,
+                stop: &self.stop,
                 steps: steps.min(blueprint.basis.dimension),
             };
-            let found = workshop.backend.run(&blueprint, &target.elements, job)?;
+            let found = workshop.backend.build(&blueprint, &target.elements)?.run(job)?;
+            workshop.check_stop()?;
             poles.extend(found.into_iter().map(|(energy, weight)| Pole { energy, b: multiplicity * weight }));
         }
 
@@ -123,6 +119,7 @@ struct Spread<'a> {
     pivot: Wave,
     placement: Placement,
     scratch: &'a Path,
+    stop: &'a AtomicBool,
     steps: usize,
 }
 
@@ -132,6 +129,11 @@ impl Job for Spread<'_> {
     fn run(self, engine: &impl Engine) -> Result<Self::Output, Error> {
         let mut vectors = self.placement.allocate(engine, self.scratch)?;
         self.pivot.vector.load_into(&mut vectors, 0)?;
-        Ok(spectral_weights(&Timed::new(engine, &self.target.elements)?, &mut vectors, self.steps)?)
+        Ok(spectral_weights(
+            &Timed::new(engine, &self.target.elements)?,
+            &mut vectors,
+            self.steps,
+            self.stop,
+        )?)
     }
 }

@@ -1,9 +1,13 @@
 //! From a problem to a plan, and from a plan to its solution.
 
+mod model;
 mod projector;
 mod stage;
 mod watch;
 
+pub use model::Model;
+
+use crate::backend::AnyEngine;
 use crate::engine::Blueprint;
 use crate::memory::{self, Demand, Placement};
 use crate::solution::RunRecord;
@@ -26,6 +30,7 @@ pub struct Solver {
     scratch: PathBuf,
     checkpoint: Option<(PathBuf, Duration)>,
     origin: Origin,
+    moments: bool,
     stop: Arc<AtomicBool>,
 }
 
@@ -38,8 +43,8 @@ enum Origin {
 
 /// A run that is known to fit. Nothing large has been allocated yet.
 #[derive(Debug)]
-pub struct Plan<'a> {
-    problem: &'a Problem,
+pub struct Plan {
+    problem: Problem,
     solver: Solver,
     backend: Backend,
     /// One per parity. They run in turn.
@@ -52,7 +57,7 @@ struct Stage {
     /// How many states are wanted, and how many there are.
     states: usize,
     eigenstates: u128,
-    blueprint: Blueprint,
+    blueprint: Arc<Blueprint>,
     placement: Placement,
 }
 
@@ -78,6 +83,7 @@ impl Default for Solver {
             scratch: std::env::temp_dir(),
             checkpoint: None,
             origin: Origin::Random,
+            moments: true,
             stop: Arc::default(),
         }
     }
@@ -110,6 +116,12 @@ impl Solver {
     /// Gives up after this many steps in a parity. Default 5000.
     pub fn max_iterations(mut self, max_iterations: usize) -> Self {
         self.max_iterations = max_iterations;
+        self
+    }
+
+    /// Whether levels get their occupations and moments, as they do by default. A fit to energies needs none.
+    pub fn moments(mut self, moments: bool) -> Self {
+        self.moments = moments;
         self
     }
 
@@ -157,7 +169,7 @@ impl Solver {
     }
 
     /// Chooses the device and the number of vectors, or refuses a problem that cannot fit.
-    pub fn plan<'a>(&self, problem: &'a Problem) -> Result<Plan<'a>, Error> {
+    pub fn plan(&self, problem: &Problem) -> Result<Plan, Error> {
         if self.states == 0 {
             return Err(Error::Request("the number of states must be at least 1".to_owned()));
         }
@@ -166,15 +178,10 @@ impl Solver {
         {
             return Err(Error::Request(format!("the tolerance must be a positive number, not {tolerance}")));
         }
-        if let Origin::Solution(start) = &self.origin {
-            let identity = |problem: &Problem| {
-                (problem.nucleus(), problem.two_m(), problem.interaction().space().clone())
-            };
-            if identity(start.problem()) != identity(problem) {
-                return Err(Error::Request(
-                    "a run can start only from a result with the same nucleus, model space and M".to_owned(),
-                ));
-            }
+        if matches!(&self.origin, Origin::Solution(start) if !problem.has_states_like(start.problem())) {
+            return Err(Error::Request(
+                "a run can start only from a result with the same nucleus, model space and M".to_owned(),
+            ));
         }
         if let Some(backend) = &self.backend {
             return self.plan_on(problem, backend.clone());
@@ -194,7 +201,7 @@ impl Solver {
         problem.two_j().is_some() && self.precision != Precision::Single
     }
 
-    fn plan_on<'a>(&self, problem: &'a Problem, backend: Backend) -> Result<Plan<'a>, Error> {
+    fn plan_on(&self, problem: &Problem, backend: Backend) -> Result<Plan, Error> {
         let reserved = if self.projects(problem) { projector::PROJECTOR_VECTORS } else { 0 };
         let vectors = &|states, dimension| {
             let solver = Davidson::new(states).reserved(reserved);
@@ -219,11 +226,11 @@ impl Solver {
                 placement,
             });
         }
-        Ok(Plan { problem, solver: self.clone(), backend, stages })
+        Ok(Plan { problem: problem.clone(), solver: self.clone(), backend, stages })
     }
 }
 
-impl Plan<'_> {
+impl Plan {
     /// Where it runs.
     pub fn backend(&self) -> &Backend {
         &self.backend
@@ -242,13 +249,18 @@ impl Plan<'_> {
 
     /// Finds the levels and their observables, telling `report` how it goes.
     pub fn run(&self, report: &mut dyn FnMut(Event)) -> Result<Solution, Error> {
+        self.run_on(&[], report)
+    }
+
+    /// A stage without a kept engine builds its own, and frees it before the next.
+    fn run_on(&self, kept: &[AnyEngine], report: &mut dyn FnMut(Event)) -> Result<Solution, Error> {
         let Solver { states, scratch, .. } = &self.solver;
         let spare = self.stages.iter().map(|stage| stage.placement.spare_host_bytes).min().unwrap_or(0);
         let mut storage = Storage::new(spare, scratch);
         let waves = match &self.solver.origin {
             Origin::Random => vec![],
             Origin::Solution(start) => start.waves.clone(),
-            Origin::Checkpoint(path) => Stored::open(path)?.waves_of(self.problem, &mut storage)?,
+            Origin::Checkpoint(path) => Stored::open(path)?.waves_of(&self.problem, &mut storage)?,
         };
         let device = self.backend.device_name().to_string();
         let record = RunRecord {
@@ -261,14 +273,20 @@ impl Plan<'_> {
         let mut course = Course { report, storage, waves, record, last_checkpoint: Instant::now() };
 
         let mut found = vec![];
-        for stage in &self.stages {
+        for (index, stage) in self.stages.iter().enumerate() {
             let job = stage::Solve { plan: self, stage, course: &mut course };
-            found.extend(self.backend.run(&stage.blueprint, &self.problem.elements, job)?);
+            found.extend(match kept.get(index) {
+                Some(engine) => engine.run(job)?,
+                None => self.backend.build(&stage.blueprint, &self.problem.elements)?.run(job)?,
+            });
         }
         found.sort_by(|a, b| a.eigenvalue.total_cmp(&b.eigenvalue));
         let (levels, waves) = found.into_iter().take(*states).map(|state| (state.level, state.wave)).unzip();
         let mut solution = Solution { problem: self.problem.clone(), levels, waves, run: course.record };
         drop(course.waves);
+        if !self.solver.moments {
+            return Ok(solution);
+        }
 
         (course.report)(Event::Observables);
         let mut analyzer = Analyzer::new().backend(self.backend.clone()).scratch(scratch);

@@ -29,7 +29,7 @@ const LIFT_GROWTH: f64 = 3.0;
 const MOST_LIFT: f64 = 1000.0;
 
 pub(super) struct Solve<'a, 'c> {
-    pub plan: &'a Plan<'a>,
+    pub plan: &'a Plan,
     pub stage: &'a Stage,
     pub course: &'a mut Course<'c>,
 }
@@ -46,7 +46,7 @@ impl Job for Solve<'_, '_> {
     type Output = Vec<Found>;
 
     fn run(mut self, engine: &impl Engine) -> Result<Vec<Found>, Error> {
-        let (problem, basis) = (self.plan.problem, &self.stage.blueprint.basis);
+        let (problem, basis) = (&self.plan.problem, &self.stage.blueprint.basis);
         let (space, [protons, neutrons]) =
             (problem.interaction().space(), Species::BOTH.map(|species| problem.nucleus().count(species)));
         let spin = Elements::j_squared(space);
@@ -158,7 +158,7 @@ impl Solve<'_, '_> {
     }
 
     fn eigensolver(&self, states: usize) -> Davidson {
-        let reserved = if self.plan.solver.projects(self.plan.problem) { PROJECTOR_VECTORS } else { 0 };
+        let reserved = if self.plan.solver.projects(&self.plan.problem) { PROJECTOR_VECTORS } else { 0 };
         Davidson::new(states).tolerance(self.plan.tolerance()).reserved(reserved)
     }
 
@@ -177,7 +177,7 @@ impl Solve<'_, '_> {
         vectors: &mut Set<E>,
         mut guesses: usize,
     ) -> Result<Eigenpairs, Error> {
-        let (problem, mut lift) = (self.plan.problem, FIRST_LIFT);
+        let (problem, mut lift) = (&self.plan.problem, FIRST_LIFT);
         loop {
             let mut lifted = problem.elements.clone();
             lifted.add(lift / f64::from(two_j + 2), &Elements::j_squared(problem.interaction().space()));
@@ -211,7 +211,7 @@ impl Solve<'_, '_> {
         // A space that is diagonalised whole gives every J, and the wanted one is picked afterwards.
         let count = if plan.problem.two_j().is_some() && whole { capacity } else { stage.states };
         let projector =
-            plan.problem.two_j().filter(|_| plan.solver.projects(plan.problem) && !whole).map(|two_j| {
+            plan.problem.two_j().filter(|_| plan.solver.projects(&plan.problem) && !whole).map(|two_j| {
                 Projector::new(
                     j_squared,
                     square(two_j),

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 pub(super) struct Watch<'a, 'c, S> {
-    pub plan: &'a Plan<'a>,
+    pub plan: &'a Plan,
     pub stage: &'a Stage,
     pub course: &'a mut Course<'c>,
     pub projector: Option<&'a Projector<'a, S>>,
@@ -33,7 +33,7 @@ impl<S> Watch<'_, '_, S> {
         let (basis, precision) = (&self.stage.blueprint.basis, self.plan.solver.precision);
         let others = self.course.waves.iter().filter(|wave| wave.basis.fock.parity() != self.stage.parity);
         let source = Source { waves: others.collect(), live: Some((basis, precision, vectors, count)) };
-        write_checkpoint(path, self.plan.problem, &self.course.record, source)
+        write_checkpoint(path, &self.plan.problem, &self.course.record, source)
     }
 
     fn act<V: Vectors>(&mut self, vectors: &mut V, count: usize) -> Result<bool, Error>

@@ -75,6 +75,10 @@ impl Backend for Host {
         Ok(())
     }
 
+    fn finish_all(&self) -> Result<()> {
+        Ok(())
+    }
+
     fn free_memory(&self) -> Result<u64> {
         Ok(memory().1)
     }

@@ -1,0 +1,38 @@
+//! One basis for many interactions.
+
+use super::Plan;
+use crate::backend::AnyEngine;
+use crate::{Error, Event, Interaction, Solution};
+
+/// A [`Plan`] whose basis, tables and kernels stay on their device, so that other interactions in the same
+/// model space are solved without building them again. Fits and samplings of uncertainties need that.
+pub struct Model {
+    plan: Plan,
+    /// One per stage.
+    engines: Vec<AnyEngine>,
+}
+
+impl Model {
+    /// Builds the tables of every parity. The plan's memory counts those of one.
+    pub fn new(plan: Plan) -> Result<Self, Error> {
+        let engines =
+            plan.stages.iter().map(|stage| plan.backend.build(&stage.blueprint, &plan.problem.elements));
+        Ok(Self { engines: engines.collect::<Result<_, _>>()?, plan })
+    }
+
+    /// The plan, with the latest interaction.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// Solves with this interaction in place of the problem's own.
+    pub fn solve(
+        &mut self,
+        interaction: Interaction,
+        report: &mut dyn FnMut(Event),
+    ) -> Result<Solution, Error> {
+        self.plan.problem.replace_interaction(interaction)?;
+        self.engines.iter_mut().try_for_each(|engine| engine.retune(&self.plan.problem.elements))?;
+        self.plan.run_on(&self.engines, report)
+    }
+}
