@@ -1,10 +1,58 @@
 //! Fast ions in tokamaks, on GPUs and CPUs.
+//!
+//! A [`Case`] holds the settings. A [`Problem`] is a case that has been checked, with its [`Equilibrium`] and
+//! markers read. A [`Run`] follows them on a device, and gives an [`Outcome`], which can be stored as HDF5.
+//! docs/orbits.md lists the keys of a case, and docs/orbit-method.md has the equations.
+//!
+//! ```
+//! use deuteron_orbit::{Case, End, Problem, Run};
+//!
+//! let case = Case::from_toml(
+//!     r#"
+//!     model = "guiding-centre"
+//!     step_s = 1e-8
+//!     tokamak = { major_radius_m = 1.7, minor_radius_m = 0.5, elongation = 1.5, field_T = 2, q_axis = 1.5 }
+//!     markers = { mass_amu = 2.0135532, charge_e = 1 }
+//!     end = { time_s = 1e-4 }
+//!     "#,
+//! )?;
+//! let columns = [("R_m", &[1.9][..]), ("Z_m", &[0.0]), ("energy_eV", &[8e4]), ("pitch", &[0.2])];
+//! let outcome = Run::new(&Problem::with_markers(&case, &columns)?).follow()?;
+//! let marker = &outcome.end_states[0];
+//! assert_eq!(marker.end, End::Time);
+//! assert!((marker.last.energy_ev - 8e4).abs() < 0.01);
+//! # Ok::<(), deuteron_orbit::Error>(())
+//! ```
 
-/// What can go wrong.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The device failed.
-    #[error(transparent)]
-    Device(#[from] deuteron_runtime::Error),
-}
+mod case;
+mod clock;
+mod collisions;
+mod constants;
+mod engine;
+mod equilibrium;
+mod error;
+mod field;
+mod ledger;
+mod markers;
+mod outcome;
+mod plasma;
+mod polygon;
+mod problem;
+mod program;
+mod quantity;
+mod random;
+mod record;
+mod run;
+mod spline;
+mod stored;
+mod text;
+mod trace;
+mod wall;
+
+pub use case::{Case, Model};
+pub use equilibrium::{Equilibrium, FieldPoint};
+pub use error::{Error, Result};
+pub use outcome::{Distribution, End, EndState, Heating, Outcome, State, Summary, Timing, Trace, WallLoads};
+pub use problem::Problem;
+pub use quantity::Quantity;
+pub use run::{Progress, Run};

@@ -1,17 +1,51 @@
 //! `deuteron orbit`.
 
-use crate::failure::Failure;
-use crate::output::Output;
+mod field;
+mod panels;
+mod plot;
+mod report;
+mod run;
+
+use crate::failure::{CANNOT_BE_DONE, Failure, OTHER, device_status, tally_status};
+use crate::output::{Output, note};
+use deuteron_orbit::Error;
 use deuteron_runtime::DeviceName;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// The flux and the field of a G-EQDSK file at points
+    #[command(after_help = "Example:\n  deuteron orbit field g145419.02100 --at 1.9,0.1 --at 2.0,0")]
+    Field(field::Options),
+    /// Follow the markers of a case
+    #[command(
+        after_help = "Examples:\n  deuteron orbit run --print-case > case.toml\n  deuteron orbit run case.toml --out result.h5"
+    )]
+    Run(run::Options),
+    /// Draw a result: orbits over flux surfaces, projections, heating and wall loads
+    #[command(after_help = "Example:\n  deuteron orbit plot result.h5 --out result.svg")]
+    Plot(plot::Options),
+}
 
-pub fn run(command: &Command, _: Option<DeviceName>, _: Output) -> Result<(), Failure> {
-    match *command {}
+pub fn run(command: &Command, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+    // A device that is absent is an error even where nothing runs on it.
+    let device = device.map(deuteron_runtime::Device::open).transpose()?;
+    match command {
+        Command::Field(options) => field::run(options, output),
+        Command::Run(options) => run::run(options, device, output),
+        Command::Plot(options) => plot::run(options, output),
+    }
 }
 
 /// The exit status of a failure.
-pub fn status(_: &deuteron_orbit::Error) -> u8 {
-    crate::failure::OTHER
+pub fn status(error: &Error) -> u8 {
+    match error {
+        Error::Device(error) => device_status(error),
+        Error::Tally(error) => tally_status(error),
+        Error::Write { .. } | Error::Stopped { .. } => OTHER,
+        _ => CANNOT_BE_DONE,
+    }
+}
+
+pub fn warn(warnings: &[String]) {
+    warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
 }

@@ -78,6 +78,13 @@ impl Canvas {
         self.document.append(Polygon::new().set("points", listed(corners)).set("fill", colour));
     }
 
+    /// A rectangle between two corners, which leaves no seam beside its neighbours.
+    pub fn tile(&mut self, (x, y): Point, (far_x, far_y): Point, colour: &str) {
+        let corners = listed(&[(x, y), (far_x, y), (far_x, far_y), (x, far_y)]);
+        let tile = Polygon::new().set("points", corners).set("fill", colour);
+        self.document.append(tile.set("shape-rendering", "crispEdges"));
+    }
+
     pub fn text(&mut self, (x, y): Point, anchor: Anchor, colour: &str, text: &str) {
         // XML has no way to write these.
         let unwritable = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');

@@ -2,3 +2,5 @@
 
 pub mod axis;
 pub mod canvas;
+pub mod chart;
+pub mod contour;

@@ -1,0 +1,113 @@
+//! A run's results, as JSON and as text.
+
+use crate::output::{bytes, grouped};
+use deuteron_orbit::{End, EndState, Outcome, Problem};
+use serde_json::{Value, json};
+use std::fmt::Write;
+
+const KINDS: [&str; 4] = ["time", "energy", "wall", "aborted"];
+const COLUMNS: [&str; 10] =
+    ["time_s", "R_m", "phi_rad", "Z_m", "energy_eV", "pitch", "R_min_m", "R_max_m", "Z_min_m", "Z_max_m"];
+
+pub fn heading(problem: &Problem) -> String {
+    let distribution = match problem.cells() {
+        0 => String::new(),
+        cells => format!(", into {} cells ({})", grouped(cells.into()), bytes(8 * cells)),
+    };
+    let [markers, steps] = [problem.markers(), problem.steps()].map(|count| grouped(count.into()));
+    format!(
+        "{markers} {} markers, up to {steps} steps of {:.3e} s{distribution}",
+        problem.model().name(),
+        problem.step_s()
+    )
+}
+
+fn ended(outcome: &Outcome) -> [(&'static str, u64); 4] {
+    let count =
+        |kind| End::ALL.iter().filter(|end| end.kind() == kind).map(|&end| outcome.summary.count(end)).sum();
+    KINDS.map(|kind| (kind, count(kind)))
+}
+
+fn row(marker: &EndState) -> [f64; 10] {
+    let (last, [r_min, r_max, z_min, z_max]) = (marker.last, marker.extent_m);
+    [last.time_s, last.r_m, last.phi_rad, last.z_m, last.energy_ev, last.pitch, r_min, r_max, z_min, z_max]
+}
+
+pub fn document(outcome: &Outcome, markers: Option<&[EndState]>) -> Value {
+    let (summary, timing) = (&outcome.summary, outcome.timing.unwrap_or_default());
+    let mut document = json!({
+        "device": outcome.device,
+        "markers": summary.markers,
+        "steps": summary.steps,
+        "step_s": summary.step_s,
+        "ended": Value::from_iter(ended(outcome)),
+        "slowing_down_time_s": { "mean": summary.slowing_down_time_s, "standard_error": summary.slowing_down_error_s },
+        "weight": summary.weight,
+        "time_followed_s": summary.time_followed_s,
+        "time_in_distribution_s": summary.time_in_distribution_s,
+        "time_outside_distribution_s": summary.time_outside_distribution_s,
+        "energy_J": {
+            "born": summary.energy_born_j,
+            "to_electrons": summary.energy_to_electrons_j,
+            "to_ions": summary.energy_to_ions_j,
+            "to_wall": summary.energy_to_wall_j,
+            "left": summary.energy_left_j,
+        },
+        "warnings": outcome.warnings,
+        "timing": {
+            "setup_s": timing.setup_s,
+            "following_s": timing.following_s,
+            "kernel_s": timing.kernel_s,
+            "steps_per_s": timing.steps as f64 / timing.following_s,
+        },
+    });
+    let entry = |marker: &EndState| {
+        let labels =
+            [("id", json!(marker.id)), ("end", json!(marker.end.kind())), ("weight", json!(marker.weight))];
+        let reason = marker.end.reason().map(|reason| ("reason", json!(reason)));
+        Value::from_iter(
+            labels.into_iter().chain(reason).chain(COLUMNS.into_iter().zip(row(marker).map(Value::from))),
+        )
+    };
+    if let Some(markers) = markers {
+        document["each_marker"] = markers.iter().map(entry).collect();
+    }
+    document
+}
+
+pub fn text(outcome: &Outcome, markers: Option<&[EndState]>) -> String {
+    let (summary, timing, mut text) = (&outcome.summary, outcome.timing.unwrap_or_default(), String::new());
+    let mut line = |label: &str, value: String| text += &format!("{label:<15}{value}\n");
+    let rate = timing.steps as f64 / timing.following_s;
+    line("Steps", format!("{} on {}, {rate:.2e} a second", grouped(summary.steps.into()), outcome.device));
+    line("Ended", ended(outcome).map(|(kind, count)| format!("{kind} {}", grouped(count.into()))).join(", "));
+    if let Some(mean) = summary.slowing_down_time_s {
+        let error = summary.slowing_down_error_s.map_or(String::new(), |error| format!(" ± {error:.1e}"));
+        line("Slowing down", format!("{mean:.4e}{error} s"));
+    }
+    let inside = 100.0 * summary.time_in_distribution_s / summary.time_followed_s;
+    let share = outcome
+        .distribution
+        .as_ref()
+        .filter(|_| inside.is_finite())
+        .map(|_| format!(", {inside:.2}% of it in the distribution"));
+    line("Time followed", format!("{:.6e} s × weight{}", summary.time_followed_s, share.unwrap_or_default()));
+    let parts = [
+        ("electrons", summary.energy_to_electrons_j),
+        ("ions", summary.energy_to_ions_j),
+        ("wall", summary.energy_to_wall_j),
+        ("left in markers", summary.energy_left_j),
+    ];
+    let parts = parts.map(|(name, part)| format!("{name} {:.1}%", 100.0 * part / summary.energy_born_j));
+    line("Energy born", format!("{:.4e} J × weight: {}", summary.energy_born_j, parts.join(", ")));
+
+    if let Some(markers) = markers {
+        let _ =
+            writeln!(text, "\n{:>8}{:>9}{}", "id", "end", COLUMNS.map(|name| format!("{name:>13}")).concat());
+        for marker in markers {
+            let values = row(marker).map(|value| format!("{value:13.5e}")).concat();
+            let _ = writeln!(text, "{:8}{:>9}{values}", marker.id, marker.end.kind());
+        }
+    }
+    text.trim_end().to_owned()
+}

@@ -1,0 +1,161 @@
+//! `deuteron orbit run`.
+
+use super::{report, warn};
+use crate::destination::Destination;
+use crate::failure::Failure;
+use crate::output::{Output, grouped};
+use crate::progress::StatusLine;
+use crate::signal::stop_on_signal;
+use deuteron_orbit::{Case, Outcome, Problem, Progress, Run};
+use deuteron_runtime::Device;
+use serde_json::json;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+const LONG_RUNS: &str = "Results and long runs";
+/// The JSON document is built in memory, at about 2 kB a marker.
+const MOST_LISTED: u64 = 2_000_000;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A TOML file [default: a neutral beam in an analytic tokamak]
+    case: Option<PathBuf>,
+    /// Print the case and stop; without CASE, this gives one to start from
+    #[arg(long)]
+    print_case: bool,
+    /// List every marker's end state and extent
+    #[arg(long)]
+    each_marker: bool,
+    /// Store the results and the inputs in exactly this file, as HDF5
+    #[arg(long, value_name = "PATH", help_heading = LONG_RUNS)]
+    out: Option<PathBuf>,
+    /// Replace an earlier result or checkpoint
+    #[arg(long, help_heading = LONG_RUNS)]
+    force: bool,
+    /// Markers to hold at a time; it does not change the results [default: what fills the device]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1 << 24), help_heading = LONG_RUNS)]
+    batch: Option<u64>,
+    /// Save the run here at intervals, and on Ctrl-C or SIGTERM [default: the --out path plus .checkpoint]
+    #[arg(long, value_name = "PATH", help_heading = LONG_RUNS)]
+    checkpoint: Option<PathBuf>,
+    /// The time between checkpoints
+    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = interval, help_heading = LONG_RUNS)]
+    checkpoint_interval: Duration,
+    /// Continue from the checkpoint, or from this one
+    #[arg(long, value_name = "PATH", num_args = 0..=1, help_heading = LONG_RUNS)]
+    resume: Option<Option<PathBuf>>,
+}
+
+fn interval(text: &str) -> Result<Duration, Box<dyn std::error::Error + Send + Sync>> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}
+
+pub fn run(options: &Options, device: Option<Device>, output: Output) -> Result<(), Failure> {
+    let case = options.case.as_ref().map_or_else(|| Ok(Case::built_in()), Case::read)?;
+    if options.print_case {
+        return Ok(output.result(&json!({ "case": case.to_toml() }), case.to_toml().trim_end())?);
+    }
+    let out = options.out.as_ref().map(|path| Destination::new(path, options.force)).transpose()?;
+    let (checkpoint, resumed) = options.checkpoint_files()?;
+    let problem = Problem::new(&case)?;
+    warn(problem.warnings());
+    if options.each_marker && problem.markers() > MOST_LISTED {
+        return Err(Failure::BadInput(format!(
+            "--each-marker lists at most {MOST_LISTED} markers: store more with --out and `output.end_states`"
+        )));
+    }
+
+    let mut run = Run::new(&problem).traces(out.is_some());
+    if let Some(device) = &device {
+        run = run.device(device);
+    }
+    if let Some(markers) = options.batch {
+        run = run.batch(markers);
+    }
+    if options.each_marker || (out.is_none() && checkpoint.is_none()) {
+        run = run.end_states(if options.each_marker { u64::MAX } else { 0 });
+    }
+    if let Some(path) = &checkpoint {
+        run = run.checkpoint(path, options.checkpoint_interval).stop_flag(stop_on_signal()?);
+    }
+    if let Some(path) = resumed {
+        run = run.resume(path);
+    }
+    output.heading(report::heading(&problem))?;
+    let outcome = run.progress(progress(problem.markers())).follow()?;
+    warn(&outcome.warnings[problem.warnings().len()..]);
+
+    if let Some(out) = &out {
+        out.write(|file| outcome.write(file))?;
+        let kept = outcome.end_states.len();
+        if (kept as u64) < problem.markers() {
+            crate::output::note(format_args!(
+                "the file holds the first {kept} end states; `output.end_states` sets how many"
+            ));
+        }
+        // Most runs end before their first checkpoint.
+        let _ = checkpoint.map(std::fs::remove_file);
+    }
+    let markers = options.each_marker.then_some(&outcome.end_states[..]);
+    let document = if output.json { report::document(&outcome, markers) } else { json!(null) };
+    Ok(output.result(&document, report::text(&outcome, markers.filter(|_| !output.json)))?)
+}
+
+fn progress(markers: u64) -> impl FnMut(Progress) + Send {
+    let (mut status, mut first) = (StatusLine::new("compiling the kernel"), None);
+    move |event| match event {
+        Progress::Followed { ended, steps, .. } => {
+            let (since, before) = *first.get_or_insert((Instant::now(), steps));
+            let rate = (steps - before) as f64 / since.elapsed().as_secs_f64();
+            if steps > before {
+                let [ended, markers] = [ended, markers].map(|count| grouped(count.into()));
+                status.show(format!(
+                    "{ended} of {markers} markers ended; {:.2e} steps, {rate:.1e} a second",
+                    steps as f64
+                ));
+            }
+        }
+        Progress::Saved => status.announce("checkpoint saved"),
+        _ => {}
+    }
+}
+
+impl Options {
+    /// Where to save, and where to resume from.
+    fn checkpoint_files(&self) -> Result<(Option<PathBuf>, Option<PathBuf>), Failure> {
+        let refusal = |reason: String| Err(Failure::BadInput(reason));
+        let named = self.resume.clone().flatten();
+        let beside_out =
+            self.out.as_ref().map(|out| [out.as_os_str(), ".checkpoint".as_ref()].join("".as_ref()).into());
+        let Some(path) = self.checkpoint.clone().or(beside_out).or(named.clone()) else {
+            return match self.resume {
+                Some(_) => refusal(
+                    "--resume needs a path, or the --out or --checkpoint of the earlier run".to_owned(),
+                ),
+                None => Ok((None, None)),
+            };
+        };
+        let resumed = self.resume.as_ref().map(|_| named.unwrap_or(path.clone()));
+        let place = |path: &Path| {
+            let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
+            path.canonicalize().ok().or(Some(folder.join(path.file_name()?)))
+        };
+        let is_checkpoint = |other: &Option<PathBuf>| {
+            other.as_deref().and_then(place).is_some_and(|other| Some(other) == place(&path))
+        };
+        if is_checkpoint(&self.out) {
+            return refusal("the checkpoint and --out must be different files".to_owned());
+        }
+        if Outcome::is_stored_at(&path) {
+            return refusal(format!("{} is a finished result, not a checkpoint", path.display()));
+        }
+        if path.is_file() && !self.force && !is_checkpoint(&resumed) {
+            return refusal(format!(
+                "the checkpoint {} exists: --resume continues from it, and --force replaces it",
+                path.display()
+            ));
+        }
+        Destination::new(&path, true)?;
+        Ok((Some(path), resumed))
+    }
+}

@@ -1,0 +1,50 @@
+// One Euler step of the Langevin equation for u = γv, from the table that src/collisions.rs makes:
+//
+//   u ← u + drag u + across ξ + along (u·ξ) u.
+//
+// In this form nothing is singular at rest or at a pitch of ±1, and the cost is the same for any plasma.
+#pragma once
+#include "geometry.h"
+
+struct Collisions {
+  CollisionShape shape;
+  const double* table;
+};
+
+struct Kick {
+  Real drag, across, along;
+  // The electrons' part of the mean change of u².
+  Real by_electrons;
+
+  INLINE Vector applied(Vector u, Vector xi) const {
+    return mul_add(mul_add(along, dot(u, xi), drag), u, mul_add(across, xi, u));
+  }
+  // (The variance along u − the variance across it) / u².
+  INLINE Real anisotropy(Real u2) const { return along * mul_add(along, u2, 2 * across); }
+  INLINE Real mean_change(Real u2) const { return (2 * drag + anisotropy(u2)) * u2 + 3 * across * across; }
+};
+
+INLINE Four<Real> between(Four<Real> low, Four<Real> high, Real part) {
+  return {mul_add(high.a - low.a, part, low.a), mul_add(high.b - low.b, part, low.b),
+          mul_add(high.c - low.c, part, low.c), mul_add(high.d - low.d, part, low.d)};
+}
+
+INLINE Kick kick_at(const Collisions& collisions, Real psi_N, Real u2) {
+  const CollisionShape& shape = collisions.shape;
+  // The exponent and the leading bits of u² number its node, and the other bits lead to the next.
+  const Bits bits = bits_of(clamped(u2, shape.lowest, shape.highest));
+  const Word node = low_word(bits >> (52 - OCTAVE_BITS)) - shape.first_node;
+  const Real part = from_bits((bits << (12 + OCTAVE_BITS)) >> 12 | 0x3FF0000000000000) - 1;
+  const auto on_surface = [&](Word row) {
+    return between(gather(collisions.table, row, 0), gather(collisions.table, row, 1), part);
+  };
+  Four<Real> kick;
+  if constexpr (HAS_PROFILES) {
+    const auto shell = place(clamped(psi_N * shape.shells_per_flux, 0, shape.shells), shape.shells - 1);
+    const Word row = low_word(wide_product(shell.cell, shape.nodes)) + node;
+    kick = between(on_surface(row), on_surface(row + shape.nodes), shell.part);
+  } else {
+    kick = on_surface(node);
+  }
+  return {kick.a, kick.b, kick.c, kick.d};
+}

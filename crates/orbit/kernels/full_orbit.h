@@ -1,0 +1,47 @@
+// The relativistic Boris step: fly half a step, turn about B and collide, fly the other half.
+// u = (u_R, u_phi, u_Z) is kept in the frame of the marker's own position, so φ counts whole turns.
+#pragma once
+#include "marker.h"
+
+INLINE Vector velocity(const Marker& marker) { return {marker.u[0], marker.u[1], marker.u[2]}; }
+INLINE Real u_squared(const Marker& marker) { return dot(velocity(marker), velocity(marker)); }
+
+// Moves by `time` u in a straight line, and returns u in the new frame.
+INLINE Vector fly(Marker& marker, Vector u, Real time) {
+  const Real x = mul_add(time, u.R, marker.R), y = time * u.phi;
+  const Real square = mul_add(x, x, y * y), inverse = inverse_root(square);
+  const Real cosine = x * inverse, sine = y * inverse;
+  marker.R = square * inverse;
+  marker.phi += small_arcsine(sine);
+  marker.Z = mul_add(time, u.Z, marker.Z);
+  return {mul_add(cosine, u.R, sine * u.phi), mul_add(cosine, u.phi, -sine * u.R), u.Z};
+}
+
+template <class Score>
+INLINE void advance(const Physics& physics, Marker& marker, Score score) {
+  const Motion& motion = physics.motion;
+  Sample start{marker.R, marker.phi, marker.Z};
+  start.u = velocity(marker);
+  start.u2 = dot(start.u, start.u);
+  start.inverse_gamma = inverse_gamma_of(start.u2);
+  const Real half = 0.5 * motion.step * start.inverse_gamma;
+  Vector u = fly(marker, start.u, half);
+
+  // The field is known only here, at mid-step. The flux is carried back to the start along its gradient.
+  const Local local = field_at(physics.field, marker.R, marker.phi, marker.Z);
+  start.psi_N = local.psi_N + local.psi_N_R * (start.R - marker.R) + local.psi_N_Z * (start.Z - marker.Z);
+  start.b = inverse_root(dot(local.B, local.B)) * local.B;
+  start.u_parallel = dot(u, start.b);
+  if constexpr (HAS_COLLISIONS) start.kick = kick_at(physics.collisions, local.psi_N, start.u2);
+  score(start);
+
+  const Vector t = (half * motion.charge_over_mass) * local.B;
+  u = mul_add(2 / (1 + dot(t, t)), cross(u + cross(u, t), t), u);
+  if constexpr (HAS_COLLISIONS) {
+    const Noise noise = philox(motion.seed, marker.id, marker.steps);
+    u = start.kick.applied(u, {noise.unit(0), noise.unit(2), noise.unit(4)});
+  }
+  // γ is that of the start: a kick changes it by less than it changes v, by a factor v²/c².
+  u = fly(marker, u, half);
+  marker.u[0] = u.R, marker.u[1] = u.phi, marker.u[2] = u.Z;
+}

@@ -1,0 +1,73 @@
+// The relativistic guiding centre: a collision, then a Runge–Kutta step of fourth order. With k = m/q,
+//
+//   B* = B + k u∥ ∇×b,   dX/dt = (u∥ B* + k μ b×∇B) / (γ b·B*),   du∥/dt = −μ B*·∇B / (γ b·B*).
+//
+// u = (u∥, μ = u⊥²/2B, u²). Without collisions μ and u² stay as they began. With them, μ is made anew
+// from u² at each step, so that only collisions change the energy.
+#pragma once
+#include "marker.h"
+
+INLINE Real u_squared(const Marker& marker) { return marker.u[2]; }
+
+// (R, φ, Z) and u∥, or their rates of change times γ.
+struct Phase {
+  Vector X;
+  Real u;
+};
+INLINE Phase mul_add(Real s, Phase a, Phase b) { return {mul_add(s, a.X, b.X), mul_add(s, a.u, b.u)}; }
+
+INLINE Phase rates(const Local& local, double mass_over_charge, Real u, Real mu) {
+  const Real inverse_B = inverse_root(dot(local.B, local.B));
+  const Vector b = inverse_B * local.B, gradient = inverse_B * local.pressure_gradient;
+  const Vector drift = cross(b, gradient);
+  const Vector B_star = mul_add(mass_over_charge * u * inverse_B, local.curl_B + drift, local.B);
+  // Where b·B* is not positive the equations mean nothing, and the NaN aborts the marker.
+  const Real along = dot(b, B_star), scale = 1 / (along > 0 ? along : splat(NAN));
+  const Vector V = mul_add(u * scale, B_star, (mass_over_charge * mu * scale) * drift);
+  return {{V.R, V.phi * local.inverse_R, V.Z}, -mu * scale * dot(B_star, gradient)};
+}
+
+template <class Score>
+INLINE void advance(const Physics& physics, Marker& marker, Score score) {
+  const Motion& motion = physics.motion;
+  const Local local = field_at(physics.field, marker.R, marker.phi, marker.Z);
+  const Real inverse_B = inverse_root(dot(local.B, local.B));
+  const Noise noise = philox(motion.seed, marker.id, marker.steps);
+  Sample start{marker.R, marker.phi, marker.Z, local.psi_N, marker.u[2], inverse_gamma_of(marker.u[2]), marker.u[0]};
+  const Real across2 = at_least(start.u2 - start.u_parallel * start.u_parallel, splat(0)), across = root(across2);
+  // A velocity at a random gyrophase, for the axes that need one.
+  start.b = inverse_B * local.B;
+  const Direction phase = direction_of_turns(noise.raw(7));
+  const Vector origin = phase_origin(start.b);
+  start.u = mul_add(across, mul_add(phase.cosine, origin, phase.sine * cross(start.b, origin)), start.u_parallel * start.b);
+  if constexpr (HAS_COLLISIONS) start.kick = kick_at(physics.collisions, local.psi_N, start.u2);
+  score(start);
+
+  Phase from{{marker.R, marker.phi, marker.Z}, marker.u[0]}, sum = from;
+  Real step = motion.step * start.inverse_gamma;
+  if constexpr (HAS_COLLISIONS) {
+    const Kick& kick = start.kick;
+    const Vector u = kick.applied({from.u, across, splat(0)}, {noise.unit(0), noise.unit(2), noise.unit(4)});
+    const Real kicked2 = mul_add(u.phi, u.phi, u.Z * u.Z);
+    sum.u = from.u = u.R;
+    marker.u[1] = 0.5 * inverse_B * kicked2;
+    marker.u[2] = mul_add(u.R, u.R, kicked2);
+    // A kick δu moves the guiding centre by k δu×b / B. This is its gyro-averaged size.
+    const Real variance = mul_add(0.5 * across2, kick.anisotropy(start.u2), kick.across * kick.across);
+    const Vector xi{noise.unit(1), noise.unit(3), noise.unit(5)};
+    const Vector shift = (motion.mass_over_charge * inverse_B * root(variance)) * cross(xi, start.b);
+    sum.X = sum.X + Vector{shift.R, shift.phi * local.inverse_R, shift.Z};
+  }
+
+  Phase rate = rates(local, motion.mass_over_charge, from.u, marker.u[1]);
+  sum = mul_add(step * (1.0 / 6), rate, sum);
+#ifndef DEUTERON_HOST
+#pragma unroll
+#endif
+  for (int stage = 0; stage < 3; stage++) {
+    const Phase at = mul_add(step * (stage < 2 ? 0.5 : 1.0), rate, from);
+    rate = rates(field_at(physics.field, at.X.R, at.X.phi, at.X.Z), motion.mass_over_charge, at.u, marker.u[1]);
+    sum = mul_add(step * (stage < 2 ? 1.0 / 3 : 1.0 / 6), rate, sum);
+  }
+  marker.R = sum.X.R, marker.phi = sum.X.phi, marker.Z = sum.X.Z, marker.u[0] = sum.u;
+}

@@ -1,0 +1,46 @@
+// Markers while they are in registers, and what a step shows of them.
+#pragma once
+#include "collisions.h"
+#include "field.h"
+#include "random.h"
+
+struct Physics {
+  Motion motion;
+  Field field;
+  Collisions collisions;
+};
+
+// `Record` in src/record.rs, for all lanes.
+struct Marker {
+  Bits id, steps;
+  Real R, phi, Z, u[3];
+  Real R_min, R_max, Z_min, Z_max;
+
+  INLINE void load(int i, const Record& from) {
+    set_lane(id, i, from.id), set_lane(steps, i, from.steps);
+    set_lane(R, i, from.position[0]), set_lane(phi, i, from.position[1]), set_lane(Z, i, from.position[2]);
+    set_lane(u[0], i, from.u[0]), set_lane(u[1], i, from.u[1]), set_lane(u[2], i, from.u[2]);
+    set_lane(R_min, i, from.extent[0]), set_lane(R_max, i, from.extent[1]);
+    set_lane(Z_min, i, from.extent[2]), set_lane(Z_max, i, from.extent[3]);
+  }
+  INLINE void store(int i, Record& to) const {
+    to.steps = lane(steps, i);
+    to.position[0] = lane(R, i), to.position[1] = lane(phi, i), to.position[2] = lane(Z, i);
+    to.u[0] = lane(u[0], i), to.u[1] = lane(u[1], i), to.u[2] = lane(u[2], i);
+    to.extent[0] = lane(R_min, i), to.extent[1] = lane(R_max, i);
+    to.extent[2] = lane(Z_min, i), to.extent[3] = lane(Z_max, i);
+  }
+  INLINE void extend() {
+    R_min = at_most(R, R_min), R_max = at_least(R, R_max);
+    Z_min = at_most(Z, Z_min), Z_max = at_least(Z, Z_max);
+  }
+};
+
+// A marker at the start of a step. What no axis reads is never computed.
+struct Sample {
+  Real R, phi, Z, psi_N, u2, inverse_gamma, u_parallel;
+  Vector u, b;
+  Kick kick;
+};
+
+INLINE Real inverse_gamma_of(Real u2) { return inverse_root(mul_add(u2, splat(INVERSE_C2), splat(1))); }

@@ -1,0 +1,183 @@
+//! The sums of a run so far. All are integers, so batches, and shares of the markers, add up in any order.
+
+use crate::constants::CHARGE;
+use crate::program::HEATING_SHELLS;
+use crate::record::Record;
+use crate::wall::PIECES;
+use crate::{End, EndState, Heating, Problem, Summary, WallLoads};
+use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
+
+/// Weights and weighted energies count in this fraction of their bound over all markers.
+const RESOLUTION: f64 = 1.0 / (1u128 << 96) as f64;
+/// Without collisions, a marker whose energy changes by more than this has had too long a step.
+const ENERGY_TOLERANCE: f64 = 1e-2;
+
+/// Checkpoints store these bytes, so a change needs a new format version.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Ledger {
+    /// In the order of `End::ALL`.
+    ends: [i128; 6],
+    steps: i128,
+    quanta: i128,
+    /// The sums of the steps, and of their squares, of markers that slowed down.
+    slowing: [i128; 2],
+    drifted: i128,
+    weight: i128,
+    born: i128,
+    left: i128,
+    pub heating: [i128; 2 * (HEATING_SHELLS + 1)],
+    wall_weight: [i128; PIECES],
+    wall_energy: [i128; PIECES],
+}
+
+impl Problem {
+    /// The quanta of weight, and of weighted energy in joules.
+    fn quanta(&self) -> [f64; 2] {
+        let census = self.source.census;
+        let weight = RESOLUTION * census.largest_weight * census.count as f64;
+        [weight, weight * CHARGE * census.highest_energy_ev.max(1e4)]
+    }
+
+    pub(crate) fn end_state(&self, start: &Record, record: &Record) -> EndState {
+        let ([r, _, z], [r_min, r_max, z_min, z_max]) = (record.position, record.extent);
+        EndState {
+            id: record.id,
+            weight: record.weight,
+            end: End::from_code(record.end).unwrap_or(End::Singular),
+            first: self.state(start),
+            last: self.state(record),
+            extent_m: [r_min.min(r), r_max.max(r), z_min.min(z), z_max.max(z)],
+        }
+    }
+}
+
+impl Ledger {
+    pub fn markers(&self) -> u64 {
+        self.ends.iter().sum::<i128>() as u64
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.steps as u64
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        let own: &mut [i128] = bytemuck::cast_slice_mut(std::slice::from_mut(self));
+        for (sum, term) in own.iter_mut().zip(bytemuck::cast_slice::<_, i128>(std::slice::from_ref(other))) {
+            *sum = sum.wrapping_add(*term);
+        }
+    }
+
+    /// Enters markers that have ended.
+    pub fn enter(&mut self, problem: &Problem, starts: &[Record], records: &[Record]) {
+        let part = |(starts, records): (&[Record], &[Record])| {
+            let mut part = Box::new(Self::zeroed());
+            starts.iter().zip(records).for_each(|(start, record)| part.enter_one(problem, start, record));
+            part
+        };
+        let parts: Vec<_> = starts.par_chunks(8192).zip(records.par_chunks(8192)).map(part).collect();
+        parts.iter().for_each(|part| self.merge(part));
+    }
+
+    fn enter_one(&mut self, problem: &Problem, start: &Record, record: &Record) {
+        let EndState { weight, end, first, last, .. } = problem.end_state(start, record);
+        let [of_weight, of_energy] = problem.quanta();
+        // A marker that a far too long step has blown up must not overflow the sums.
+        let energy = |ev: f64| (weight * CHARGE * ev.min(1e6 * first.energy_ev.max(1e4)) / of_energy) as i128;
+        let (steps, weight) = (i128::from(record.steps), (weight / of_weight) as i128);
+        self.ends[end as usize - 1] += 1;
+        self.steps += steps;
+        self.quanta += (steps * i128::from(record.rate)) >> 32;
+        self.weight += weight;
+        let [born, left] =
+            [first, last].map(|state| if state.energy_ev.is_nan() { 0 } else { energy(state.energy_ev) });
+        self.born += born;
+        if end == End::Wall {
+            let piece = problem.wall.piece(record.segment as usize, [last.r_m, last.z_m]);
+            self.wall_weight[piece] += weight;
+            self.wall_energy[piece] += left;
+        } else {
+            self.left += left;
+        }
+        if end == End::Energy {
+            self.slowing = [self.slowing[0] + steps, self.slowing[1] + steps * steps];
+        }
+        let has_drifted = (last.energy_ev / first.energy_ev - 1.0).abs() > ENERGY_TOLERANCE;
+        self.drifted += i128::from(has_drifted && end == End::Time && problem.collisions.is_none());
+    }
+
+    /// `tally` is the weighted time inside and outside the distribution, if there is one.
+    pub fn summary(&self, problem: &Problem, tally: Option<[f64; 2]>) -> Summary {
+        let ([of_weight, of_energy], step) = (problem.quanta(), problem.clock.step);
+        let [time, slowed, wall, born_outside, off_grid, singular] = self.ends.map(|count| count as u64);
+        let (count, [sum, squares]) = (slowed as f64, self.slowing.map(|sum| sum as f64));
+        let variance = (squares - sum * sum / count).max(0.0) / (count - 1.0);
+        let followed = self.quanta as f64 * problem.clock.quantum();
+        let [inside, outside] = tally.unwrap_or([0.0, followed]);
+        let (electrons, ions) = self.heating.split_at(HEATING_SHELLS + 1);
+        let total = |sums: &[i128]| sums.iter().sum::<i128>() as f64;
+        Summary {
+            markers: self.markers(),
+            steps: self.steps(),
+            step_s: step,
+            ended_time: time,
+            ended_energy: slowed,
+            ended_wall: wall,
+            aborted_born_outside: born_outside,
+            aborted_off_grid: off_grid,
+            aborted_singular: singular,
+            slowing_down_time_s: (slowed > 0).then(|| step * sum / count),
+            slowing_down_error_s: (slowed > 1).then(|| step * (variance / count).sqrt()),
+            weight: self.weight as f64 * of_weight,
+            time_followed_s: followed,
+            time_in_distribution_s: inside,
+            time_outside_distribution_s: outside,
+            energy_born_j: self.born as f64 * of_energy,
+            energy_to_electrons_j: total(electrons) * problem.heating_quantum(),
+            energy_to_ions_j: total(ions) * problem.heating_quantum(),
+            energy_to_wall_j: total(&self.wall_energy) * of_energy,
+            energy_left_j: self.left as f64 * of_energy,
+        }
+    }
+
+    pub fn heating(&self, problem: &Problem) -> Option<Heating> {
+        let quantum = problem.heating_quantum();
+        let profile = |first: usize| {
+            self.heating[first..][..HEATING_SHELLS].iter().map(|&sum| sum as f64 * quantum).collect()
+        };
+        problem.collisions.is_some().then(|| Heating {
+            psi_n_edges: (0..=HEATING_SHELLS).map(|edge| edge as f64 / HEATING_SHELLS as f64).collect(),
+            electrons_j: profile(0),
+            ions_j: profile(HEATING_SHELLS + 1),
+        })
+    }
+
+    pub fn wall(&self, problem: &Problem) -> WallLoads {
+        let ((length_edges_m, points_m, area_m2), [of_weight, of_energy]) =
+            (problem.wall.pieces(), problem.quanta());
+        WallLoads {
+            length_edges_m,
+            points_m,
+            area_m2,
+            weight: self.wall_weight.map(|sum| sum as f64 * of_weight).into(),
+            energy_j: self.wall_energy.map(|sum| sum as f64 * of_energy).into(),
+        }
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let (all, drifted) = (self.markers(), self.drifted);
+        let aborted = End::ALL.iter().zip(self.ends).filter(|(_, count)| *count > 0);
+        let aborted = aborted.filter_map(|(end, count)| {
+            Some(format!("{count} of {all} markers were aborted: they {}", end.reason()?))
+        });
+        let drifted = (drifted > 0).then(|| {
+            format!(
+                "the step is too long for the orbit: the energy of {drifted} of {all} markers changed by over {}% \
+                 without collisions; shorten `step_s`",
+                100.0 * ENERGY_TOLERANCE
+            )
+        });
+        aborted.chain(drifted).collect()
+    }
+}

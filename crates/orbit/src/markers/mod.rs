@@ -1,0 +1,170 @@
+//! Where markers come from. Each is a function of its index alone, so any range can be made at any time.
+
+mod beam;
+mod columns;
+mod file;
+mod list;
+mod volume;
+
+use crate::constants::{ALPHA_AMU, AMU, CHARGE, Species};
+use crate::error::within;
+use crate::plasma::Plasma;
+use crate::random::Draws;
+use crate::{Case, Equilibrium, Error, Result};
+use rayon::prelude::*;
+use std::ops::Range;
+
+const MOST_MARKERS: f64 = 1e12;
+const ENERGIES_EV: [f64; 2] = [1e-3, 1e12];
+
+/// A marker as it was given.
+#[derive(Clone, Copy)]
+pub struct Start {
+    pub id: u64,
+    pub weight: f64,
+    /// R, φ and Z.
+    pub position: [f64; 3],
+    pub motion: Motion,
+}
+
+#[derive(Clone, Copy)]
+pub enum Motion {
+    /// The position is the guiding centre's. Without a gyrophase, a random one is drawn.
+    Centre { energy_ev: f64, pitch: f64, gyrophase: Option<f64> },
+    /// The position is the particle's, and this its velocity.
+    Particle([f64; 3]),
+}
+
+/// What is known of all markers before any is followed.
+#[derive(Clone, Copy, Default)]
+pub struct Census {
+    pub count: u64,
+    pub total_weight: f64,
+    pub largest_weight: f64,
+    pub highest_energy_ev: f64,
+}
+
+impl Census {
+    fn of_equals(
+        key: &str,
+        count: crate::case::Count,
+        total_weight: f64,
+        highest_energy_ev: f64,
+    ) -> Result<Self> {
+        let largest_weight =
+            total_weight / within(&format!("markers.{key}.count"), count.0 as f64, 1.0, MOST_MARKERS)?;
+        Ok(Self { count: count.0, total_weight, largest_weight, highest_energy_ev })
+    }
+}
+
+trait Sampler: Send + Sync {
+    fn sample(&self, equilibrium: &Equilibrium, draws: &mut Draws) -> ([f64; 3], Motion);
+}
+
+enum Kind {
+    Listed(list::List),
+    /// Ids count from 1.
+    Sampled(Box<dyn Sampler>),
+}
+
+pub struct Source {
+    pub species: Species,
+    pub census: Census,
+    pub warnings: Vec<String>,
+    kind: Kind,
+    seed: u64,
+}
+
+impl Source {
+    pub fn new(
+        case: &Case,
+        arrays: Option<&[(&str, &[f64])]>,
+        equilibrium: &Equilibrium,
+        plasma: Option<&Plasma>,
+    ) -> Result<Self> {
+        let given = &case.markers;
+        let kinds =
+            [given.file.is_some(), given.alphas.is_some(), given.beam.is_some(), given.uniform.is_some()];
+        if kinds.into_iter().filter(|&is_given| is_given).count() != usize::from(arrays.is_none()) {
+            let reason =
+                "needs exactly one source: `file`, `alphas`, `beam` or `uniform`, unless arrays are given";
+            return Err(Error::invalid("markers", reason));
+        }
+        let required = |key: &str, value: Option<f64>, of_alpha: f64| {
+            value.or(given.alphas.as_ref().map(|_| of_alpha)).ok_or_else(|| Error::invalid(key, "is missing"))
+        };
+        let mass =
+            within("markers.mass_amu", required("markers.mass_amu", given.mass_amu, ALPHA_AMU)?, 1e-4, 1e3)?;
+        let charge = required("markers.charge_e", given.charge_e, 2.0)?;
+        within("markers.charge_e", charge.abs(), 0.1, 200.0)?;
+        let species = Species { mass: AMU * mass, charge: CHARGE * charge };
+
+        let mut warnings = vec![];
+        let sampled = |(sampler, census)| (Kind::Sampled(sampler), census);
+        let (kind, census) = if let Some(alphas) = &given.alphas {
+            sampled(volume::alphas(alphas, equilibrium, plasma)?)
+        } else if let Some(uniform) = &given.uniform {
+            sampled(volume::uniform(uniform, equilibrium)?)
+        } else if let Some(beam) = &given.beam {
+            sampled(beam::pencil(beam, species, equilibrium, plasma, &mut warnings)?)
+        } else {
+            let mut builder = list::Builder::new(species, equilibrium);
+            match &given.file {
+                Some(path) => file::read(path, &mut builder, &mut warnings)?,
+                None => columns::read_arrays(arrays.unwrap_or_default(), &mut builder)?,
+            }
+            let (list, census) = builder.finish()?;
+            (Kind::Listed(list), census)
+        };
+        Ok(Self { species, census, warnings, kind, seed: case.seed })
+    }
+
+    /// `then` of each marker in a range, with the rest of the marker's random numbers.
+    pub fn map<T: Send>(
+        &self,
+        equilibrium: &Equilibrium,
+        range: Range<u64>,
+        then: impl Fn(Start, &mut Draws) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        Ok(match &self.kind {
+            Kind::Listed(list) => list
+                .read(range)?
+                .into_par_iter()
+                .map(|start| then(start, &mut Draws::new(self.seed, start.id)))
+                .collect(),
+            Kind::Sampled(sampler) => (0..(range.end - range.start) as usize)
+                .into_par_iter()
+                .map(|offset| {
+                    let id = range.start + offset as u64 + 1;
+                    let mut draws = Draws::new(self.seed, id);
+                    let (position, motion) = sampler.sample(equilibrium, &mut draws);
+                    then(Start { id, weight: self.census.largest_weight, position, motion }, &mut draws)
+                })
+                .collect(),
+        })
+    }
+
+    /// The index of the marker with each id.
+    pub fn find(&self, ids: &[u64]) -> Result<Vec<Option<u64>>> {
+        match &self.kind {
+            Kind::Listed(list) => list.find(ids),
+            Kind::Sampled(_) => {
+                Ok(ids.iter().map(|id| id.checked_sub(1).filter(|&i| i < self.census.count)).collect())
+            }
+        }
+    }
+
+    /// A hash of what the case does not say of the markers.
+    pub fn digest(&self) -> &[u8] {
+        match &self.kind {
+            Kind::Listed(list) => &list.digest,
+            Kind::Sampled(_) => &[],
+        }
+    }
+}
+
+/// The interval of rising `sums`, which start at zero, that holds the fraction `draw` of the last.
+fn choose(sums: &[f64], draw: f64) -> usize {
+    let target = draw * sums[sums.len() - 1];
+    sums.partition_point(|&sum| sum < target).clamp(1, sums.len() - 1) - 1
+}

@@ -1,0 +1,44 @@
+//! Closed outlines in the poloidal plane.
+
+/// R and Z, in metres.
+pub type Point = [f64; 2];
+
+/// The distinct corners, with the first again at the end; nothing if they enclose no area.
+pub fn closed(points: &[Point]) -> Option<Vec<Point>> {
+    let mut corners: Vec<Point> = points.iter().chain(points.first()).copied().collect();
+    corners.dedup();
+    let twice_area: f64 = segments(&corners).map(|(a, b)| a[0] * b[1] - a[1] * b[0]).sum();
+    (corners.len() > 3 && twice_area.abs() > 1e-12).then_some(corners)
+}
+
+pub fn segments(outline: &[Point]) -> impl Iterator<Item = (Point, Point)> {
+    outline.windows(2).map(|pair| (pair[0], pair[1]))
+}
+
+pub fn between(a: Point, b: Point, part: f64) -> Point {
+    [a[0] + part * (b[0] - a[0]), a[1] + part * (b[1] - a[1])]
+}
+
+pub fn distance(a: Point, b: Point) -> f64 {
+    ((a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2)).sqrt()
+}
+
+pub fn distance_to_segment(point: Point, (a, b): (Point, Point)) -> f64 {
+    let along = [b[0] - a[0], b[1] - a[1]];
+    let projection = (point[0] - a[0]) * along[0] + (point[1] - a[1]) * along[1];
+    distance(point, between(a, b, (projection / (along[0].powi(2) + along[1].powi(2))).clamp(0.0, 1.0)))
+}
+
+pub fn contains(outline: &[Point], [r, z]: Point) -> bool {
+    let is_to_the_right = |&(a, b): &(Point, Point)| {
+        (a[1] > z) != (b[1] > z) && r < between(a, b, (z - a[1]) / (b[1] - a[1]))[0]
+    };
+    segments(outline).filter(is_to_the_right).count() % 2 == 1
+}
+
+/// The lowest and the highest corner of the box around the points.
+pub fn bounds(points: &[Point]) -> [Point; 2] {
+    let extreme =
+        |pick: fn(f64, f64) -> f64| [0, 1].map(|axis| points.iter().map(|at| at[axis]).fold(f64::NAN, pick));
+    [extreme(f64::min), extreme(f64::max)]
+}

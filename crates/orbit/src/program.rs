@@ -1,0 +1,202 @@
+//! The kernel for a problem. What changes its code is compiled in; numbers travel in `Setup`, so that
+//! cases of one kind share a compilation.
+
+use crate::collisions::{CollisionShape, OCTAVE_BITS};
+use crate::constants::{CHARGE, INVERSE_C2};
+use crate::field::FieldShape;
+use crate::record::{RUNNING, Record};
+use crate::wall::{self, WallShape};
+use crate::{End, Model, Problem, Quantity};
+use bytemuck::{Pod, Zeroable};
+use deuteron_runtime::{Constants, Program, kernel_struct};
+use deuteron_tally::DeviceTally;
+
+pub const KERNEL: &str = "follow";
+pub const BLOCK_THREADS: usize = 64;
+/// Shells of ψ_N inside the boundary. One more holds what is outside.
+pub const HEATING_SHELLS: usize = 50;
+/// Steps between samples of the heating.
+const HEATING_STRIDE: u32 = 32;
+/// Blocks spread their atomics over this many copies of the heating profiles.
+pub const HEATING_COPIES: usize = 32;
+/// The words of a row of counters: whole cache lines that hold both profiles.
+pub const COUNTER_ROW: usize = 112;
+/// No launch takes more steps than this in all its lanes, and no sample has more quanta than `HEATING_QUANTA`.
+pub const MOST_STEPS_PER_LAUNCH: u64 = 1 << 32;
+const HEATING_QUANTA: f64 = (1u64 << 30) as f64;
+
+kernel_struct! {
+    #[derive(Clone, Copy, Pod, Zeroable)]
+    struct Motion {
+        step: f64,
+        charge_over_mass: f64,
+        mass_over_charge: f64,
+        lowest_u2: f64,
+        seed: u64,
+        steps: u64,
+    }
+}
+
+kernel_struct! {
+    #[derive(Clone, Copy, Pod, Zeroable)]
+    struct Scoring {
+        mass: f64,
+        mass_over_e: f64,
+        lowest_phi: f64,
+        lowest_gyrophase: f64,
+        heating_scale: f64,
+    }
+}
+
+kernel_struct! {
+    #[derive(Clone, Copy, Pod, Zeroable)]
+    pub struct Setup {
+        motion: Motion,
+        field: FieldShape,
+        collisions: CollisionShape,
+        wall: WallShape,
+        scoring: Scoring,
+    }
+}
+
+pub fn with_headers(file: &str, source: &str) -> Program {
+    macro_rules! headers {
+        ($($name:literal),+) => {
+            Program::new(file, source)$(.include($name, include_str!(concat!("../kernels/", $name))))+
+        };
+    }
+    headers!(
+        "collisions.h",
+        "field.h",
+        "full_orbit.h",
+        "geometry.h",
+        "guiding_centre.h",
+        "lanes.h",
+        "lanes_simd.h",
+        "marker.h",
+        "random.h",
+        "score.h",
+        "wall.h"
+    )
+}
+
+impl Problem {
+    /// Blocks that share a multiprocessor, which sets the registers that a thread may have.
+    pub(crate) fn resident_blocks(&self) -> usize {
+        if let Ok(blocks) = std::env::var("ORBIT_BLOCKS") {
+            return blocks.parse().unwrap();
+        }
+        if self.model() == Model::FullOrbit { 8 } else { 6 }
+    }
+
+    pub(crate) fn program(&self, tally: &DeviceTally) -> Program {
+        let ends = [
+            ("RUNNING", RUNNING),
+            ("TIME", End::Time as u32),
+            ("ENERGY", End::Energy as u32),
+            ("WALL", End::Wall as u32),
+            ("OFF_GRID", End::OffGrid as u32),
+            ("SINGULAR", End::Singular as u32),
+        ];
+        let sizes = [
+            ("BLOCK_THREADS", BLOCK_THREADS),
+            ("BLOCKS_PER_MULTIPROCESSOR", self.resident_blocks()),
+            ("COUNTER_ROW", COUNTER_ROW),
+            ("HEATING_COPIES", HEATING_COPIES),
+            ("HEATING_SHELLS", HEATING_SHELLS),
+            ("WALL_CELLS", wall::CELLS),
+        ];
+        let constants = ends.into_iter().fold(Constants::new(), |set, (name, end)| set.literal(name, end));
+        let constants =
+            (sizes.into_iter().fold(constants, |set, (name, size)| set.literal(name, size as i32)))
+                .literal("HEATING_STRIDE", HEATING_STRIDE)
+                .literal("OCTAVE_BITS", OCTAVE_BITS)
+                .literal("INVERSE_C2", INVERSE_C2)
+                .literal("COILS", self.field.coils())
+                .literal("HAS_COLLISIONS", self.collisions.is_some())
+                .literal("HAS_PROFILES", self.collisions.as_ref().is_some_and(|table| table.has_profiles()))
+                .literal("HAS_DISTRIBUTION", !self.quantities.is_empty())
+                .declare::<Setup>()
+                .declare::<Record>();
+        let model = if self.model() == Model::FullOrbit { "full_orbit.h" } else { "guiding_centre.h" };
+        let quantities = if self.quantities.is_empty() { &[Quantity::R] } else { &self.quantities[..] };
+        let axes: Vec<String> = quantities.iter().map(|&quantity| (quantity as i32).to_string()).collect();
+        let program = with_headers("follow.cu", include_str!("../kernels/follow.cu"))
+            .include("model.h", format!("#include \"{model}\""))
+            .include("chosen_axes.h", format!("using Axes = Coordinates<{}>;", axes.join(", ")));
+        tally.attach(program.constants(&constants).kernel(KERNEL), "dist")
+    }
+
+    /// The mean change of u² that is `HEATING_QUANTA` for the heaviest marker.
+    fn heating_range(&self) -> f64 {
+        self.collisions.as_ref().map_or(0.0, |table| 2.0 * table.largest_mean_change()).max(1e-100)
+    }
+
+    /// The weighted energy of one quantum of heating, in joules.
+    pub(crate) fn heating_quantum(&self) -> f64 {
+        let per_sample = self.source.species.mass / 2.0 * self.heating_range() / HEATING_QUANTA;
+        self.source.census.largest_weight * f64::from(HEATING_STRIDE) * per_sample
+    }
+
+    pub(crate) fn setup(&self) -> Setup {
+        let species = self.source.species;
+        let lowest = |wanted: Quantity| {
+            let place = self.quantities.iter().position(|&quantity| quantity == wanted);
+            place.map_or(0.0, |axis| self.layout.axes()[axis].edges()[0])
+        };
+        let largest_rate = self.clock.rate(self.source.census.largest_weight) as f64;
+        Setup {
+            motion: Motion {
+                step: self.clock.step,
+                charge_over_mass: species.charge / species.mass,
+                mass_over_charge: species.mass / species.charge,
+                lowest_u2: self.lowest_u2,
+                seed: self.case.seed,
+                steps: self.clock.steps,
+            },
+            field: self.field.shape(),
+            collisions: self.collisions.as_ref().map(|table| table.shape).unwrap_or_default(),
+            wall: self.wall.shape,
+            scoring: Scoring {
+                mass: species.mass,
+                mass_over_e: species.mass / CHARGE,
+                lowest_phi: lowest(Quantity::Phi),
+                lowest_gyrophase: lowest(Quantity::Gyrophase),
+                // What the marker loses, the plasma gains.
+                heating_scale: -HEATING_QUANTA / (self.heating_range() * largest_rate),
+            },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Case;
+    use deuteron_runtime::{Device, DeviceName, Target};
+
+    #[test]
+    #[ignore = "needs NVRTC and hipRTC"]
+    fn kernels_cross_compile() -> crate::Result<()> {
+        let stream = Device::open(DeviceName::Cpu)?.stream()?;
+        let plain = Case::built_in().to_toml();
+        let rippled =
+            plain.replace("\"pitch\"", "\"gyrophase_rad\"") + "[ripple]\ncoils = 18\namplitude = 0.01";
+        for model in ["guiding-centre", "full-orbit"] {
+            for (text, targets) in [
+                (&plain, [Target::Sm(90), Target::Gfx(0x90a)]),
+                (&rippled, [Target::Sm(75), Target::Gfx(0x1100)]),
+            ] {
+                let problem = Problem::new(&Case::from_toml(&text.replace("guiding-centre", model))?)?;
+                let program = problem.program(&DeviceTally::new(&stream, &problem.layout)?);
+                for target in targets {
+                    let report = program.compile(target)?;
+                    println!("{model}: {report}");
+                    assert_eq!(report.log.trim(), "");
+                    assert!(target != Target::Sm(90) || report.kernels[0].spill_bytes == 0, "{report}");
+                }
+            }
+        }
+        Ok(())
+    }
+}

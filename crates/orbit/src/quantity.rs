@@ -1,0 +1,147 @@
+//! The axes of a distribution.
+
+use crate::constants::gamma;
+use crate::error::within;
+use crate::{Error, Problem, Result, State, case};
+use deuteron_tally::Axis;
+use serde::{Deserialize, Serialize};
+use std::f64::consts::TAU;
+
+macro_rules! quantities {
+    ($($(#[$doc:meta])* $variant:ident $name:literal $symbol:literal $unit:literal,)+) => {
+        /// What an axis of a distribution measures.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+        #[non_exhaustive]
+        pub enum Quantity {
+            $($(#[$doc])* #[serde(rename = $name)] $variant,)+
+        }
+
+        impl Quantity {
+            /// Its name in cases and results.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)+ }
+            }
+
+            /// A label for plots.
+            pub fn symbol(self) -> &'static str {
+                match self { $(Self::$variant => $symbol,)+ }
+            }
+
+            /// Its unit; empty for a pure number.
+            pub fn unit(self) -> &'static str {
+                match self { $(Self::$variant => $unit,)+ }
+            }
+
+            /// The quantity of this name.
+            pub fn from_name(name: &str) -> Option<Self> {
+                match name { $($name => Some(Self::$variant),)+ _ => None }
+            }
+        }
+    };
+}
+
+// kernels/score.h lists them in the same order.
+quantities! {
+    /// The major radius.
+    R "R_m" "R" "m",
+    /// The height.
+    Z "Z_m" "Z" "m",
+    /// The toroidal angle.
+    Phi "phi_rad" "φ" "rad",
+    /// The normalised poloidal flux.
+    PsiN "psi_N" "ψ_N" "",
+    /// The kinetic energy.
+    Energy "energy_eV" "Energy" "eV",
+    /// The speed.
+    Speed "speed_m_s" "Speed" "m/s",
+    /// v∥/v, positive along B.
+    Pitch "pitch" "Pitch" "",
+    /// The angle of v about B, from the direction of R.
+    Gyrophase "gyrophase_rad" "Gyrophase" "rad",
+    /// The momentum along B.
+    PParallel "p_parallel_kg_m_s" "p∥" "kg m/s",
+    /// The momentum across B.
+    PPerp "p_perp_kg_m_s" "p⊥" "kg m/s",
+    /// The radial velocity.
+    VR "v_R_m_s" "v_R" "m/s",
+    /// The toroidal velocity.
+    VPhi "v_phi_m_s" "v_φ" "m/s",
+    /// The vertical velocity.
+    VZ "v_Z_m_s" "v_Z" "m/s",
+}
+
+const MOST_AXES: f64 = 6.0;
+const MOST_BINS: f64 = 1e6;
+
+pub(crate) fn axes(given: &[case::Axis]) -> Result<Vec<(Quantity, Axis)>> {
+    within("distribution.axes: the number", given.len() as f64, 1.0, MOST_AXES)?;
+    let cells: f64 = given.iter().map(|axis| axis.bins.map_or(1.0, |bins| bins.0 as f64)).product();
+    if cells > 1e13 {
+        let reason =
+            format!("has {cells:.1e} cells, which need {:.1e} bytes: too large for any memory", 8.0 * cells);
+        return Err(Error::invalid("distribution", reason));
+    }
+    let mut axes: Vec<(Quantity, Axis)> = vec![];
+    for given in given {
+        let key = format!("distribution.axes: {}", given.name.name());
+        if axes.iter().any(|(quantity, _)| *quantity == given.name) {
+            return Err(Error::invalid(key, "comes twice"));
+        }
+        let axis = match (given.min, given.max, given.bins, &given.edges, given.logarithmic) {
+            (Some(min), Some(max), Some(bins), None, logarithmic) => {
+                let bins = within(&format!("{key}: bins"), bins.0 as f64, 1.0, MOST_BINS)? as usize;
+                if logarithmic == Some(true) {
+                    Axis::logarithmic(bins, min, max)
+                } else {
+                    Axis::uniform(bins, min, max)
+                }
+            }
+            (None, None, None, Some(edges), None) => Axis::from_edges(edges.clone()),
+            _ => return Err(Error::invalid(key, "needs `min`, `max` and `bins`, or else only `edges`")),
+        };
+        let axis = axis.map_err(|error| Error::invalid(&key, format!("is no valid axis: {error}")))?;
+        let edges = axis.edges();
+        if given.name.unit() == "rad" && edges[axis.bins()] - edges[0] > 1.01 * TAU {
+            return Err(Error::invalid(key, "spans more than a turn; angles are in radians"));
+        }
+        axes.push((given.name, axis));
+    }
+    Ok(axes)
+}
+
+impl Problem {
+    /// For a warning: the axes that most of the first markers start outside.
+    pub(crate) fn missed_axes(&self) -> String {
+        let records = self.records(0..self.markers().min(1000)).unwrap_or_default();
+        let states: Vec<State> = records.iter().map(|record| self.state(record)).collect();
+        let missed = |(&quantity, axis): (&Quantity, &Axis)| {
+            let values: Vec<f64> =
+                states.iter().filter_map(|state| self.coordinate(quantity, state)).collect();
+            let outside: Vec<f64> =
+                values.iter().copied().filter(|&value| axis.bin(value).is_none()).collect();
+            let example = outside.first().filter(|_| 2 * outside.len() > values.len())?;
+            Some(format!("; most markers start outside {}, as at {example:.3e}", quantity.name()))
+        };
+        self.quantities.iter().zip(self.layout.axes()).filter_map(missed).collect()
+    }
+
+    /// Nothing for the angles, which wrap.
+    fn coordinate(&self, quantity: Quantity, state: &State) -> Option<f64> {
+        let u2 = self.source.species.u2(state.energy_ev);
+        let momentum = self.source.species.mass * u2.sqrt();
+        Some(match quantity {
+            Quantity::R => state.r_m,
+            Quantity::Z => state.z_m,
+            Quantity::PsiN => self.equilibrium().at([state.r_m, state.z_m])?.psi_n,
+            Quantity::Energy => state.energy_ev,
+            Quantity::Speed => u2.sqrt() / gamma(u2),
+            Quantity::Pitch => state.pitch,
+            Quantity::PParallel => momentum * state.pitch,
+            Quantity::PPerp => momentum * (1.0 - state.pitch.powi(2)).sqrt(),
+            Quantity::VR => state.velocity_m_s[0],
+            Quantity::VPhi => state.velocity_m_s[1],
+            Quantity::VZ => state.velocity_m_s[2],
+            Quantity::Phi | Quantity::Gyrophase => return None,
+        })
+    }
+}

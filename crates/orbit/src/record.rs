@@ -1,0 +1,169 @@
+//! A marker as the kernel holds it, and the conversions between particles and guiding centres.
+//!
+//! To first order in the Larmor radius, a particle is at x = X + (m/q) B×u / B², with B taken at its guiding
+//! centre X, where pitch and gyrophase are measured too. The two conversions are inverses of each other.
+
+use crate::constants::{INVERSE_C2, gamma};
+use crate::markers::{Motion, Start};
+use crate::random::Draws;
+use crate::{End, Model, Problem, State};
+use bytemuck::{Pod, Zeroable};
+use std::f64::consts::TAU;
+
+pub const RUNNING: u32 = 0;
+
+deuteron_runtime::kernel_struct! {
+    /// Checkpoints store these bytes, so a change needs a new format version.
+    #[derive(Clone, Copy, Debug, Pod, Zeroable)]
+    pub struct Record {
+        pub id: u64,
+        pub steps: u64,
+        pub weight: f64,
+        /// The quanta that one step adds to the distribution, with 32 bits of fraction.
+        pub rate: u64,
+        pub position: [f64; 3],
+        /// (u_R, u_φ, u_Z) of a particle, or (u∥, u⊥²/2B, u²) of a guiding centre, where u = γv.
+        pub u: [f64; 3],
+        /// The least and the greatest R, then Z, at the starts of its steps.
+        pub extent: [f64; 4],
+        /// `RUNNING`, or an `End`.
+        pub end: u32,
+        /// Of the wall, if it ended there.
+        pub segment: u32,
+    }
+}
+
+type Vector = [f64; 3];
+
+fn dot(a: Vector, b: Vector) -> f64 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+fn cross(a: Vector, b: Vector) -> Vector {
+    [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+}
+
+fn scaled(factor: f64, a: Vector) -> Vector {
+    a.map(|x| factor * x)
+}
+
+fn unit(a: Vector) -> Vector {
+    scaled(dot(a, a).sqrt().recip(), a)
+}
+
+/// A vector's components in the frame that is `angle` further round the torus.
+fn turned([r, phi, z]: Vector, angle: f64) -> Vector {
+    let (sine, cosine) = angle.sin_cos();
+    [cosine * r + sine * phi, cosine * phi - sine * r, z]
+}
+
+/// The position at an offset that is given in the frame of `position`.
+fn moved(position: Vector, offset: Vector) -> Vector {
+    let outward = position[0] + offset[0];
+    [outward.hypot(offset[1]), position[1] + offset[1].atan2(outward), position[2] + offset[2]]
+}
+
+impl Problem {
+    fn larmor_vector(&self, field: Vector, u: Vector) -> Vector {
+        let species = self.source.species;
+        scaled(species.mass / species.charge / dot(field, field), cross(field, u))
+    }
+
+    /// The particle's position and u.
+    fn particle_of(&self, centre: Vector, u: f64, pitch: f64, gyrophase: f64) -> (Vector, Vector) {
+        let field = self.field.at(centre);
+        let b = unit(field);
+        let second = unit(cross(b, [1.0, 0.0, 0.0]));
+        let (first, across, (sine, cosine)) =
+            (cross(second, b), (1.0 - pitch * pitch).sqrt(), gyrophase.sin_cos());
+        let u = [0, 1, 2].map(|i| u * (pitch * b[i] + across * (cosine * first[i] + sine * second[i])));
+        let position = moved(centre, self.larmor_vector(field, u));
+        (position, turned(u, position[1] - centre[1]))
+    }
+
+    /// The guiding centre's position and pitch. Each round gains a factor of the Larmor radius over R.
+    fn centre_of(&self, position: Vector, u: Vector) -> (Vector, f64) {
+        let field_from = |centre: Vector| turned(self.field.at(centre), position[1] - centre[1]);
+        let closer = |centre, _| moved(position, scaled(-1.0, self.larmor_vector(field_from(centre), u)));
+        let centre = (0..8).fold(position, closer);
+        (centre, dot(unit(u), unit(field_from(centre))).clamp(-1.0, 1.0))
+    }
+
+    pub(crate) fn record(&self, start: Start, draws: &mut Draws) -> Record {
+        let of_centre = |centre: Vector, u2: f64, pitch: f64| {
+            let field = self.field.at(centre);
+            (centre, [u2.sqrt() * pitch, u2 * (1.0 - pitch * pitch) / (2.0 * dot(field, field).sqrt()), u2])
+        };
+        let is_full = self.case.model == Model::FullOrbit;
+        let (u2, (position, u)) = match start.motion {
+            Motion::Centre { energy_ev, pitch, gyrophase } => {
+                let u2 = self.source.species.u2(energy_ev);
+                let gyrophase = gyrophase.unwrap_or_else(|| TAU * draws.pair()[0]);
+                let particle = || self.particle_of(start.position, u2.sqrt(), pitch, gyrophase);
+                (u2, if is_full { particle() } else { of_centre(start.position, u2, pitch) })
+            }
+            Motion::Particle(v) => {
+                let u = scaled((1.0 - dot(v, v) * INVERSE_C2).sqrt().recip(), v);
+                let centre = (!is_full).then(|| self.centre_of(start.position, u));
+                (
+                    dot(u, u),
+                    centre.map_or((start.position, u), |(centre, pitch)| of_centre(centre, dot(u, u), pitch)),
+                )
+            }
+        };
+        let [r, _, z] = position;
+        let end = if !position.iter().chain(&u).all(|x| x.is_finite()) {
+            End::Singular as u32
+        } else if !self.field.equilibrium.is_on_grid([r, z]) || !self.wall.contains([r, z]) {
+            End::BornOutside as u32
+        } else if u2 < self.lowest_u2 {
+            End::Energy as u32
+        } else {
+            RUNNING
+        };
+        let (Start { id, weight, .. }, extent) = (start, [r, r, z, z]);
+        Record { id, steps: 0, weight, rate: self.clock.rate(weight), position, u, extent, end, segment: 0 }
+    }
+
+    pub(crate) fn state(&self, record: &Record) -> State {
+        let field = self.field.at(record.position);
+        let (u2, u) = match (self.case.model, record.u) {
+            (Model::FullOrbit, u) => (dot(u, u), u),
+            (_, [along, _, u2]) if self.collisions.is_some() => (u2, scaled(along, unit(field))),
+            // This shows the integrator's error, which the stored u² would hide.
+            (_, [along, mu, _]) => {
+                (along * along + 2.0 * mu * dot(field, field).sqrt(), scaled(along, unit(field)))
+            }
+        };
+        let [r_m, phi_rad, z_m] = record.position;
+        State {
+            time_s: self.clock.time(record.steps),
+            r_m,
+            phi_rad,
+            z_m,
+            energy_ev: self.source.species.energy_ev(u2),
+            pitch: (dot(u, unit(field)) / u2.sqrt()).clamp(-1.0, 1.0),
+            velocity_m_s: scaled(gamma(u2).recip(), u),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Case;
+
+    #[test]
+    fn a_particle_leads_back_to_its_guiding_centre() {
+        let problem = Problem::new(&Case::built_in()).unwrap();
+        for (pitch, gyrophase) in [(0.0, 0.0), (0.6, 1.0), (-0.9, 4.0), (1.0, 2.0)] {
+            let centre = [1.9, 7.0, 0.2];
+            let (position, u) = problem.particle_of(centre, 3e6, pitch, gyrophase);
+            let (found, found_pitch) = problem.centre_of(position, u);
+            assert!(
+                (0..3).all(|i| (found[i] - centre[i]).abs() < 1e-10) && (found_pitch - pitch).abs() < 1e-10
+            );
+            assert!((dot(u, u).sqrt() / 3e6 - 1.0).abs() < 1e-14);
+        }
+    }
+}
