@@ -56,8 +56,15 @@ struct Lanes {
   }
 };
 
+// On AMD's GPUs the second bound would count waves, and leave too few registers.
+#ifdef DEUTERON_HIP
+#define BOUNDS __launch_bounds__(BLOCK_THREADS)
+#else
+#define BOUNDS __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_MULTIPROCESSOR)
+#endif
+
 // Advances every lane by up to `steps` steps. Between launches, `held` remembers each lane's marker.
-__global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_MULTIPROCESSOR)
+__global__ void BOUNDS
 follow(const Setup setup, const double* flux, const double* current, const double* kicks, const double* clearances,
        const u32* starts, const u32* segments, const double* corners, Record* records, u32 count, u32* held,
        u64* counters, u32 steps) {

@@ -79,7 +79,8 @@ impl Problem {
                 .map(|plasma| Collisions::new(plasma, source.species, energies, clock.step)),
             lowest_u2: source.species.u2(lowest_energy),
             quantities,
-            layout: Layout::new(axes, Accumulator::with_quantum(clock.quantum())?)?,
+            // It counts the clock's quanta, whose size then needs no compiling in.
+            layout: Layout::new(axes, Accumulator::with_quantum(1.0)?)?,
             traces: TracePlan::new(&case.traces, &source, &field.equilibrium, &clock)?,
             warnings: [field.equilibrium.warnings(), &source.warnings].concat(),
             field,

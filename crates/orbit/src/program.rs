@@ -193,7 +193,7 @@ mod tests {
                     let report = program.compile(target)?;
                     println!("{model}: {report}");
                     assert_eq!(report.log.trim(), "");
-                    assert!(target != Target::Sm(90) || report.kernels[0].spill_bytes == 0, "{report}");
+                    assert!(report.kernels[0].spill_bytes == 0, "{report}");
                 }
             }
         }

@@ -258,7 +258,8 @@ fn fastest_device(problem: &Problem) -> Result<Device> {
 
 fn outcome(problem: &Problem, ledger: &Ledger, end_states: Vec<EndState>, tally: &Tally) -> Outcome {
     let (report, has_axes) = (tally.report(), problem.cells() > 0);
-    let summary = ledger.summary(problem, has_axes.then_some([report.inside, report.outside]));
+    let in_seconds = |quanta: f64| quanta * problem.clock.quantum();
+    let summary = ledger.summary(problem, has_axes.then_some([report.inside, report.outside].map(in_seconds)));
     let mut warnings = [problem.warnings(), &ledger.warnings()].concat();
     if has_axes && report.outside > report.inside {
         let share = 100.0 * report.outside / report.total;
@@ -276,7 +277,7 @@ fn outcome(problem: &Problem, ledger: &Ledger, end_states: Vec<EndState>, tally:
     let axes = axes.map(|(&quantity, axis)| (quantity, axis.edges().to_vec())).collect();
     Outcome {
         summary,
-        distribution: has_axes.then(|| Distribution { axes, values: tally.values() }),
+        distribution: has_axes.then(|| Distribution { axes, values: tally.values().into_iter().map(in_seconds).collect() }),
         heating: ledger.heating(problem),
         wall: ledger.wall(problem),
         end_states,

@@ -32,13 +32,21 @@ pub(crate) struct Tables {
 }
 
 /// A tokamak's axisymmetric field as splines, with its wall. (R, φ, Z) is right-handed.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Equilibrium {
     pub(crate) tables: Tables,
     /// ψ_N.
     pub(crate) flux: Vec<[Cubic; 4]>,
     pub(crate) current: Vec<Cubic>,
     warnings: Vec<String>,
+}
+
+impl std::fmt::Debug for Equilibrium {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Tables { nodes, bounds, axis, .. } = &self.tables;
+        let mut fields = formatter.debug_struct("Equilibrium");
+        fields.field("nodes", nodes).field("bounds", bounds).field("axis", axis).finish_non_exhaustive()
+    }
 }
 
 /// The field at a point.

@@ -60,7 +60,7 @@ fn fields(line: &str, separator: char) -> impl Iterator<Item = &str> {
 fn number(field: &str, name: &str) -> Result<f64, String> {
     text::number(field).map(Ok).unwrap_or_else(|| {
         let (whole, decimals) = field.trim_start_matches(['-', '+']).split_once(',').unwrap_or_default();
-        let may_group = (1..=3).contains(&whole.len()) && !whole.starts_with('0') && decimals.len() == 3;
+        let may_group = (1..=3).contains(&whole.len()) && !whole.starts_with('0') && decimals.len() == 3 && decimals.bytes().all(|c| c.is_ascii_digit());
         match text::number(&field.replace(',', ".")) {
             // No radius, height or angle is in the thousands.
             Some(_) if may_group && !["R_m", "Z_m", "phi_rad", "gyrophase_rad", "pitch"].contains(&name) => Err(format!(

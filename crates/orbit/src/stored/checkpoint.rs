@@ -1,6 +1,6 @@
 //! A run between two launches. Markers in flight are stored with all their bits, so it goes on unchanged.
 
-use super::markers::put_end_states;
+use super::markers::{numbers, put_end_states};
 use super::{Reader, put, stamped};
 use crate::ledger::Ledger;
 use crate::record::Record;
@@ -39,7 +39,9 @@ impl Checkpoint {
     }
 
     fn checksum(&self, tally: &Tally) -> Vec<u8> {
-        hash(&[bytes_of(&*self.ledger), cast_slice(&self.batch), cast_slice(tally.words())])
+        let mut ends = Sha256::new();
+self.end_states.iter().for_each(|marker| ends.update(cast_slice(&numbers(marker))));
+hash(&[&ends.finalize(), bytes_of(&*self.ledger), cast_slice(&self.batch), cast_slice(tally.words())])
     }
 
     pub fn save(&self, path: &Path, problem: &Problem, tally: &Tally) -> Result<()> {

@@ -17,11 +17,18 @@ const COLUMNS: [(&str, &str); 9] = [
 ];
 const EXTENT: [&str; 4] = ["R_min_m", "R_max_m", "Z_min_m", "Z_max_m"];
 
+fn row(state: &State) -> [f64; 9] {
+    let State { time_s, r_m, phi_rad, z_m, energy_ev, pitch, velocity_m_s: [v_r, v_phi, v_z] } = *state;
+    [time_s, r_m, phi_rad, z_m, energy_ev, pitch, v_r, v_phi, v_z]
+}
+
+/// Every number of an end state, for a checksum.
+pub fn numbers(marker: &EndState) -> Vec<f64> {
+    let labels = [f64::from_bits(marker.id), marker.weight, f64::from(marker.end as u8)];
+    [&labels[..], &row(&marker.first), &row(&marker.last), &marker.extent_m].concat()
+}
+
 fn put_states<'a>(group: &mut GroupBuilder, states: impl Iterator<Item = &'a State> + Clone) {
-    let row =
-        |&State { time_s, r_m, phi_rad, z_m, energy_ev, pitch, velocity_m_s: [v_r, v_phi, v_z] }: &State| {
-            [time_s, r_m, phi_rad, z_m, energy_ev, pitch, v_r, v_phi, v_z]
-        };
     for (column, (name, units)) in COLUMNS.into_iter().enumerate() {
         put(group, name, &states.clone().map(|state| row(state)[column]).collect::<Vec<_>>(), units);
     }

@@ -1,0 +1,110 @@
+//! Repeatable bits, checkpoints and stored results.
+
+use crate::*;
+use deuteron_orbit::{Error, Progress};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+/// Markers end in every way, at many times.
+pub fn busy_case(model: &str, count: u64) -> String {
+    settings(model, 4e-9, 2e-5)
+        + &plasma("5e22", "1000")
+        + &uniform(count, 8e4, 1.0)
+        + "end.energy_below_eV = 4e4\ntraces = { ids = [2, 7], points = 50 }\n"
+        + &axes(&[("R_m", 1.5, 2.1, 7), ("pitch", -1.0, 0.5, 3)])
+}
+
+fn bytes(outcome: &Outcome) -> Vec<u8> {
+    let mut bytes = vec![];
+    outcome.write(&mut bytes).unwrap();
+    bytes
+}
+
+pub fn check_same_bits(device: &str, count: u64) {
+    for model in MODELS {
+        let problem = problem(&busy_case(model, count));
+        let [first, others @ ..] = [(1, count), (3, count / 7), (2, count - 1)].map(|(threads, batch)| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            bytes(&pool.install(|| Run::new(&problem).device(&open(device)).batch(batch).follow()).unwrap())
+        });
+        assert!(others.iter().all(|other| *other == first));
+        let reseeded = follow(&crate::problem(&(busy_case(model, count) + "seed = 2")), device);
+        assert_ne!(reseeded.summary.steps, follow(&problem, device).summary.steps);
+    }
+}
+
+#[test]
+fn threads_and_batches_change_no_bit() {
+    check_same_bits("cpu", 61);
+}
+
+#[test]
+fn simd_lanes_give_the_bits_of_the_scalar_kernel() {
+    for model in MODELS {
+        let problem = problem(&busy_case(model, 45));
+        let [vector, scalar] = ["cpu", "emulated"].map(|device| follow(&problem, device));
+        assert_eq!((vector.summary, vector.distribution), (scalar.summary, scalar.distribution));
+        assert_eq!(vector.end_states, scalar.end_states);
+    }
+}
+
+/// Stops every few launches, and resumes with another batch size.
+pub fn check_resumption(device: &str, count: u64) {
+    for model in MODELS {
+        let (problem, folder) = (problem(&busy_case(model, count)), tempfile::tempdir().unwrap());
+        let (path, device_name, device) = (folder.path().join("checkpoint"), device, open(device));
+        let mut stops = 0;
+        let resumed = loop {
+            let (stop, mut launches) = (Arc::new(AtomicBool::new(false)), 0);
+            let run = Run::new(&problem).device(&device).batch(count / (3 + stops % 2)).stop_flag(stop.clone());
+            let run = run.checkpoint(&path, Duration::MAX).progress(|event| {
+                launches += u32::from(matches!(event, Progress::Followed { .. }));
+                stop.store(launches >= 3 && stops < 12, Ordering::Relaxed);
+            });
+            match if stops > 0 { run.resume(&path) } else { run }.follow() {
+                Err(Error::Stopped { .. }) => stops += 1,
+                finished => break finished.unwrap(),
+            }
+        };
+        assert!(stops >= 10 && bytes(&resumed) == bytes(&follow(&problem, device_name)));
+    }
+}
+
+#[test]
+fn a_run_that_is_stopped_again_and_again_gives_the_same_bits() {
+    check_resumption("cpu", 24);
+}
+
+#[test]
+fn a_checkpoint_of_another_case_or_a_damaged_one_is_refused() {
+    let (case, folder) = (busy_case(MODELS[0], 8), tempfile::tempdir().unwrap());
+    let path = folder.path().join("checkpoint");
+    Run::new(&problem(&case)).device(&open("cpu")).checkpoint(&path, Duration::ZERO).follow().unwrap();
+    let refusal = |case: &str| Run::new(&problem(case)).resume(&path).follow().err().unwrap().to_string();
+    assert!(refusal(&(case.clone() + "seed = 5")).contains("another case"));
+    assert!(Outcome::load(&path).unwrap_err().to_string().contains("no deuteron orbit result"));
+    let whole = std::fs::read(&path).unwrap();
+    let mut flipped = whole.clone();
+    let weight = whole.windows(8).position(|word| word == 1f64.to_le_bytes()).unwrap();
+ flipped[weight] ^= 1;
+    for damaged in [&flipped[..], &whole[..whole.len() / 2]] {
+        std::fs::write(&path, damaged).unwrap();
+        assert!(refusal(&case).contains("damaged"), "{}", refusal(&case));
+    }
+}
+
+#[test]
+fn a_stored_result_loads_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let bare = settings(MODELS[0], 1e-8, 1e-7) + &uniform(9, 8e4, 0.1) + "traces.ids = []\noutput.end_states = 0";
+    for (case, end_states) in [(busy_case(MODELS[1], 30) + "output.end_states = 20", 20), (bare, 0)] {
+        let (outcome, path) = (follow(&problem(&case), "cpu"), folder.path().join("result"));
+        std::fs::write(&path, bytes(&outcome)).unwrap();
+        let loaded = Outcome::load(&path).unwrap();
+        assert!(bytes(&loaded) == bytes(&outcome));
+        assert_eq!((&loaded.summary, &loaded.traces, loaded.end_states.len()), (&outcome.summary, &outcome.traces, end_states));
+        assert_eq!(loaded.equilibrium.at([1.9, 0.1]), outcome.equilibrium.at([1.9, 0.1]));
+        assert_eq!(Case::from_toml(&loaded.case).unwrap(), Case::from_toml(&case).unwrap());
+    }
+}
