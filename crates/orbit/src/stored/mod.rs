@@ -53,7 +53,7 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn open(path: &'a Path, format: &str) -> Result<Self> {
-        let other = || Error::file(path, None, format!("this is no {format}"));
+        let other = || Error::file(path, None, format!("this is no {format}, or it is damaged"));
         if !hdf5_pure::is_hdf5(path).map_err(Error::reading(path))? {
             return Err(other());
         }
