@@ -32,6 +32,9 @@ pub enum Error {
     /// The operator produced an infinity or a NaN.
     #[error("the operator produced a number that is not finite")]
     NotFinite,
+    /// A linear system holds an infinity or a NaN, or the square of its right side's norm has no `f64`.
+    #[error("the system holds a number that is not finite, or the norm of b is outside 1e-150 to 1e150")]
+    OutOfRange,
     /// A vector was asked for in a type other than the one it is stored in.
     #[error("the vectors are stored in another precision")]
     Precision,
@@ -43,6 +46,9 @@ pub enum Error {
         /// The system's reason.
         source: std::io::Error,
     },
+    /// The operator failed, for a reason of its own.
+    #[error(transparent)]
+    Operator(Box<dyn std::error::Error + Send + Sync>),
     /// The device failed.
     #[error(transparent)]
     Device(#[from] deuteron_runtime::Error),

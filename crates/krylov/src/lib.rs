@@ -1,4 +1,5 @@
-//! The lowest eigenpairs of a real symmetric operator, with vectors that stay on their device.
+//! The lowest eigenpairs of a real symmetric operator, and the solution of [`linear`] systems, with vectors
+//! that stay on their device.
 //!
 //! - [`Vectors`] is a numbered set of long vectors and the few things a solver does with them.
 //!   [`HostVectors`] keeps them in main memory and [`DeviceVectors`] on a GPU; [`TieredVectors`] lets
@@ -29,6 +30,8 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+pub mod linear;
+
 mod davidson;
 mod dense;
 mod device;
@@ -39,6 +42,7 @@ mod monitor;
 mod orthonormal;
 mod pages;
 mod precision;
+mod scalar;
 mod stored;
 mod subspace;
 mod symmetry;
@@ -51,8 +55,10 @@ pub use error::Error;
 pub use host::HostVectors;
 pub use lanczos::{normalize, spectral_weights};
 pub use monitor::{Iteration, Monitor};
+pub use num_complex::{Complex32, Complex64};
 pub use pages::Pages;
 pub use precision::{Precision, Real};
+pub use scalar::{Scalar, scalar_program};
 pub use stored::{Storage, StoredVector, in_stages};
 pub use symmetry::{Symmetry, means_and_spreads};
 pub use tiered::TieredVectors;

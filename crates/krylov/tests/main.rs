@@ -1,4 +1,5 @@
-//! The solver on matrices with known spectra, and the two kinds of vectors against plain loops.
+//! The solvers on matrices with known spectra and solutions, and the two kinds of vectors against plain loops.
 
+mod linear;
 mod solver;
 mod vectors;
