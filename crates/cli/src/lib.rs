@@ -23,7 +23,8 @@ use std::ffi::OsString;
 
 pub use destination::Destination;
 pub use devices::document as devices;
-pub use failure::{CANNOT_BE_DONE, Failure, NOT_CONVERGED};
+pub use failure::{CANNOT_BE_DONE, Failure};
+pub use shell::{check_checkpoint as check_shell_checkpoint, describe_at as describe_interaction};
 
 /// Runs a command line, and returns its exit status.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {

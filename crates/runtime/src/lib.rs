@@ -93,6 +93,7 @@ mod variables;
 pub use argument::Argument;
 pub use buffer::{Buffer, View};
 pub use cache::Cache;
+pub use compiler::locate::look_for_wheels_in;
 pub use constants::Constants;
 pub use device::{Device, DeviceInfo, devices};
 pub use error::{Error, Result};

@@ -2,7 +2,7 @@
 
 use crate::{Error, Parity, Problem, wave::Wave};
 use serde::{Deserialize, Serialize};
-use std::time::Duration;
+use std::{fmt, time::Duration};
 
 /// One eigenstate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -88,7 +88,12 @@ impl Solution {
         self.run.converged
     }
 
-    /// How many products of H with one vector it took.
+    /// The name of the device that found it.
+pub fn device(&self) -> &str {
+&self.run.device
+}
+
+/// How many products of H with one vector it took.
     pub fn products(&self) -> usize {
         self.run.products
     }
@@ -129,4 +134,12 @@ pub struct Progress {
     pub converged: usize,
     /// How many are wanted.
     pub wanted: usize,
+}
+
+impl fmt::Display for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { parity, iteration, energy, residual, converged, wanted } = self;
+        write!(f, "parity {parity}, step {iteration}: energy {energy:.6} MeV, residual {residual:.1e}, ")?;
+        write!(f, "{converged} of {wanted} converged")
+    }
 }

@@ -194,8 +194,12 @@ impl ModelSpace {
     }
 
     /// The orbits that a user's name stands for: a number from 1, as in the file; or a name like `f7/2` or
-    /// `0f7/2`, for both species unless `p:` or `n:` comes first.
-    pub fn orbits_named(&self, name: &str) -> Result<Vec<usize>, Error> {
+    /// `0f7/2`, for both species unless `p:` or `n:` comes first. Commas separate several.
+    pub fn orbits_named(&self, names: &str) -> Result<Vec<usize>, Error> {
+        Ok(names.split(',').map(|name| self.orbits_of_one_name(name)).collect::<Result<Vec<_>, _>>()?.concat())
+    }
+
+    fn orbits_of_one_name(&self, name: &str) -> Result<Vec<usize>, Error> {
         let text = name.to_lowercase().replace([' ', '_'], "");
         let matches = |index: usize, orbit: &Orbit| {
             let full = orbit.to_string();

@@ -19,6 +19,8 @@ mod summary;
 mod table;
 mod transitions;
 
+pub use interaction::describe_at;
+pub use persistence::check_checkpoint;
 pub use problem::{ProblemOptions, describe};
 
 use crate::failure::Failure;

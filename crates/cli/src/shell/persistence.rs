@@ -77,23 +77,25 @@ impl PersistenceOptions {
             (None, None) => {}
         }
         if let Some(path) = &checkpoint {
-            if is_result(path) {
-                return Err(Failure::BadInput(format!(
-                    "{} is a finished result, which a checkpoint never replaces",
-                    path.display()
-                )));
-            }
-            if path.is_file() && absolute(&resumed) != absolute(&checkpoint) && !self.force {
-                return Err(Failure::BadInput(format!(
-                    "the checkpoint {} exists: --resume continues from it, and --force replaces it",
-                    path.display()
-                )));
-            }
-            Destination::new(path, true)?;
-            solver = solver.checkpoint(path, self.checkpoint_interval).stop_flag(stop_on_signal()?);
+            check_checkpoint(path, resumed.as_deref(), self.force)?;
+solver = solver.checkpoint(path, self.checkpoint_interval).stop_flag(stop_on_signal()?);
         }
         Ok((solver, Files { out, checkpoint }))
     }
+}
+
+/// Refuses a checkpoint that cannot be written, or that would replace anything but the one it resumes.
+pub fn check_checkpoint(path: &Path, resumed: Option<&Path>, force: bool) -> Result<(), Failure> {
+    let name = path.display();
+    if Spectrum::load(path).is_ok() {
+        return Err(Failure::BadInput(format!("{name} is a finished result, which a checkpoint never replaces")));
+    }
+    if path.is_file() && resumed.and_then(resolved) != resolved(path) && !force {
+        return Err(Failure::BadInput(format!(
+            "the checkpoint {name} exists: --resume continues from it, and --force replaces it"
+        )));
+    }
+    Destination::new(path, true).map(drop)
 }
 
 /// The path without links or `..`, whether or not the file exists yet.

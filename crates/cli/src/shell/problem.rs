@@ -80,10 +80,8 @@ impl ProblemOptions {
         builder = with(builder, self.two_j, ProblemBuilder::two_j);
         builder = with(builder, self.hw.clone(), ProblemBuilder::excitations);
         for (names, nucleons) in &self.occupy {
-            let orbits =
-                names.split(',').map(|name| space.orbits_named(name)).collect::<Result<Vec<_>, _>>()?;
-            builder = builder.occupy(&orbits.concat(), nucleons.clone());
-        }
+            builder = builder.occupy(&space.orbits_named(names)?, nucleons.clone());
+}
         Ok(builder)
     }
 }

@@ -9,7 +9,7 @@ use crate::progress::StatusLine;
 use bytesize::ByteSize;
 use clap::Args;
 use deuteron_runtime::DeviceName;
-use deuteron_shell::{Analyzer, Backend, Event, Nucleus, Plan, Precision, Progress, Solver};
+use deuteron_shell::{Analyzer, Backend, Event, Nucleus, Plan, Precision,  Solver};
 use serde_json::json;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -89,7 +89,7 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
 
     let mut status = StatusLine::new("building tables");
     let solution = plan.run(&mut |event| match event {
-        Event::Step(progress) => status.show(describe_progress(progress)),
+        Event::Step(progress) => status.show(progress.to_string()),
         Event::CheckpointSaved => status.announce("checkpoint saved"),
         Event::CheckpointFailed(error) => status.announce(format_args!("warning: {error}; the run goes on")),
         _ => status.show("moments and occupations".to_owned()),
@@ -156,10 +156,3 @@ fn describe_plan(plan: &Plan) -> String {
     )
 }
 
-fn describe_progress(
-    Progress { parity, iteration, energy, residual, converged, wanted, .. }: Progress,
-) -> String {
-    format!(
-        "parity {parity}, step {iteration}: energy {energy:.6} MeV, residual {residual:.1e}, {converged} of {wanted} converged"
-    )
-}

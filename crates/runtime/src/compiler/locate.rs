@@ -3,6 +3,15 @@
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
+
+static WHEEL_FOLDERS: OnceLock<Vec<PathBuf>> = OnceLock::new();
+
+/// Names the folders that may hold NVIDIA's wheels, in place of those of `python3`. It is for a program that is
+/// itself a Python, and only the first call counts.
+pub fn look_for_wheels_in(folders: Vec<PathBuf>) {
+    WHEEL_FOLDERS.get_or_init(|| folders);
+}
 
 /// Candidates are produced lazily, because the last ones cost a run of Python.
 pub(crate) type Candidates = Box<dyn Iterator<Item = PathBuf>>;
@@ -16,7 +25,7 @@ pub(crate) fn nvrtc() -> Candidates {
     let homes = roots(&["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"]).flat_map(in_toolkit);
     let system = ["libnvrtc.so.13", "libnvrtc.so.12"].map(PathBuf::from);
     let standard = matches(Path::new("/usr/local"), "cuda*/lib64/libnvrtc.so.1[2-9]");
-    let wheels = std::iter::once_with(python_path).flatten();
+    let wheels = std::iter::once_with(|| WHEEL_FOLDERS.get().cloned().unwrap_or_else(python_path)).flatten().filter(|folder| folder.is_absolute());
     let wheels = wheels.flat_map(|folder| matches(&folder, "nvidia/*/lib/libnvrtc.so.1[2-9]"));
     Box::new(homes.chain(system).chain(standard).chain(wheels))
 }
@@ -47,11 +56,11 @@ fn roots(variables: &'static [&str]) -> impl Iterator<Item = PathBuf> {
     variables.iter().filter_map(env::var_os).filter(|root| !root.is_empty()).map(PathBuf::from)
 }
 
-/// The folders from which the user's Python imports, less the current one.
+/// The folders from which the user's Python imports.
 fn python_path() -> Vec<PathBuf> {
     let script = "import sys; print(*sys.path, sep='\\n')";
     let output = Command::new("python3").args(["-c", script]).stdin(Stdio::null()).output();
     let listed =
         output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
-    listed.lines().map(PathBuf::from).filter(|folder| folder.is_absolute()).collect()
+    listed.lines().map(PathBuf::from).collect()
 }

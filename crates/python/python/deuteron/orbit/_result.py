@@ -1,0 +1,98 @@
+"""What a run gives."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .. import _native
+from .._axes import or_current
+from .._table import Table
+from ._distribution import Distribution
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Result:
+    """The results of a run, with its inputs.
+
+    Sums are times the markers' weights. Where a weight is particles per second, joules become watts.
+    """
+
+    def __init__(self, native: _native.Outcome) -> None:
+        self._native = native
+        case, device, warnings = native.texts()
+        self.case: dict[str, Any] = tomllib.loads(case)
+        self.device: str = device
+        self.warnings: list[str] = warnings
+        self.summary: dict[str, Any] = native.summary()
+        """Counts and sums over all markers, such as `ended_wall` and `slowing_down_time_s`."""
+
+    @cached_property
+    def distribution(self) -> Distribution | None:
+        """None if the case asked for none."""
+        if (found := self._native.distribution()) is None:
+            return None
+        axes, values = found
+        return Distribution(
+            values.reshape([len(edges) - 1 for _, _, edges in axes]),
+            {name: edges for name, _, edges in axes},
+            {name: unit for name, unit, _ in axes},
+        )
+
+    @cached_property
+    def end_states(self) -> Table:
+        """Why and where each marker ended, and how far it went; as many as `output.end_states` keeps."""
+        return Table({name: np.asarray(column) for name, column in self._native.end_states().items()})
+
+    @cached_property
+    def traces(self) -> dict[int, Table]:
+        """The orbits of the chosen markers, by id."""
+        return {marker: Table(states) for marker, states in self._native.traces()}
+
+    @property
+    def heating(self) -> Table | None:
+        """What electrons and ions gained in shells of ψ_N; None without collisions."""
+        columns = self._native.heating()
+        return None if columns is None else Table(columns)
+
+    @property
+    def wall_loads(self) -> Table:
+        """What reached each ring of the wall."""
+        return Table(self._native.wall_loads())
+
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Stores it as HDF5 at exactly this path. Only `force` replaces a file."""
+        self._native.save(path, force)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draws the traces over the flux surfaces and the wall."""
+        ax, wall = or_current(ax), np.array(self._native.wall())
+        r, z = np.meshgrid(*np.linspace(wall.min(axis=0), wall.max(axis=0), 150).T)
+        flux = self._native.field(r.ravel(), z.ravel())["psi_N"].reshape(r.shape)
+        ax.contour(r, z, flux, np.linspace(0.1, 1, 10), colors="0.75", linewidths=0.6)
+        ax.plot(*wall.T, color="black")
+        for marker, trace in self.traces.items():
+            ax.plot(trace["R_m"], trace["Z_m"], linewidth=0.6, label=f"marker {marker}")
+        ax.set(xlabel="R (m)", ylabel="Z (m)", aspect="equal")
+        return ax
+
+    def _shown(self) -> Table:
+        known = {name: f"{value:.8g}" for name, value in self.summary.items() if value is not None}
+        return Table(quantity=np.array(list(known)), value=np.array(list(known.values())))
+
+    def __repr__(self) -> str:
+        return repr(self._shown())
+
+    def _repr_html_(self) -> str:
+        return self._shown()._repr_html_()
+
+
+def load(path: str | os.PathLike[str]) -> Result:
+    """Reads a stored result."""
+    return Result(_native.Outcome.load(path))

@@ -1,0 +1,94 @@
+"""From a case to its result."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _native
+from .._arrays import on_host
+from .._progress import Progress, reporter, warn
+from .._table import Table
+from ._result import Result
+
+Path = str | os.PathLike[str]
+
+_SOURCES = ("file", "beam", "alphas", "uniform")
+
+
+def read_case(path: Path | None = None) -> dict[str, Any]:
+    """A case file, or else the built-in case, as nested dicts to change and pass to `run`."""
+    return tomllib.loads(_native.read_case(path))
+
+
+def _plain(value: Any) -> Any:
+    """With lists for arrays and strings for paths, and without the keys that are None."""
+    if isinstance(value, Mapping):
+        return {key: _plain(entry) for key, entry in value.items() if entry is not None}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def run(
+    case: Path | Mapping[str, Any] | None = None,
+    *,
+    device: str = "auto",
+    batch: int | None = None,
+    checkpoint: Path | None = None,
+    checkpoint_interval: float = 600,
+    resume: Path | None = None,
+    progress: Progress = True,
+    **keys: Any,
+) -> Result:
+    """Follows the markers of a case: a TOML file, nested dicts, or keywords alone.
+
+    Each keyword replaces the case's key or table of that name, and None removes it. With neither a case nor
+    keywords, the built-in case runs.
+
+    In place of a source, `markers` may hold arrays with the names of a marker file's columns, such as
+    `R_m`, `Z_m`, `energy_eV` and `pitch`. A number among them holds for every marker.
+
+    `checkpoint` is written every `checkpoint_interval` seconds and on Ctrl-C, and `resume` continues from
+    one. `batch` markers are held at a time; it does not change the result.
+    """
+    if not isinstance(case, Mapping):
+        case = {} if case is None and keys else read_case(case)
+    settings = {**case, **keys}
+    given = settings.get("markers")
+    markers = {} if given is None else dict(given)
+    names = [
+        name
+        for name, value in markers.items()
+        if name not in _SOURCES and (name not in ("mass_amu", "charge_e") or np.ndim(value) > 0)
+    ]
+    arrays = np.broadcast_arrays(*(np.atleast_1d(on_host(markers.pop(name))) for name in names))
+    if any(array.ndim != 1 for array in arrays):
+        raise ValueError("the arrays of markers must be one-dimensional")
+    columns = [(name, np.array(array)) for name, array in zip(names, arrays, strict=True)]
+    options = {
+        "device": device,
+        "batch": batch,
+        "checkpoint": checkpoint,
+        "checkpoint_interval": checkpoint_interval,
+        "resume": resume,
+    }
+    with reporter(progress) as report:
+        result = Result(_native.follow(_plain(settings | {"markers": markers}), columns, options, report))
+    warn(result.warnings)
+    return result
+
+
+def field(equilibrium: Path, R_m: ArrayLike, Z_m: ArrayLike, *, cocos: int | None = None) -> Table:
+    """`psi`, `psi_N`, `B_R_T`, `B_phi_T` and `B_Z_T` of a G-EQDSK file; NaN outside its grid."""
+    r, z = np.broadcast_arrays(on_host(R_m), on_host(Z_m))
+    columns, warnings = _native.field(equilibrium, cocos, r.flatten(), z.flatten())
+    warn(warnings)
+    return Table({name: values.reshape(r.shape) for name, values in columns.items()})

@@ -1,0 +1,153 @@
+"""Your own kernels: one C++17 source, compiled once the problem is known, for CUDA, HIP and CPUs.
+
+Kernel source is trusted, like a C library: nothing checks what it does with a raw pointer.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _native
+from ._arrays import gpu_of, on_gpu, on_host
+from ._native import Array, Kernel
+
+__all__ = ["Array", "ConstantTable", "Device", "Kernel", "Pack"]
+
+
+def _plain(values: Any, dtype: DTypeLike | None = None) -> NDArray[Any]:
+    """Row-major, and in this machine's byte order."""
+    return on_host(values, np.dtype(dtype or np.asarray(values).dtype).newbyteorder("="))
+
+
+def _shape(shape: int | Sequence[int]) -> list[int]:
+    return np.atleast_1d(shape).tolist()
+
+
+class ConstantTable:
+    """A constant array whose values can change without recompiling. Kernels read `name[i]`."""
+
+    def __init__(self, values: ArrayLike) -> None:
+        values = _plain(values)
+        self._dtype = values.dtype
+        self._native = _native.Table(values.dtype.name, values.tobytes())
+
+    def set(self, values: ArrayLike) -> None:
+        """Gives every kernel that has the table as many new values, from its next launch on."""
+        self._native.set(_plain(values, self._dtype).tobytes())
+
+
+class Pack(Mapping[str, NDArray[Any]]):
+    """Named arrays that cross the bus in one copy. `Device.pack` makes one.
+
+    `pack[name]` is the host's side of an array, in pinned memory, to fill and read in place. A kernel that
+    has the pack among its constants indexes the device's side as `name(i, j, k)`.
+    """
+
+    def __init__(self, device: Device, arrays: Mapping[str, Any]) -> None:
+        layout = [
+            (name, np.dtype(dtype).name, _shape(shape), order == ["F"])
+            for name, (shape, dtype, *order) in arrays.items()
+        ]
+        if any(list(entry[2:]) not in ([], ["C"], ["F"]) for entry in arrays.values()):
+            raise ValueError("an array of a pack is (shape, dtype), or (shape, dtype, 'F')")
+        self._native = _native.Pack(device._native, layout)
+        self._arrays = {
+            name: self._native.bytes(name, dtype).view(dtype).reshape(shape, order="F" if fortran else "C")
+            for name, dtype, shape, fortran in layout
+        }
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self._arrays[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._arrays)
+
+    def upload(self) -> None:
+        """Copies every array to the device."""
+        self._native.upload()
+
+    def download(self) -> None:
+        """Copies every array from the device, once earlier kernels have finished."""
+        self._native.download()
+
+
+class Device:
+    """`auto` for the fastest, `cpu`, `cuda[:N]`, `hip[:N]` or `emulated`. Its work runs in order."""
+
+    def __init__(self, name: str = "auto") -> None:
+        self._native = _native.Context(name)
+
+    @property
+    def name(self) -> str:
+        """The name that opens it."""
+        return self._native.name
+
+    def __repr__(self) -> str:
+        return f"Device({self.name!r}: {self._native.model})"
+
+    def array(self, values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
+        """A copy, on the device, of an array in main memory."""
+        values = _plain(values, dtype)
+        return Array._new(self._native, values.dtype.name, values.shape, values.reshape(-1).view(np.uint8))
+
+    def zeros(self, shape: int | Sequence[int], dtype: DTypeLike = np.float64) -> Array:
+        """A new array of zeros."""
+        return Array._new(self._native, np.dtype(dtype).name, _shape(shape), None)
+
+    def pack(self, **arrays: Any) -> Pack:
+        """A pack of zeros. Each array is `(shape, dtype)`, or `(shape, dtype, "F")` for Fortran's order."""
+        return Pack(self, arrays)
+
+    def compile(
+        self,
+        source: str | os.PathLike[str],
+        kernel: str,
+        constants: Mapping[str, Any] | None = None,
+        *,
+        checked: bool = False,
+    ) -> Kernel:
+        """A kernel of some source text, or of the file at a `Path`. Compiled code is cached on disk.
+
+        `kernel` is a `__global__` function, or an instance of a template such as `combine<float, 8>`.
+        `constants` declares names at file scope, with exactly the host's bits:
+
+        - a number is a `constexpr` value of its NumPy type; Python's `int` is `int` where it fits;
+        - a NumPy array or a `ConstantTable` is read as `name[i]`, flattened;
+        - an `Array` is read and written as `name[i]`;
+        - a `Pack` declares each of its arrays under that array's own name;
+        - a `Tally` takes `name.add(score, x, y, …)` after `#include "tally/name.h"`.
+
+        With `checked`, an index outside any of these, or outside an `Array<T>`, raises `IndexError`.
+        """
+        declared = [(name, _constant(value)) for name, value in (constants or {}).items()]
+        origin = ("kernel.cu", source) if isinstance(source, str) else (source, None)
+        return Kernel._compile(self._native, origin, kernel, declared, checked)
+
+    def synchronize(self) -> None:
+        """Waits for the work so far, and raises if any of it failed."""
+        self._native.synchronize()
+
+    def _operand(self, array: Any, dtype: np.dtype[Any]) -> Any:
+        """Any array as one of this dtype on the device."""
+        if isinstance(array, Array) or gpu_of(array):
+            return on_gpu(array, dtype)
+        return self.array(array, dtype)
+
+
+def _constant(value: Any) -> Any:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, Array) or hasattr(value, "_native"):
+        return getattr(value, "_native", value)
+    if gpu_of(value):
+        raise TypeError("pass another library's GPU array as an argument, not as a constant")
+    values = _plain(np.int32(value) if type(value) is int and abs(value) < 2**31 else value)
+    return values.dtype.name, values.ndim == 0, values.tobytes()

@@ -1,0 +1,28 @@
+"""The nuclear shell model: levels, moments and transitions. Energies are in MeV.
+
+Keywords and columns have the names and meanings of the `deuteron shell` command's options and fields.
+States count from 0. Orbits count from 1, as in the interaction's file, or have names like `p:f7/2`.
+"""
+
+from ._analysis import AnalysisOptions, Strength, densities, spectroscopic_factors, strength, transitions
+from ._interaction import Interaction
+from ._solution import Solution, load
+from ._solve import BasisOptions, Model, SolveOptions, count, hamiltonian, solve
+
+__all__ = [
+    "AnalysisOptions",
+    "BasisOptions",
+    "Interaction",
+    "Model",
+    "Solution",
+    "SolveOptions",
+    "Strength",
+    "count",
+    "densities",
+    "hamiltonian",
+    "load",
+    "solve",
+    "spectroscopic_factors",
+    "strength",
+    "transitions",
+]

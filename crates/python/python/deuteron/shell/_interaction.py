@@ -1,0 +1,94 @@
+"""Interactions, element by element."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike
+
+from .. import _native
+from .._arrays import on_host
+from .._progress import warn
+from .._table import Table
+
+Orbit = int | str
+
+
+class Interaction:
+    """A Hamiltonian in its model space.
+
+    `name` is an `.snt` or `.int` file, a name in the folders of `DEUTERON_INTERACTIONS`, or a built-in
+    schematic force (`msdi`, the default; `pairing`; `qq`), which needs the `nucleus` to choose its shell.
+    For an `.int` file, `space` is its `.sp` or `.sps` file and `core` is (Z, N). `mass_scaling` replaces the
+    file's: (A0, p) multiplies the two-body elements by (A/A0)^p.
+
+    Elements are those before mass scaling, in proton-neutron form with normalised pairs.
+    """
+
+    def __init__(
+        self,
+        name: str | os.PathLike[str] | None = None,
+        nucleus: str | None = None,
+        *,
+        space: str | os.PathLike[str] | None = None,
+        core: tuple[int, int] | None = None,
+        mass_scaling: tuple[float, float] | Literal["none"] | None = None,
+    ) -> None:
+        scaling = (1.0, 0.0) if mass_scaling == "none" else mass_scaling
+        self._native, assumptions = _native.Interaction.load(name, nucleus, space, core, scaling)
+        warn(assumptions)
+
+    @staticmethod
+    def _of(native: _native.Interaction) -> Interaction:
+        interaction = object.__new__(Interaction)
+        interaction._native = native
+        return interaction
+
+    @property
+    def orbits(self) -> list[str]:
+        """The names of the orbits, in the order of their numbers."""
+        return self._native.orbits()
+
+    def one_body(self, a: Orbit, b: Orbit) -> float:
+        """ε(a, b)."""
+        return self._native.one_body((str(a), str(b)))
+
+    def set_one_body(self, a: Orbit, b: Orbit, value: float) -> None:
+        """Sets ε(a, b) = ε(b, a)."""
+        self._native.set_one_body((str(a), str(b)), value)
+
+    def two_body(self, a: Orbit, b: Orbit, c: Orbit, d: Orbit, j: int) -> float:
+        """V_J(ab, cd)."""
+        return self._native.two_body((str(a), str(b), str(c), str(d)), j)
+
+    def set_two_body(self, a: Orbit, b: Orbit, c: Orbit, d: Orbit, j: int, value: float) -> None:
+        """Sets V_J(ab, cd), and with it every other order of these orbits, but not its isospin partners."""
+        self._native.set_two_body((str(a), str(b), str(c), str(d)), j, value)
+
+    def elements(self) -> Table:
+        """`a`, `b`, `c`, `d`, `j` and `value` of each two-body element that was given."""
+        return Table(self._native.elements())
+
+    def set_elements(self, values: ArrayLike) -> None:
+        """Sets all those values at once, in that order."""
+        self._native.set_values(on_host(values).tolist())
+
+    def copy(self) -> Interaction:
+        """One that can be changed apart from this."""
+        return self._of(self._native.copy())
+
+    __copy__ = copy
+
+    def to_snt(self) -> str:
+        """The text of an `.snt` file."""
+        return self._native.to_snt()
+
+    def __getstate__(self) -> tuple[str, str]:
+        return self._native.name(), self.to_snt()
+
+    def __setstate__(self, state: Any) -> None:
+        self._native = _native.Interaction.parse(*state)
+
+    def __repr__(self) -> str:
+        return f"Interaction({self._native.describe('A')})"

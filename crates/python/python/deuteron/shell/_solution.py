@@ -1,0 +1,144 @@
+"""Levels and wave functions."""
+
+from __future__ import annotations
+
+import html
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _native
+from .._axes import or_current
+from .._progress import ConvergenceWarning, warn
+from .._table import Table
+from ._interaction import Interaction
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_LABELS_THAT_FIT = 24
+"""In the height of a figure of the default size."""
+
+
+class Solution:
+    """The states that `solve` found, lowest first, with their wave functions and settings."""
+
+    def __init__(self, native: _native.Solution) -> None:
+        self._native = native
+
+    @cached_property
+    def levels(self) -> Table:
+        """`energy`, `two_j`, `parity`, `two_t`, `t_squared`, `q` (e fm²), `mu` (μN), `hcm` and `residual`."""
+        return Table(self._native.levels())
+
+    @property
+    def energies(self) -> NDArray[np.float64]:
+        """Relative to the core, without the Lawson term."""
+        return self.levels["energy"]
+
+    @property
+    def excitations(self) -> NDArray[np.float64]:
+        """Relative to the lowest state."""
+        return self.energies - self.energies.min()
+
+    @property
+    def labels(self) -> list[str]:
+        """J and parity of each state, like `2+` or `5/2-`."""
+        return [
+            (f"{two_j}/2" if two_j % 2 else f"{two_j // 2}") + ("+" if parity > 0 else "-")
+            for two_j, parity in zip(self.levels["two_j"], self.levels["parity"], strict=True)
+        ]
+
+    @property
+    def occupations(self) -> Table:
+        """The mean number of nucleons in each orbit, with a row for each state."""
+        orbits = self.interaction.orbits
+        rows = np.array([row or [np.nan] * len(orbits) for row in self._native.occupations()])
+        return Table(zip(orbits, rows.T, strict=True))
+
+    @property
+    def nucleus(self) -> str:
+        """Its name."""
+        return self._native.problem().nucleus()[0]
+
+    @property
+    def interaction(self) -> Interaction:
+        """A copy of the interaction that was solved."""
+        return Interaction._of(self._native.problem().interaction())
+
+    @property
+    def dimension(self) -> int:
+        """The number of basis states, summed over the parities."""
+        return self._native.problem().dimension()
+
+    @property
+    def converged(self) -> bool:
+        """Whether every residual reached the tolerance."""
+        return self._native.converged()
+
+    @property
+    def device(self) -> str:
+        """The name of the device that found it."""
+        return self._native.device()
+
+    def select(self, states: Sequence[int]) -> Solution:
+        """Only these states, in this order. The wave functions are shared."""
+        return Solution(self._native.select(list(states)))
+
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Stores it at exactly this path, as the command's `--out` does. Only `force` replaces a file."""
+        self._native.save(path, force)
+
+    def plot(self, ax: Axes | None = None, column: float = 0, zero: float | None = None) -> Axes:
+        """Draws the level scheme from x = `column`, one unit wide, above `zero` or its lowest state."""
+        ax = or_current(ax)
+        order = np.argsort(self.energies)
+        heights = self.energies[order] - (self.energies.min() if zero is None else zero)
+        # Each label is at its level, or just above the one before.
+        steps = np.arange(len(heights)) * (np.ptp(heights) or 1) / _LABELS_THAT_FIT
+        places = np.maximum.accumulate(heights - steps) + steps
+        for label, height, place in zip(np.array(self.labels)[order], heights, places, strict=True):
+            colour = "black" if label[-1] == "+" else "#d55e00"
+            ax.plot([column, column + 0.55], [height, height], color=colour)
+            ax.plot([column + 0.55, column + 0.68], [height, place], color="grey", linewidth=0.5)
+            ax.text(column + 0.7, place, f"${label[:-1]}^{label[-1]}$", va="center", color=colour)
+        ax.text(
+            column + 0.275, -0.02, self.nucleus, ha="center", va="top", transform=ax.get_xaxis_transform()
+        )
+        ax.update_datalim([(column + 0.9, 0)])
+        ax.autoscale_view()
+        ax.set(ylabel="Energy (MeV)", xticks=[])
+        return ax
+
+    def _shown(self) -> tuple[str, Table]:
+        problem = self._native.problem()
+        nucleus, mass = problem.nucleus()
+        heading = f"{nucleus}, dimension {problem.dimension():,}: {problem.interaction().describe(str(mass))}"
+        table = Table(state=np.arange(len(self.energies)), Jπ=np.array(self.labels), energy=self.energies)
+        table["excitation"] = self.excitations.round(5)
+        table |= {name: self.levels[name].round(3) for name in ("q", "mu")}
+        return heading + ("" if self.converged else "; not converged"), table
+
+    def __repr__(self) -> str:
+        return "{}\n{!r}".format(*self._shown())
+
+    def _repr_html_(self) -> str:
+        heading, table = self._shown()
+        return f"<p>{html.escape(heading)}</p>{table._repr_html_()}"
+
+
+def load(
+    path: str | os.PathLike[str],
+    *,
+    memory: int | str | None = None,
+    scratch: str | os.PathLike[str] | None = None,
+) -> Solution:
+    """Reads a stored result. Wave functions beyond their share of `memory` go to a file in `scratch`."""
+    native = _native.Analyzer(memory=None if memory is None else str(memory), scratch=scratch).load(path)
+    if not native.converged():
+        warn([f"{path} did not converge, so what follows from it is not final"], ConvergenceWarning)
+    return Solution(native)

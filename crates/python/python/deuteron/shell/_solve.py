@@ -1,0 +1,167 @@
+"""From a nucleus to its levels."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+
+from .. import _native
+from .._progress import ConvergenceWarning, Progress, reporter, warn
+from ._interaction import Interaction
+from ._solution import Solution
+
+if TYPE_CHECKING:
+    from ._hamiltonian import Hamiltonian
+
+AnyInteraction = Interaction | str | os.PathLike[str] | None
+Bounds = int | tuple[int, int]
+
+
+class BasisOptions(TypedDict, total=False):
+    """The keywords that define a problem. None means the default."""
+
+    parity: Literal["+", "-", 1, -1] | None
+    """By default, every parity that the space has."""
+    m: float | str | None
+    """Like 2, 2.5 or "5/2". By default 0 or 1/2."""
+    j: float | str | None
+    """Keeps the states of this J only, and sets M = J."""
+    hw: Bounds | None
+    """Bounds on the oscillator quanta above the lowest, like (0, 2)."""
+    occupy: Mapping[str | int | tuple[str | int, ...], Bounds] | None
+    """Bounds on the nucleons in some orbits, like {"f7/2": (14, 16)} or {(1, 5): (14, 16)}."""
+    beta_cm: float | None
+    """The strength of the Lawson term."""
+    hbar_omega: float | None
+    """The oscillator energy of the radial functions. By default the file's, else 41 A^(−1/3)."""
+    charges: tuple[float, float] | None
+    """Of the proton and the neutron, for E2 and E3. By default (1.5, 0.5)."""
+    gl: tuple[float, float] | None
+    """Orbital g-factors. By default (1, 0)."""
+    gs: tuple[float, float] | None
+    """Spin g-factors. By default (5.585, −3.826)."""
+
+
+class SolveOptions(BasisOptions, total=False):
+    """Those, and the keywords that say how to solve it."""
+
+    states: int
+    """How many of the lowest. By default 10."""
+    tolerance: float | None
+    """The bound on each ‖Hv − Ev‖. By default 1e-4, or 1e-3 with f32."""
+    precision: Literal["f64", "f32"]
+    """How vectors are stored."""
+    max_iterations: int
+    moments: bool
+    """False leaves out the occupations and moments, which a fit to energies does not need."""
+    device: str
+    """auto, cpu, cuda[:N], hip[:N] or emulated."""
+    memory: int | str | None
+    """A budget on the device, in bytes or like "8GB". Further vectors go to main memory, then to disk."""
+    scratch: str | os.PathLike[str] | None
+    """The folder for vectors on disk."""
+    checkpoint: str | os.PathLike[str] | None
+    """A file for the vectors, written at intervals and on Ctrl-C."""
+    checkpoint_interval: float
+    """In seconds. By default 600."""
+    resume: str | os.PathLike[str] | None
+    """A checkpoint or a stored result of the same problem, to continue from."""
+    start: Solution | None
+    """A solution of the same nucleus, space and M, such as a more truncated one, to start from."""
+
+
+def pair(bounds: Any) -> Any:
+    """One number bounds from both sides."""
+    return (bounds, bounds) if hasattr(bounds, "__index__") and not getattr(bounds, "ndim", 0) else bounds
+
+
+def _plain(options: Mapping[str, Any], known: type) -> dict[str, Any]:
+    """The options that were given, in the forms that the compiled half takes."""
+    if unknown := options.keys() - known.__annotations__.keys():
+        raise TypeError(f"unexpected keyword {min(unknown)!r}: there are {', '.join(known.__annotations__)}")
+    plain = {name: value for name, value in options.items() if value is not None}
+    plain |= {name: str(plain[name]) for name in ("parity", "m", "j", "memory") if name in plain}
+    if "hw" in plain:
+        plain["hw"] = pair(plain["hw"])
+    if "start" in plain:
+        plain["start"] = plain["start"]._native
+    plain["occupy"] = [
+        (",".join(map(str, orbits)) if isinstance(orbits, tuple) else str(orbits), pair(bounds))
+        for orbits, bounds in dict(plain.get("occupy", {})).items()
+    ]
+    return plain
+
+
+def _problem(nucleus: str, interaction: AnyInteraction, plain: dict[str, Any]) -> _native.Problem:
+    if not isinstance(interaction, Interaction):
+        interaction = Interaction(interaction, nucleus)
+    return _native.Problem(nucleus, interaction._native, plain)
+
+
+def _checked(native: _native.Solution, warnings: list[str]) -> Solution:
+    warn(warnings, depth=2)
+    if not native.converged():
+        message = "did not converge, so these levels are not final: raise tolerance, max_iterations or memory"
+        warn([message], ConvergenceWarning, depth=2)
+    return Solution(native)
+
+
+def count(nucleus: str, interaction: AnyInteraction = None, **options: Unpack[BasisOptions]) -> int:
+    """The number of M-scheme basis states, summed over the parities. It builds none of them."""
+    return _problem(nucleus, interaction, _plain(options, BasisOptions)).dimension()
+
+
+def solve(
+    nucleus: str,
+    interaction: AnyInteraction = None,
+    *,
+    progress: Progress = True,
+    **options: Unpack[SolveOptions],
+) -> Solution:
+    """The lowest states of a nucleus, like `Si28` or `28Si`; all of them if there are fewer.
+
+    `interaction` is an `Interaction` or its name. `SolveOptions` and `BasisOptions` list the keywords: among
+    them states, parity, j, hw, occupy, beta_cm, tolerance and device.
+    """
+    plain = _plain(options, SolveOptions)
+    problem = _problem(nucleus, interaction, plain)
+    if problem.eigenstates() < plain.get("states", 0):
+        warn([f"{plain['states']} states were asked for, but there are only {problem.eigenstates()}"])
+    with reporter(progress) as report:
+        found = _native.Solver(plain).solve(problem, report)
+    return _checked(*found)
+
+
+class Model:
+    """One nucleus and basis for many interactions. It takes the arguments of `solve`.
+
+    The basis, its tables and its kernels are built once, and stay on their device.
+    """
+
+    def __init__(
+        self, nucleus: str, interaction: AnyInteraction = None, **options: Unpack[SolveOptions]
+    ) -> None:
+        plain = _plain(options, SolveOptions)
+        problem = _problem(nucleus, interaction, plain)
+        self._native = _native.Model(_native.Solver(plain), problem)
+        self.interaction = (
+            interaction if isinstance(interaction, Interaction) else Interaction._of(problem.interaction())
+        )
+        """What `solve` uses by default, with any changes made to it since."""
+
+    def solve(self, interaction: Interaction | None = None, *, progress: Progress = True) -> Solution:
+        """The lowest states with an interaction in the same model space."""
+        with reporter(progress) as report:
+            found = self._native.solve((interaction or self.interaction)._native, report)
+        return _checked(*found)
+
+
+def hamiltonian(
+    nucleus: str, interaction: AnyInteraction = None, *, device: str = "auto", **options: Unpack[BasisOptions]
+) -> Hamiltonian:
+    """H of one parity, with any Lawson term, as a SciPy `LinearOperator`. It holds every J ≥ |M|."""
+    from ._hamiltonian import Hamiltonian
+
+    problem = _problem(nucleus, interaction, _plain(options, BasisOptions))
+    return Hamiltonian(_native.Hamiltonian(problem, device), problem.dimension())

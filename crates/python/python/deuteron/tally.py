@@ -1,0 +1,163 @@
+"""Histograms of one to six axes whose sums are the same bits on any device and number of threads.
+
+Each score is rounded to a whole number of quanta and added as a 64-bit integer, so order does not matter.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._arrays import gpu_of, on_gpu, on_host
+from ._native import Axis
+from .runtime import Device
+
+__all__ = ["Axis", "Report", "Tally", "histogramdd", "standard_errors"]
+
+_FLOAT = np.dtype(np.float64)
+
+
+class Report(NamedTuple):
+    """Where a tally's entries went."""
+
+    inside: float
+    outside: float
+    outside_entries: int
+    nan_entries: int
+    has_overflowed: bool
+
+
+class Tally:
+    """Sums of scores in the cells of some axes.
+
+    Give one of these, or none to count entries with `quantum=1`:
+
+    - `bound`: at least the sum of all |scores| that will ever be added. The quantum is about 2⁻⁶² of it.
+    - `quantum`: the score that one unit stands for.
+    - `reproducible=False`: sums in float64, whose last bits depend on the order.
+
+    With a `device` the sums stay there, where kernels can score into them. Without, they are in main memory.
+    """
+
+    def __init__(
+        self,
+        axes: Sequence[Axis],
+        *,
+        bound: float | None = None,
+        quantum: float | None = None,
+        reproducible: bool = True,
+        device: str | Device | None = None,
+    ) -> None:
+        choices = (bound is not None) + (quantum is not None) + (not reproducible)
+        if choices > 1:
+            raise ValueError("give only one of bound, quantum and reproducible=False")
+        self._only_counts = choices == 0
+        self._device = Device(device) if isinstance(device, str) else device
+        context = self._device._native if self._device else None
+        self._native = _native.Tally(list(axes), bound, 1.0 if self._only_counts else quantum, context)
+
+    def _like(self, native: _native.Tally) -> Tally:
+        tally = object.__new__(Tally)
+        tally._only_counts, tally._device, tally._native = self._only_counts, None, native
+        return tally
+
+    def fill(self, *coordinates: Any, weights: Any = None) -> Tally:
+        """Adds entries, from a one-dimensional array for each axis, and returns the tally."""
+        if weights is not None and self._only_counts:
+            raise ValueError("weights need a tally that was made with a bound or a quantum")
+        arrays = coordinates if weights is None else (*coordinates, weights)
+        arrays = tuple(self._device._operand(x, _FLOAT) if self._device else on_host(x) for x in arrays)
+        if any(len(array.shape) != 1 for array in arrays):
+            raise ValueError("coordinates and weights must be one-dimensional")
+        self._native.fill(arrays, weights is not None)
+        return self
+
+    @property
+    def axes(self) -> list[Axis]:
+        """Its axes."""
+        return self._native.axes()
+
+    @property
+    def values(self) -> NDArray[np.float64]:
+        """The sum in each cell. It raises `OverflowError` if the bound was too low."""
+        if self.report().has_overflowed:
+            raise OverflowError("the tally overflowed: give it a larger bound or quantum")
+        return self._native.values().reshape([len(axis) for axis in self.axes])
+
+    def report(self) -> Report:
+        """The totals, and what was outside, NaN or too large."""
+        return Report(*self._native.report())
+
+    def project(self, *kept: int) -> Tally:
+        """The sum over all but these axes, in main memory."""
+        return self._like(self._native.project(kept))
+
+    def __add__(self, other: Tally) -> Tally:
+        """Both tallies' entries, in main memory."""
+        return self._like(self._native.plus(other._native)) if isinstance(other, Tally) else NotImplemented
+
+    def clear(self) -> None:
+        """Empties it."""
+        self._native.clear()
+
+    def __repr__(self) -> str:
+        return f"Tally(shape={tuple(len(axis) for axis in self.axes)}, {self.report()})"
+
+
+def standard_errors(batches: Sequence[Tally]) -> NDArray[np.float64]:
+    """The standard error of each cell of the sum of independent batches."""
+    errors = _native.standard_errors([batch._native for batch in batches])
+    return errors.reshape([len(axis) for axis in batches[0].axes])
+
+
+def _axis(values: Any, bins: Any, limits: Sequence[float] | None) -> Axis:
+    if np.ndim(bins) > 0:
+        return Axis.from_edges(on_host(bins).tolist())
+    if limits is None:
+        limits = (float(values.min()), float(values.max())) if len(values) else (0, 1)
+    low, high = limits
+    return Axis.uniform(bins, low - 0.5, high + 0.5) if low == high else Axis.uniform(bins, low, high)
+
+
+def histogramdd(
+    sample: Any,
+    bins: Any = 10,
+    range: Sequence[Sequence[float] | None] | None = None,
+    density: bool = False,
+    weights: Any = None,
+) -> tuple[NDArray[np.float64], list[NDArray[np.float64]]]:
+    """`numpy.histogramdd`, with a result that does not depend on the order of the entries or the device.
+
+    Arrays of CuPy or PyTorch are binned on their GPU; the result is in NumPy. Of N weights, each is rounded
+    to about 2⁻⁶² N times the largest.
+    """
+    if len(getattr(sample, "shape", ())) == 2:
+        sample = sample.T
+    elif len(sample) == 0 or len(getattr(sample[0], "shape", None) or np.shape(sample[0])) == 0:
+        sample = [sample]
+    gpu = gpu_of(sample[0])
+    columns = [on_gpu(column, _FLOAT) if gpu_of(column) else on_host(column) for column in sample]
+    each_bins = bins if hasattr(bins, "__len__") else [bins] * len(columns)
+    each_range = [None] * len(columns) if range is None else range
+    if not len(each_bins) == len(each_range) == len(columns):
+        raise ValueError(f"bins and range must have an entry for each of the {len(columns)} axes")
+    axes = list(map(_axis, columns, each_bins, each_range))
+
+    bound = None
+    if weights is not None:
+        weights = on_gpu(weights, _FLOAT) if gpu_of(weights) else on_host(weights)
+        largest = max(float(weights.max()), -float(weights.min())) if len(weights) else 0.0
+        if not np.isfinite(largest):
+            raise ValueError("the weights must be finite")
+        bound = len(weights) * largest or 1.0
+    values = Tally(axes, bound=bound, device=gpu).fill(*columns, weights=weights).values
+    edges = [axis.edges for axis in axes]
+    if density:
+        values /= values.sum()
+        for widths in np.ix_(*map(np.diff, edges)):
+            values /= widths
+    return values, edges

@@ -1,0 +1,51 @@
+//! `deuteron._native`: the compiled half of the Python package. The half in `python/` has the public names
+//! and their documentation, and converts arrays. Neither holds any physics.
+
+mod columns;
+mod error;
+mod orbit;
+mod runtime;
+mod shell;
+mod sparse;
+mod tally;
+mod work;
+
+use pyo3::prelude::*;
+use std::ffi::OsString;
+
+/// Runs a command line, and returns its exit status.
+#[pyfunction]
+fn main(py: Python<'_>, words: Vec<OsString>) -> u8 {
+    py.detach(|| deuteron::main(words))
+}
+
+/// A line for each device, and for each back end that has none.
+#[pyfunction]
+fn devices(py: Python<'_>) -> error::Result<Vec<String>> {
+    Ok(py.detach(deuteron::devices)?.1)
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{
+        devices, main,
+        orbit::{Outcome, field, follow, read_case},
+        runtime::{Array, Context, Kernel, Pack, Table},
+        shell::{Analyzer, Hamiltonian, Interaction, Model, Problem, Solution, Solver},
+        sparse::Matrix,
+        tally::{Axis, Tally, standard_errors},
+        work::set_threads,
+    };
+
+    #[pymodule_init]
+    fn init(module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        use pyo3::prelude::*;
+        let folders = module.py().import("sys")?.getattr("path")?.try_iter()?;
+        deuteron_runtime::look_for_wheels_in(folders.filter_map(|folder| folder.ok()?.extract().ok()).collect());
+        Ok(())
+    }
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,79 @@
+//! Memory to and from other libraries, without a copy.
+#![allow(unsafe_code)]
+
+use super::{Context, Dtype, Operand};
+use crate::error::{Error, Result, bad_type, bad_value};
+use deuteron_runtime::DeviceName;
+use dlpark::ffi::{DLDevice, DLDeviceType, DLManagedTensor, DLManagedTensorVersioned};
+use dlpark::python::{DlpackExporter, ExportRequest, from_dlpack};
+use dlpark::{DlpackFlags, Managed, ManagedTensorBase, metadata::Dynamic};
+use pyo3::prelude::*;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+pub fn place(context: &Context) -> DLDevice {
+    let (device_type, ordinal) = match context.device().name() {
+        DeviceName::Cuda(ordinal) => (DLDeviceType::CUDA, ordinal),
+        DeviceName::Hip(ordinal) => (DLDeviceType::ROCM, ordinal),
+        _ => (DLDeviceType::CPU, 0),
+    };
+    DLDevice { device_type, device_id: ordinal.cast_signed() }
+}
+
+pub fn import(object: &Bound<'_, PyAny>, context: &Context) -> Result<Operand> {
+    if !object.hasattr(pyo3::intern!(object.py(), "__dlpack__"))? {
+        return Err(bad_type(format!("expected an array, not {}", object.get_type().name()?)));
+    }
+    let imported = from_dlpack(object.as_borrowed(), None, None)?;
+    let tensor = imported.validate().map_err(bad_value)?;
+    if tensor.device() != place(context) {
+        let device = context.device().name();
+        return Err(bad_value(format!("an array is not on {device}: move it there, or use the device that holds it")));
+    }
+    let (dtype, address) = (Dtype::of_dlpack(tensor.dtype())?, tensor.data_ptr() as u64 + tensor.byte_offset());
+    if !tensor.is_compact().map_err(bad_value)? || !address.is_multiple_of(dtype.alignment() as u64) {
+        return Err(bad_value("an array is strided, in Fortran order or unaligned: pass a contiguous copy"));
+    }
+    let (shape, length) = (tensor.shape().iter().map(|&extent| extent as usize).collect(), tensor.num_bytes());
+    let is_read_only = imported.flags().contains(DlpackFlags::READ_ONLY);
+    // SAFETY: by the protocol this is compact memory of that device, alive until the deleter runs.
+    // `Operand::ordered` separates its other users from ours.
+    let bytes = Arc::new(unsafe { context.device().adopt(address, length, imported.into_deleter()) });
+    Ok(Operand { context: context.clone(), dtype, shape, bytes, is_read_only, is_shared: Arc::new(true.into()) })
+}
+
+impl Operand {
+    fn export<M: ManagedTensorBase>(&self) -> Result<Managed<M>> {
+        let shape: Vec<i64> = self.shape.iter().map(|&extent| extent as i64).collect();
+        let strides: Vec<i64> = (1..=shape.len()).map(|after| shape[after..].iter().product()).collect();
+        let prepared = Dynamic::new(&shape[..], &strides[..]).prepare_as::<M>().map_err(bad_value)?;
+        let mut tensor = prepared.initialize(self.bytes.clone());
+        tensor.set_device(place(&self.context)).set_dtype(self.dtype.dlpack()).set_data(self.bytes.view().address() as _);
+        // SAFETY: it describes the whole buffer, which it keeps alive.
+        Ok(unsafe { tensor.finish() })
+    }
+}
+
+impl DlpackExporter for Operand {
+    fn device(&self) -> DLDevice {
+        place(&self.context)
+    }
+
+    fn flags(&self) -> DlpackFlags {
+        DlpackFlags::empty()
+    }
+
+    /// Finished work is ready for any stream.
+    fn prepare_export(&self, py: Python<'_>, _: &ExportRequest<'_>) -> PyResult<()> {
+        self.is_shared.store(true, Ordering::Relaxed);
+        Ok(py.detach(|| self.context.device().synchronize()).map_err(Error::from)?)
+    }
+
+    fn export_legacy(&self, _: Python<'_>) -> PyResult<Managed<DLManagedTensor>> {
+        Ok(self.export()?)
+    }
+
+    fn export_versioned(&self, _: Python<'_>) -> PyResult<Managed<DLManagedTensorVersioned>> {
+        Ok(self.export()?)
+    }
+}

@@ -1,0 +1,106 @@
+//! Interactions, element by element.
+
+use super::with;
+use crate::columns::columns;
+use crate::error::{Result, bad_value};
+use deuteron_shell::{self as shell, Lookup, MassScaling, Schematic, Species};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use std::path::PathBuf;
+
+#[pyclass(from_py_object, module = "deuteron._native")]
+#[derive(Clone)]
+pub struct Interaction(pub shell::Interaction);
+
+impl Interaction {
+    fn places<const N: usize>(&self, names: [String; N]) -> Result<[usize; N]> {
+        let mut places = [0; N];
+        for (place, name) in places.iter_mut().zip(names) {
+            let [only] = self.0.space().orbits_named(&name)?[..] else {
+                return Err(bad_value(format!("{name:?} names several orbits: write one like p:0f7/2 or n:0f7/2")));
+            };
+            *place = only;
+        }
+        Ok(places)
+    }
+}
+
+#[pymethods]
+impl Interaction {
+    /// With what was assumed in reading it. A scaling is A₀ and the power, which is 0 for none.
+    #[staticmethod]
+    fn load(
+        name: Option<PathBuf>,
+        nucleus: Option<&str>,
+        space: Option<PathBuf>,
+        core: Option<[u32; 2]>,
+        scaling: Option<(f64, f64)>,
+    ) -> Result<(Self, Vec<String>)> {
+        let lookup = with(name.map_or_else(|| Lookup::built_in(Schematic::default()), Lookup::new), space, Lookup::space);
+        let lookup = with(lookup, core, |lookup, [protons, neutrons]| lookup.core(protons, neutrons));
+        let lookup = with(lookup, scaling, |lookup, (reference_mass, power)| {
+            lookup.mass_scaling(if power == 0.0 { MassScaling::None } else { MassScaling::Power { reference_mass, power } })
+        });
+        let mut notes = vec![];
+        let interaction = lookup.load(nucleus.map(str::parse).transpose()?, &mut |note| notes.push(note.to_owned()))?;
+        Ok((Self(interaction), notes))
+    }
+
+    #[staticmethod]
+    fn parse(name: &str, text: &str) -> Result<Self> {
+        Ok(Self(shell::Interaction::parse_snt(name, text)?))
+    }
+
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn describe(&self, mass: &str) -> String {
+        deuteron::describe_interaction(&self.0, mass)
+    }
+
+    fn orbits(&self) -> Vec<String> {
+        let name = |orbit: &shell::Orbit| format!("{}:{orbit}", if orbit.species == Species::Proton { 'p' } else { 'n' });
+        self.0.space().orbits().iter().map(name).collect()
+    }
+
+    fn one_body(&self, orbits: [String; 2]) -> Result<f64> {
+        Ok(self.0.one_body(self.places(orbits)?)?)
+    }
+
+    fn set_one_body(&mut self, orbits: [String; 2], value: f64) -> Result<()> {
+        Ok(self.0.set_one_body(self.places(orbits)?, value)?)
+    }
+
+    fn two_body(&self, orbits: [String; 4], j: u32) -> Result<f64> {
+        Ok(self.0.two_body(self.places(orbits)?, j)?)
+    }
+
+    fn set_two_body(&mut self, orbits: [String; 4], j: u32, value: f64) -> Result<()> {
+        Ok(self.0.set_two_body(self.places(orbits)?, j, value)?)
+    }
+
+    fn elements<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
+        let rows: Vec<_> = self.0.two_body_elements().map(|(orbits, j, value)| (orbits.map(|orbit| orbit as i64 + 1), j, value)).collect();
+        Ok(columns!(py, rows, &([a, b, c, d], j, value) => { "a": a, "b": b, "c": c, "d": d, "j": i64::from(j), "value": value }))
+    }
+
+    /// In the order of `elements`. If one is refused, none is set.
+    fn set_values(&mut self, values: Vec<f64>) -> Result<()> {
+        let (mut changed, count) = (self.0.clone(), self.0.two_body_elements().count());
+        if values.len() != count {
+            return Err(bad_value(format!("there are {count} two-body elements, not {}", values.len())));
+        }
+        self.0.two_body_elements().zip(values).try_for_each(|((orbits, j, _), value)| changed.set_two_body(orbits, j, value))?;
+        self.0 = changed;
+        Ok(())
+    }
+
+    fn copy(&self) -> Self {
+        self.clone()
+    }
+
+    fn to_snt(&self) -> String {
+        self.0.to_snt()
+    }
+}

@@ -1,0 +1,35 @@
+//! `deuteron.shell`.
+
+mod analysis;
+mod interaction;
+mod problem;
+mod solution;
+mod solver;
+
+pub use analysis::Analyzer;
+pub use interaction::Interaction;
+pub use problem::{Hamiltonian, Problem};
+pub use solution::Solution;
+pub use solver::{Model, Solver};
+
+use crate::error::{Result, bad_value};
+use crate::runtime::device_name;
+use bytesize::ByteSize;
+use deuteron_shell::Backend;
+
+/// Makes a builder's setting if it was given.
+fn with<B, T>(builder: B, value: Option<T>, set: impl FnOnce(B, T) -> B) -> B {
+    match value {
+        Some(value) => set(builder, value),
+        None => builder,
+    }
+}
+
+/// Nothing for `auto`.
+fn backend(device: &str) -> Result<Option<Backend>> {
+    Ok(device_name(device)?.map(Backend::open).transpose()?)
+}
+
+fn bytes(size: Option<&str>) -> Result<Option<u64>> {
+    size.map(|size| size.parse().map(|ByteSize(bytes)| bytes).map_err(bad_value)).transpose()
+}

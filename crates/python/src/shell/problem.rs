@@ -1,0 +1,104 @@
+//! Problems, and their Hamiltonians.
+
+use super::{Interaction, Solution, backend, with};
+use crate::error::Result;
+use crate::work::brief;
+use deuteron_shell::{self as shell, Backend, Doubled, ProblemBuilder};
+use numpy::{PyArray1, PyReadonlyArray1};
+use parking_lot::Mutex;
+use pyo3::prelude::*;
+
+/// The entries of a dict; any may be absent.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Options {
+    #[pyo3(default)]
+    parity: Option<String>,
+    #[pyo3(default)]
+    m: Option<String>,
+    #[pyo3(default)]
+    j: Option<String>,
+    #[pyo3(default)]
+    hw: Option<[u32; 2]>,
+    #[pyo3(default)]
+    occupy: Vec<(String, [u32; 2])>,
+    #[pyo3(default)]
+    beta_cm: Option<f64>,
+    #[pyo3(default)]
+    hbar_omega: Option<f64>,
+    #[pyo3(default)]
+    charges: Option<[f64; 2]>,
+    #[pyo3(default)]
+    gl: Option<[f64; 2]>,
+    #[pyo3(default)]
+    gs: Option<[f64; 2]>,
+}
+
+#[pyclass(frozen, module = "deuteron._native")]
+pub struct Problem(pub shell::Problem);
+
+#[pymethods]
+impl Problem {
+    #[new]
+    fn new(py: Python<'_>, nucleus: &str, interaction: Interaction, options: Options) -> Result<Self> {
+        let space = interaction.0.space().clone();
+        let mut builder = shell::Problem::builder(nucleus.parse()?, interaction.0);
+        builder = with(builder, options.parity.map(|text| text.parse()).transpose()?, ProblemBuilder::parity);
+        builder = with(builder, options.m.map(|text| text.parse()).transpose()?, |builder, Doubled(m)| builder.two_m(m));
+        builder = with(builder, options.j.map(|text| text.parse().and_then(Doubled::spin)).transpose()?, ProblemBuilder::two_j);
+        builder = with(builder, options.hw, |builder, [least, most]| builder.excitations(least..=most));
+        for (names, [least, most]) in options.occupy {
+            builder = builder.occupy(&space.orbits_named(&names)?, least..=most);
+        }
+        builder = with(builder, options.beta_cm, ProblemBuilder::beta_cm);
+        builder = with(builder, options.hbar_omega, ProblemBuilder::hbar_omega);
+        builder = with(builder, options.charges, ProblemBuilder::charges);
+        builder = with(with(builder, options.gl, ProblemBuilder::gl), options.gs, ProblemBuilder::gs);
+        Ok(Self(py.detach(|| builder.build())?))
+    }
+
+    fn nucleus(&self) -> (String, u32) {
+        (self.0.nucleus().to_string(), self.0.nucleus().mass())
+    }
+
+    fn interaction(&self) -> Interaction {
+        Interaction(self.0.interaction().clone())
+    }
+
+    fn dimension(&self) -> u128 {
+        self.0.dimension()
+    }
+
+    fn eigenstates(&self) -> u128 {
+        self.0.states()
+    }
+}
+
+#[pyclass(frozen, module = "deuteron._native")]
+pub struct Hamiltonian(Mutex<shell::Hamiltonian>);
+
+#[pymethods]
+impl Hamiltonian {
+    #[new]
+    fn new(py: Python<'_>, problem: &Problem, device: &str) -> Result<Self> {
+        brief(py, usize::MAX, || {
+            let backend = backend(device)?.unwrap_or_else(|| Backend::for_work(problem.0.dimension()));
+            Ok(Self(Mutex::new(shell::Hamiltonian::new(&problem.0, &backend)?)))
+        })
+    }
+
+    fn apply<'py>(&self, py: Python<'py>, x: PyReadonlyArray1<'py, f64>) -> Result<Bound<'py, PyArray1<f64>>> {
+        let (x, mut y) = (x.as_slice()?, vec![0.0; x.as_slice()?.len()]);
+        // The lock is taken outside the pool, whose threads may take up another product while they wait.
+        let mut hamiltonian = pyo3::sync::MutexExt::lock_py_attached(&self.0, py);
+        let hamiltonian = &mut *hamiltonian;
+        brief(py, usize::MAX, || Ok(hamiltonian.apply(x, &mut y)?))?;
+        Ok(PyArray1::from_vec(py, y))
+    }
+
+    fn coefficients<'py>(&self, py: Python<'py>, solution: &Solution, state: usize) -> Result<Bound<'py, PyArray1<f64>>> {
+        let mut hamiltonian = pyo3::sync::MutexExt::lock_py_attached(&self.0, py);
+        let hamiltonian = &mut *hamiltonian;
+        Ok(PyArray1::from_vec(py, brief(py, usize::MAX, move || Ok(hamiltonian.coefficients(&solution.0, state)?))?))
+    }
+}

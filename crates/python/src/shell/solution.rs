@@ -1,0 +1,55 @@
+//! Levels and wave functions.
+
+use super::Problem;
+use crate::columns::{columns, or_nan};
+use crate::error::Result;
+use crate::work::brief;
+use deuteron::Destination;
+use deuteron_shell as shell;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use std::path::PathBuf;
+
+#[pyclass(frozen, module = "deuteron._native")]
+pub struct Solution(pub shell::Solution);
+
+#[pymethods]
+impl Solution {
+    fn problem(&self) -> Problem {
+        Problem(self.0.problem().clone())
+    }
+
+    fn converged(&self) -> bool {
+        self.0.converged()
+    }
+
+    fn device(&self) -> &str {
+        self.0.device()
+    }
+
+    fn levels<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
+        Ok(columns!(py, self.0.levels(), level => {
+            "energy": level.energy,
+            "two_j": i64::from(level.two_j),
+            "parity": i64::from(level.parity.sign()),
+            "two_t": or_nan(level.two_t.map(f64::from)),
+            "t_squared": level.t_squared,
+            "q": or_nan(level.quadrupole_moment),
+            "mu": or_nan(level.magnetic_moment),
+            "hcm": or_nan(level.centre_of_mass),
+            "residual": level.residual,
+        }))
+    }
+
+    fn occupations(&self) -> Vec<Vec<f64>> {
+        self.0.levels().iter().map(|level| level.occupations.clone()).collect()
+    }
+
+    fn select(&self, states: Vec<usize>) -> Result<Self> {
+        Ok(Self(self.0.select(&states)?))
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf, force: bool) -> Result<()> {
+        brief(py, usize::MAX, || Ok(Destination::new(path, force)?.write(|file| self.0.write(file))?))
+    }
+}

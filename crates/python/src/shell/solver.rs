@@ -1,0 +1,108 @@
+//! Solving, once or again and again.
+
+use super::{Interaction, Problem, Solution, backend, bytes, with};
+use crate::error::{Result, bad_value};
+use crate::work::{Progress, Watch, brief};
+use deuteron_shell::{self as shell, Event};
+use parking_lot::Mutex;
+use pyo3::prelude::*;
+use pyo3::sync::MutexExt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// The entries of a dict; any may be absent.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Options<'py> {
+    #[pyo3(default)]
+    states: Option<usize>,
+    #[pyo3(default)]
+    tolerance: Option<f64>,
+    #[pyo3(default)]
+    precision: Option<String>,
+    #[pyo3(default)]
+    max_iterations: Option<usize>,
+    #[pyo3(default)]
+    moments: Option<bool>,
+    #[pyo3(default)]
+    device: Option<String>,
+    #[pyo3(default)]
+    memory: Option<String>,
+    #[pyo3(default)]
+    scratch: Option<PathBuf>,
+    #[pyo3(default)]
+    checkpoint: Option<PathBuf>,
+    #[pyo3(default = 600.0)]
+    checkpoint_interval: f64,
+    #[pyo3(default)]
+    resume: Option<PathBuf>,
+    #[pyo3(default)]
+    start: Option<Bound<'py, Solution>>,
+}
+
+#[pyclass(frozen, module = "deuteron._native")]
+pub struct Solver(shell::Solver);
+
+/// The solution, and the checkpoints that could not be written.
+fn watched(
+    watch: &Watch,
+    solve: impl FnOnce(&mut dyn FnMut(Event)) -> std::result::Result<shell::Solution, shell::Error>,
+) -> Result<(Solution, Vec<String>)> {
+    let mut warnings = vec![];
+    let solution = solve(&mut |event| match event {
+        Event::Step(step) => watch.show(step.to_string()),
+        Event::CheckpointFailed(error) => warnings.push(error.to_string()),
+        Event::Observables => watch.show("moments and occupations".to_owned()),
+        _ => {}
+    })?;
+    Ok((Solution(solution), warnings))
+}
+
+#[pymethods]
+impl Solver {
+    #[new]
+    fn new(options: Options<'_>) -> Result<Self> {
+        use shell::Solver as Own;
+        let interval = Duration::try_from_secs_f64(options.checkpoint_interval).map_err(bad_value)?;
+        if let Some(path) = &options.checkpoint {
+            deuteron::check_shell_checkpoint(path, options.resume.as_deref(), false)?;
+        }
+        let mut solver = with(with(Own::new(), options.states, Own::states), options.tolerance, Own::tolerance);
+        solver = with(solver, options.precision.map(|text| text.parse()).transpose().map_err(bad_value)?, Own::precision);
+        solver = with(with(solver, options.max_iterations, Own::max_iterations), options.moments, Own::moments);
+        solver = with(solver, backend(options.device.as_deref().unwrap_or("auto"))?, Own::backend);
+        solver = with(with(solver, bytes(options.memory.as_deref())?, Own::memory), options.scratch, Own::scratch);
+        solver = with(solver, options.checkpoint, |solver, path| solver.checkpoint(path, interval));
+        solver = with(solver, options.start.map(|start| start.get().0.clone()), Own::start_from);
+        Ok(Self(with(solver, options.resume, Own::resume)))
+    }
+
+    fn solve(&self, py: Python<'_>, problem: &Problem, progress: Progress<'_, '_>) -> Result<(Solution, Vec<String>)> {
+        let watch = Watch::default();
+        let solver = self.0.clone().stop_flag(watch.stop.clone());
+        watch.run(py, progress, || watched(&watch, |report| solver.plan(&problem.0)?.run(report)))
+    }
+}
+
+#[pyclass(frozen, module = "deuteron._native")]
+pub struct Model {
+    model: Mutex<shell::Model>,
+    watch: Watch,
+}
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn new(py: Python<'_>, solver: &Solver, problem: &Problem) -> Result<Self> {
+        let watch = Watch::default();
+        let solver = solver.0.clone().stop_flag(watch.stop.clone());
+        let model = brief(py, usize::MAX, || Ok(shell::Model::new(solver.plan(&problem.0)?)?))?;
+        Ok(Self { model: Mutex::new(model), watch })
+    }
+
+    fn solve(&self, py: Python<'_>, interaction: Interaction, progress: Progress<'_, '_>) -> Result<(Solution, Vec<String>)> {
+        let mut model = self.model.lock_py_attached(py);
+        let model = &mut *model;
+        self.watch.run(py, progress, || watched(&self.watch, |report| model.solve(interaction.0, report)))
+    }
+}

@@ -1,0 +1,136 @@
+//! `deuteron.sparse`. The Python half converts every array to the matrix's dtype first.
+
+mod solve;
+mod stored;
+
+use crate::error::{Result, bad_type};
+use crate::runtime::{Context, Dtype};
+use crate::work::{Progress, brief};
+use deuteron_sparse::files::{Field, MatrixFile};
+use deuteron_sparse::{BlockMatrix, BlockShape, Complex32, Complex64};
+use numpy::PyReadonlyArray1;
+use pyo3::prelude::*;
+use std::path::PathBuf;
+use stored::{Number, Stored};
+
+enum AnyMatrix {
+    F32(Stored<f32>),
+    F64(Stored<f64>),
+    C64(Stored<Complex32>),
+    C128(Stored<Complex64>),
+}
+
+/// Evaluates the expression for the matrix of whichever type it is.
+macro_rules! typed {
+    ($matrix:expr, $stored:ident => $body:expr) => {
+        match $matrix {
+            AnyMatrix::F32($stored) => $body,
+            AnyMatrix::F64($stored) => $body,
+            AnyMatrix::C64($stored) => $body,
+            AnyMatrix::C128($stored) => $body,
+        }
+    };
+}
+
+#[pyclass(module = "deuteron._native")]
+pub struct Matrix(AnyMatrix);
+
+/// Rows and columns; nothing for the best.
+type Block = Option<[usize; 2]>;
+
+fn blocked<T: Number>(entries: BlockMatrix<T>, block: Block) -> Result<Matrix> {
+    let block = block.map_or_else(|| Ok(entries.best_block()), |[rows, columns]| BlockShape::new(rows, columns))?;
+    Ok(T::wrap(Stored::Host(entries.with_block(block)?)))
+}
+
+fn from_csr<T: Number>(shape: [usize; 2], block: Block, [offsets, columns]: [&[usize]; 2], values: &Bound<'_, PyAny>) -> Result<Matrix> {
+    let values: PyReadonlyArray1<'_, T> = values.extract().map_err(PyErr::from)?;
+    let slice = values.as_slice()?;
+    brief(values.py(), usize::MAX, || {
+        let [rows, width] = block.unwrap_or([1, 1]);
+        let matrix = BlockMatrix::from_csr(shape, BlockShape::new(rows, width)?, offsets, columns, slice)?;
+        if block.is_some() { Ok(T::wrap(Stored::Host(matrix))) } else { blocked(matrix, None) }
+    })
+}
+
+#[pymethods]
+impl Matrix {
+    #[new]
+    fn new(
+        shape: [usize; 2],
+        block: Block,
+        dtype: &str,
+        offsets: PyReadonlyArray1<'_, usize>,
+        columns: PyReadonlyArray1<'_, usize>,
+        values: &Bound<'_, PyAny>,
+    ) -> Result<Self> {
+        let build = match Dtype::named(dtype)? {
+            Dtype::F32 => from_csr::<f32>,
+            Dtype::F64 => from_csr::<f64>,
+            Dtype::C64 => from_csr::<Complex32>,
+            Dtype::C128 => from_csr::<Complex64>,
+            _ => return Err(bad_type(format!("a matrix holds real or complex floats, not {dtype}"))),
+        };
+        build(shape, block, [offsets.as_slice()?, columns.as_slice()?], values)
+    }
+
+    #[staticmethod]
+    fn read(py: Python<'_>, path: PathBuf, block: Block) -> Result<Self> {
+        brief(py, usize::MAX, || match MatrixFile::read(path)? {
+            file if file.field() == Field::Complex => blocked(file.to_sparse::<Complex64>()?, block),
+            file => blocked(file.to_sparse::<f64>()?, block),
+        })
+    }
+
+    /// The shape, the block and the dtype.
+    fn describe(&self) -> ([usize; 2], [usize; 2], &'static str) {
+        typed!(&self.0, stored => stored.describe())
+    }
+
+    /// A copy on a device, or in main memory.
+    fn to(&self, py: Python<'_>, context: Option<Context>) -> Result<Self> {
+        typed!(&self.0, stored => brief(py, usize::MAX, || stored.to(context).map(Number::wrap)))
+    }
+
+    /// The offsets, block columns and values.
+    fn arrays<'py>(&self, py: Python<'py>) -> Result<[Bound<'py, PyAny>; 3]> {
+        typed!(&self.0, stored => stored.arrays(py))
+    }
+
+    fn set_values(&mut self, values: &Bound<'_, PyAny>) -> Result<()> {
+        typed!(&mut self.0, stored => stored.set_values(values))
+    }
+
+    fn apply(&self, how: stored::How, x: &Bound<'_, PyAny>, y: &Bound<'_, PyAny>) -> Result<()> {
+        typed!(&self.0, stored => stored.apply(how, x, y))
+    }
+
+    fn transpose(&self, py: Python<'_>, conjugates: bool) -> Result<Self> {
+        typed!(&self.0, stored => brief(py, usize::MAX, || stored.transpose(conjugates).map(Number::wrap)))
+    }
+
+    fn scaled(&self, py: Python<'_>, factor: Complex64) -> Result<Self> {
+        typed!(&self.0, stored => brief(py, usize::MAX, || stored.scaled(factor).map(Number::wrap)))
+    }
+
+    /// αA + βB, or AB without the factors.
+    fn combine(&self, py: Python<'_>, other: &Self, factors: Option<[Complex64; 2]>) -> Result<Self> {
+        typed!(&self.0, stored => brief(py, usize::MAX, || stored.combine(other, factors).map(Number::wrap)))
+    }
+
+    /// Sets `x`, which holds zeros. Returns whether it converged, the residual and the steps.
+    fn solve(
+        &self,
+        options: solve::Options,
+        b: &Bound<'_, PyAny>,
+start: Option<&Bound<'_, PyAny>>,
+        x: &Bound<'_, PyAny>,
+        progress: Progress<'_, '_>,
+    ) -> Result<(bool, f64, usize)> {
+        if let Some(start) = start {
+    typed!(&self.0, stored => stored.copy_vector(start, x))?;
+}
+let outcome = typed!(&self.0, stored => solve::solve(stored, &options, b, x, progress))?;
+        Ok((outcome.converged(), outcome.residual, outcome.iterations))
+    }
+}

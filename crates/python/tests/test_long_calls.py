@@ -1,0 +1,50 @@
+import multiprocessing
+import os
+import signal
+import threading
+
+import numpy as np
+import pytest
+from scipy.sparse import diags_array
+
+import deuteron
+from deuteron import orbit, shell, sparse
+
+
+def press_ctrl_c(status):
+    """From another thread, which can run only because the call has released the GIL."""
+    thread = threading.Thread(target=os.kill, args=(os.getpid(), signal.SIGINT))
+    thread.start()
+    thread.join()
+
+
+def test_ctrl_c_leaves_a_checkpoint_of_the_shell_model():
+    options = {"states": 30, "tolerance": 1e-12, "checkpoint": "saved"}
+    with pytest.raises(KeyboardInterrupt):
+        shell.solve("Si28", progress=press_ctrl_c, **options)
+    with pytest.raises(ValueError, match="exists"):
+        shell.solve("Si28", **options)
+    assert shell.solve("Si28", states=1, tolerance=0.01, resume="saved", progress=False).labels == ["0+"]
+
+
+def test_ctrl_c_ends_what_would_take_hours():
+    line = sparse.BlockMatrix(diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(10**6, 10**6)), 1)
+    with pytest.raises(KeyboardInterrupt):
+        line.solve(np.ones(10**6), max_iterations=10**9, progress=press_ctrl_c)
+    with pytest.raises(KeyboardInterrupt):
+        orbit.run(orbit.read_case(), plasma=None, end={"time_s": 100}, progress=press_ctrl_c)
+    calcium = shell.solve("Ca48", states=1, progress=False)
+    with pytest.raises(KeyboardInterrupt):
+        shell.strength(calcium, op="GT", daughter="Sc48", steps=5000, progress=press_ctrl_c)
+
+
+def ground_state(nucleus):
+    return shell.solve(nucleus, states=1, progress=False).energies[0]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_forked_workers_get_threads_of_their_own():
+    deuteron.set_threads(2)
+    expected = ground_state("Mg24")
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(ground_state, ["Mg24"]).get(120) == pytest.approx(expected)

@@ -1,0 +1,77 @@
+import gc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from deuteron.runtime import ConstantTable, Device
+from deuteron.tally import Axis, Tally
+
+device = Device("emulated")
+scale = device.compile(
+    "__global__ void scale(const float* x, Array<float> y, u8 by) { y[threadIdx.x] = by * x[threadIdx.x]; }",
+    "scale",
+    checked=True,
+)
+
+
+def test_memory_is_shared_without_a_copy_and_outlives_its_owner():
+    x, y = np.arange(4, dtype=np.float32), device.zeros((2, 2), np.float32)
+    x.flags.writeable = False
+    scale(1, 4, x, y, 3)
+    view = np.from_dlpack(y)
+    scale(1, 4, y, y, 2)
+    del y
+    gc.collect()
+    assert_array_equal(view, [[0, 6], [12, 18]])
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u2", ">i4", "u8", "f4", ">f8", "c8", "c16"])
+def test_arrays_come_back_as_they_were(dtype):
+    values = np.arange(24).reshape(2, 3, 4).astype(dtype).T[::2]
+    assert_array_equal(device.array(values).numpy(), values)
+    assert device.array(values[:0]).numpy().shape == (0, 3, 2)
+
+
+def test_what_would_be_misread_is_refused():
+    x, frozen = np.zeros(4, np.float32), np.broadcast_to(np.zeros(4, np.float32), 4)
+    for arguments, kind in [
+        ((np.zeros(8, np.float32)[::2], x, 1), ValueError),
+        ((np.zeros((2, 2), np.float32, order="F"), x, 1), ValueError),
+        ((np.zeros(4), x, 1), ValueError),
+        ((x.astype(">f4"), x, 1), BufferError),
+        (([0.0] * 4, x, 1), TypeError),
+        ((x, frozen, 1), ValueError),
+        ((x, x, 256), OverflowError),
+        ((x, x, 0.5), TypeError),
+        ((x, x), TypeError),
+        ((x, x[:3], 1), IndexError),
+    ]:
+        with pytest.raises(kind):
+            scale(1, 4, *arguments)
+    with pytest.raises(RuntimeError, match="kernel.cu:1"):
+        device.compile("__global__ void broken() { absent(); }", "broken")
+
+
+def test_every_kind_of_constant():
+    table, out = ConstantTable([1.0, 2.0]), device.zeros(1)
+    pack, hits = (
+        device.pack(a=((2, 3), "f8", "F"), n=(1, np.int32)),
+        Tally([Axis.uniform(2, 0, 2)], device=device),
+    )
+    source = """#include "tally/hits.h"
+        __global__ void mix() {
+          double sized[N] = {THIRD};
+          if (ON) out[0] = sized[0] + primes[2] * table[1] + a(0, 2);
+          n[0]++;
+          hits.add(1, 1.5);
+        }"""
+    constants = {"N": 2, "THIRD": 1 / 3, "ON": True, "primes": [2, 3, 5]}
+    mix = device.compile(source, "mix", constants | {"table": table, "out": out, "pack": pack, "hits": hits})
+    pack["a"][0, 2] = 100
+    pack.upload()
+    table.set([0, 7])
+    mix(1, 1)
+    pack.download()
+    assert (out.numpy()[0], pack["n"][0], hits.values.tolist()) == (1 / 3 + 35 + 100, 1, [0, 1])
+    assert pack["a"].flags.f_contiguous

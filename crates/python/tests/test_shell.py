@@ -1,0 +1,135 @@
+import json
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas
+import pytest
+from numpy.testing import assert_allclose
+from scipy.sparse.linalg import eigsh
+
+import deuteron
+from deuteron import shell
+
+
+def command(line):
+    words = [sys.executable, "-m", "deuteron", *line.split(), "--json"]
+    return subprocess.run(words, capture_output=True, text=True, check=False)
+
+
+def test_it_gives_the_commands_numbers_and_files():
+    run = command("shell solve Na22 --states 4 --j 1 --occupy d5/2=2:6 --tolerance 1e-7 --out theirs")
+    states = json.loads(run.stdout)["states"]
+    solution = shell.solve("22Na", states=4, j=1, occupy={"d5/2": (2, 6)}, tolerance=1e-7)
+    for name in ("energy", "two_j", "parity", "two_t", "q", "mu"):
+        assert_allclose(solution.levels[name], [state[name] for state in states], atol=1e-6)
+    occupations = pandas.DataFrame(solution.occupations)
+    assert_allclose(occupations, [state["occ_p"] + state["occ_n"] for state in states], atol=1e-6)
+    assert_allclose(shell.load("theirs").energies, solution.energies)
+
+    solution.save("ours")
+    rows = pandas.DataFrame(json.loads(command("shell transitions ours --op M1").stdout)["transitions"])
+    table = pandas.DataFrame(shell.transitions(solution, op="M1"))
+    assert len(table) == 12
+    assert_allclose(table, rows[table.columns].astype(float), rtol=1e-9)
+    with pytest.raises(ValueError, match="exists"):
+        solution.save("ours")
+
+
+def test_counts_pass_64_bits_and_take_every_spelling():
+    assert shell.count("Ni56") == 1_087_455_228
+    spellings = [{"m": "5/2"}, {"m": 2.5}, {"m": np.float64(-2.5), "parity": 1, "hw": 0}]
+    assert len({shell.count("Ne21", **options) for options in spellings}) == 1
+    assert shell.count("Mg24", occupy={"d5/2": 8}) == shell.count("Mg24", occupy={(1, 4): (8, 12)}) == 29
+
+
+@pytest.mark.parametrize("device", ["cpu", "emulated"])
+def test_scipy_diagonalises_the_hamiltonian(device):
+    h, solution = shell.hamiltonian("F20", device=device), shell.solve("F20", states=3, tolerance=1e-8)
+    ground = h.coefficients(solution)
+    assert_allclose(h @ ground, solution.energies[0] * ground, atol=1e-7)
+    both = np.asfortranarray(np.stack([ground, 1j * ground], axis=1))
+    assert_allclose(h.T @ both, solution.energies[0] * both, atol=1e-7)
+    if device == "cpu":
+        assert_allclose(eigsh(h, 3, which="SA")[0], solution.energies)
+
+
+@pytest.mark.parametrize("device", ["cpu", "emulated"])
+def test_a_model_follows_its_interaction(device):
+    model = shell.Model("F19", states=2, tolerance=1e-6, device=device, moments=False)
+    before = model.solve()
+    for orbit in model.interaction.orbits:
+        model.interaction.set_one_body(orbit, orbit, model.interaction.one_body(orbit, orbit) + 10)
+    assert_allclose(model.solve().energies, before.energies + 30)
+    assert np.isnan(before.levels["mu"]).all()
+
+    changed = pickle.loads(pickle.dumps(model.interaction))
+    changed.set_elements(1.5 * changed.elements()["value"])
+    assert changed.two_body(1, 4, 1, 4, 5) == pytest.approx(1.5 * model.interaction.two_body(1, 4, 1, 4, 5))
+    assert_allclose(model.solve(changed).energies, shell.solve("F19", changed, states=2).energies, atol=1e-6)
+    with pytest.raises(ValueError, match="another model space"):
+        model.solve(shell.Interaction(nucleus="Ca44"))
+
+
+def test_sum_rules():
+    oxygen = shell.solve("O19", states=1, tolerance=1e-7)
+    assert shell.strength(oxygen, op="GT", daughter="F19")["b"].sum() == pytest.approx(9)
+    lighter = shell.solve("O18", states=shell.count("O18"))
+    assert shell.spectroscopic_factors(oxygen, lighter)["c2s"].sum() == pytest.approx(3)
+    numbers = shell.densities(lighter.select([0]), rank=0)
+    sizes = np.array([int(name.split("/")[0][-1]) + 1 for name in lighter.interaction.orbits])
+    assert numbers["density"] @ np.sqrt(sizes[numbers["orbit"] - 1]) == pytest.approx(2)
+
+
+def test_results_display_and_plot(ax):
+    force = shell.Interaction("qq", "Ne20")
+    Path("<b>.snt").write_text(force.to_snt())
+    solution = shell.solve("Ne20", "<b>.snt", states=5)
+    assert solution.labels == ["0+", "2+", "4+", "6+", "8+"]
+    assert_allclose(
+        solution.excitations / solution.excitations[1], np.array([0, 6, 20, 42, 72]) / 6, atol=1e-6
+    )
+    assert "640" in repr(solution) and "&lt;b&gt;.snt" in solution._repr_html_()
+    solution.plot(ax, column=1)
+    assert_allclose([line.get_ydata()[0] for line in ax.lines[::2]], solution.excitations)
+    assert len(shell.strength(solution, op="E2", steps=5).plot(ax).collections) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "flags", "kind"),
+    [
+        ({"j": 0.5}, "--j 1/2", ValueError),
+        ({"parity": "-"}, "--parity -", ValueError),
+        ({"occupy": {"f7/2": 1}}, "--occupy f7/2=1", ValueError),
+        ({"interaction": "absent"}, "-i absent", ValueError),
+        ({"memory": "1kB"}, "--memory 1kB", MemoryError),
+        ({"resume": "absent"}, "--resume absent", FileNotFoundError),
+        ({"device": "cuda:99"}, "--device cuda:99", RuntimeError),
+    ],
+)
+def test_errors_have_the_commands_messages(options, flags, kind):
+    with pytest.raises(kind) as caught:
+        shell.solve("Ne20", **options)
+    run = command(f"shell solve Ne20 {flags}")
+    assert (run.returncode, run.stderr) == (2, f"error: {caught.value}\n")
+
+
+def test_doubtful_results_warn():
+    with pytest.raises(TypeError, match="'state'"):
+        shell.solve("Ne20", state=1)
+    with pytest.warns(deuteron.ConvergenceWarning):
+        assert not shell.solve("Ne20", max_iterations=1).converged
+    with pytest.warns(UserWarning, match="only 14"):
+        assert len(shell.solve("O18", states=99).energies) == 14
+
+
+@pytest.mark.skipif("DEUTERON_REFERENCE_DATA" not in os.environ, reason="needs DEUTERON_REFERENCE_DATA")
+def test_published_levels():
+    folder = Path(os.environ["DEUTERON_REFERENCE_DATA"]) / "shell"
+    cases = json.loads((folder / "reference.json").read_text())["cases"]
+    case = next(case for case in cases if case["dimension"] == 640 and not case["j_projected"])
+    solution = shell.solve(case["nucleus"], folder / case["interaction"], states=len(case["states"]))
+    assert_allclose(solution.energies, [state["energy"] for state in case["states"]], atol=2e-5)

@@ -1,0 +1,99 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.sparse.linalg
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array, diags_array, kron
+
+from deuteron import ConvergenceWarning, sparse
+from deuteron.sparse import BlockMatrix
+
+rng = np.random.default_rng(6)
+
+
+def numbers(dtype, *shape):
+    values = rng.normal(size=shape) + (1j * rng.normal(size=shape) if np.dtype(dtype).kind == "c" else 0)
+    return values.astype(dtype)
+
+
+def thin(dtype, *shape):
+    return numbers(dtype, *shape) * (rng.random(shape) < 0.2)
+
+
+def laplacian(size=30):
+    line = diags_array([-1.0, 2.1, -1.0], offsets=[-1, 0, 1], shape=(size, size))
+    return kron(line, [[2.0, 1.0], [1.0, 3.0]], format="csr")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "device"),
+    [("f4", "cpu"), ("f8", "cpu"), ("c8", "cpu"), ("c16", "cpu"), ("c16", "emulated")],
+)
+def test_algebra_agrees_with_numpy(dtype, device):
+    a, b, x, y = thin(dtype, 13, 17), thin(dtype, 17, 8), numbers(dtype, 17, 3), numbers(dtype, 13, 3)
+    ours = BlockMatrix(csr_array(a), block=(2, 3), device=device)
+    assert_array_equal(ours.to_scipy().toarray(), a)
+    for found, expected in [
+        (ours @ x, a @ x),
+        (ours.T @ y, a.T @ y),
+        (ours.H @ y, a.conj().T @ y),
+        (ours.H.T @ x, a.conj() @ x),
+        (y.T @ ours, y.T @ a),
+        (ours.apply(x, y.copy(), alpha=2, beta=-1), 2 * a @ x - y),
+        ((ours @ BlockMatrix(b, (3, 4), device=device)).to_scipy().toarray(), a @ b),
+        ((ours - 3 * ours).T.to("cpu").to_scipy().toarray(), -2 * a.T),
+    ]:
+        assert found.dtype == dtype
+        assert_allclose(found, expected, atol=100 * np.finfo(dtype).eps)
+
+
+def test_awkward_arrays_are_converted_or_refused():
+    a, x = rng.integers(-3, 3, (6, 6)), rng.normal(size=(12, 4))
+    ours = BlockMatrix(a, 2)
+    unaligned = np.frombuffer(b"\0" + x[:6, 0].tobytes(), offset=1)
+    for given in [x[::2], x[::-2, 1], np.asfortranarray(x[:6]), x[:6].astype(">f4"), a, 1j * a, unaligned]:
+        assert_allclose(ours @ given, a @ given, atol=1e-13)
+    vector = np.ones(6)
+    for call, kind in [
+        (lambda: ours @ x, ValueError),
+        (lambda: ours @ np.ma.masked_less(x[:6], 0), ValueError),
+        (lambda: ours @ np.array(list("abcdef")), TypeError),
+        (lambda: ours.apply(x[:6], np.zeros((6, 4), order="F")), ValueError),
+        (lambda: ours.apply(vector, np.zeros(6, np.float32)), TypeError),
+        (lambda: ours.apply(vector, vector), ValueError),
+        (lambda: 1j * ours, TypeError),
+        (lambda: BlockMatrix(a, 33), ValueError),
+        (lambda: BlockMatrix(1j * a, dtype=float), TypeError),
+    ]:
+        with pytest.raises(kind):
+            call()
+
+
+@pytest.mark.parametrize("device", ["cpu", "emulated"])
+def test_solvers_and_new_values(device):
+    a, b = laplacian(), rng.normal(size=60)
+    ours, expected = BlockMatrix(a, device=device), scipy.sparse.linalg.spsolve(a, b)
+    assert ours.block == (2, 2)
+    for method in ("cg", "bicgstab", "gmres"):
+        assert_allclose(ours.solve(b, method, tolerance=1e-11).x, expected, atol=1e-8)
+    assert ours.solve(b, x0=expected).iterations == 0
+    ours.values = 2 * ours.values
+    assert_allclose(ours @ expected, 2 * b)
+    with pytest.warns(ConvergenceWarning):
+        assert not ours.solve(b, max_iterations=2).converged
+
+
+def test_scipy_takes_it_as_an_operator():
+    a, b = laplacian(), rng.normal(size=60)
+    ours = BlockMatrix(a)
+    assert_allclose(a @ scipy.sparse.linalg.cg(ours, b, rtol=1e-12)[0], b, atol=1e-9)
+    assert_allclose(a @ scipy.sparse.linalg.lsqr(ours, b, atol=0, btol=0, iter_lim=999)[0], b, atol=1e-8)
+    assert_allclose(scipy.sparse.linalg.eigsh(ours, 2)[0], np.linalg.eigvalsh(a.toarray())[-2:])
+
+
+def test_files():
+    Path("a.mtx").write_text("%%MatrixMarket matrix coordinate real symmetric\n2 2 1\n2 1 1.5D+02\n")
+    assert_array_equal(sparse.read("a.mtx").to_scipy().toarray(), [[0, 150], [150, 0]])
+    with pytest.raises(FileNotFoundError):
+        sparse.read("absent.mtx")

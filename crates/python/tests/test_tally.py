@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import deuteron
+from deuteron.tally import Axis, Tally, histogramdd, standard_errors
+
+rng = np.random.default_rng(5)
+# Tenths fall on edges, where only the same rounding as NumPy's gives the same bins.
+sample = rng.integers(-12, 13, (50_000, 3)) / 10
+weights = rng.normal(size=len(sample))
+
+
+@pytest.mark.parametrize(
+    ("points", "options"),
+    [
+        (sample, {}),
+        (sample, {"bins": 20, "range": [(-1, 1), None, (0.3, 0.3)]}),
+        (np.asfortranarray(sample), {"bins": [7, [-1, -0.1, 0.3, 1], 1], "density": True}),
+        (list(sample.T[::2]), {"bins": (5, 6), "weights": weights}),
+        (sample[::-1, 0], {"weights": np.arange(len(sample))}),
+        ((sample * 10).astype(">i2"), {"bins": 24}),
+        ([1, 2, 2, 4], {"bins": [[1, 2, np.inf]]}),
+        (np.empty((0, 2)), {}),
+        (np.array([[np.nan], [np.inf], [1]]), {"range": [(0, 1)]}),
+    ],
+)
+def test_histogramdd_agrees_with_numpy(points, options):
+    (values, edges), (expected, expected_edges) = (
+        f(points, **options) for f in (histogramdd, np.histogramdd)
+    )
+    assert_allclose(values, expected, rtol=1e-12, atol=1e-10)
+    for ours, theirs in zip(edges, expected_edges, strict=True):
+        assert_array_equal(ours, theirs)
+
+
+def test_order_threads_and_device_change_no_bit():
+    order = rng.permutation(len(sample))
+    deuteron.set_threads(1)
+    expected = histogramdd(sample, 3, weights=weights)[0]
+    deuteron.set_threads(3)
+    assert_array_equal(histogramdd(sample[order], 3, weights=weights[order])[0], expected)
+
+    axes = [Axis.periodic(5, 0, 1), Axis.logarithmic(4, 0.1, 1)]
+    host, device = (Tally(axes, bound=1e6, device=name) for name in (None, "emulated"))
+    host.fill(*sample.T[:2], weights=weights)
+    assert_array_equal(device.fill(*sample[order].T[:2], weights=weights[order]).values, host.values)
+    assert device.report() == host.report()
+    assert_array_equal((host + device).project(1).values, 2 * host.project(1).values)
+
+
+def test_batches_give_standard_errors():
+    batches = [Tally([Axis.uniform(2, -2, 2)]).fill(part) for part in np.split(sample[:, 0], 10)]
+    counts = np.array([batch.values for batch in batches])
+    assert_allclose(standard_errors(batches), np.sqrt(10) * counts.std(axis=0, ddof=1))
+
+
+def test_nothing_is_lost_silently():
+    axis = Axis.uniform(2, 0, 1)
+    assert Tally([axis]).fill([0.5, 3, np.nan]).report() == (1, 1, 1, 1, False)
+    with pytest.raises(OverflowError):
+        _ = Tally([axis], bound=1).fill([0.5], weights=[9]).values
+    with pytest.raises(ValueError, match="bound"):
+        Tally([axis]).fill([0.5], weights=[0.1])
+    with pytest.raises(ValueError, match="finite"):
+        histogramdd([0.5], weights=[np.nan])
+    with pytest.raises(ValueError):
+        histogramdd([0.5, 1], weights=[1])
+    with pytest.raises(TypeError):
+        histogramdd(np.array([1j]))
