@@ -40,9 +40,12 @@ fn of_device(error: &runtime::Error) -> fn(String) -> PyErr {
     match error {
         OutOfMemory { .. } => PyMemoryError::new_err,
         Index { .. } => PyIndexError::new_err,
-        Unavailable { .. } | NoCompiler { .. } | Compile { .. } | Divergence { .. } | Driver { .. } | Io { .. } => {
-            PyRuntimeError::new_err
-        }
+        Unavailable { .. }
+        | NoCompiler { .. }
+        | Compile { .. }
+        | Divergence { .. }
+        | Driver { .. }
+        | Io { .. } => PyRuntimeError::new_err,
         _ => PyValueError::new_err,
     }
 }
@@ -62,9 +65,11 @@ impl From<Failure> for Error {
             | Failure::Orbit(orbit::Error::Device(error))
             | Failure::Sparse(sparse::Error::Device(error))
             | Failure::Tally(tally::Error::Device(error)) => of_device(error),
-            Failure::Shell(shell::Error::TooLarge(_) | shell::Error::Eigensolver(krylov::Error::OutOfMemory { .. }))
+            Failure::Shell(
+                shell::Error::TooLarge(_) | shell::Error::Eigensolver(krylov::Error::OutOfMemory { .. }),
+            )
             | Failure::Orbit(orbit::Error::TooLarge { .. })
-            | Failure::Sparse(sparse::Error::TooLarge { .. })
+            | Failure::Sparse(sparse::Error::OutOfMemory { .. })
             | Failure::Tally(tally::Error::TooLarge { .. }) => PyMemoryError::new_err,
             other if other.status() == CANNOT_BE_DONE => PyValueError::new_err,
             _ => PyRuntimeError::new_err,
@@ -82,7 +87,14 @@ macro_rules! through_failure {
         }
     )+};
 }
-through_failure!(runtime::Error, shell::Error, orbit::Error, sparse::Error, tally::Error, rayon::ThreadPoolBuildError);
+through_failure!(
+    runtime::Error,
+    shell::Error,
+    orbit::Error,
+    sparse::Error,
+    tally::Error,
+    rayon::ThreadPoolBuildError
+);
 
 macro_rules! through_python {
     ($($source:ty),+) => {$(

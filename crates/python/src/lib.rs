@@ -42,7 +42,9 @@ mod _native {
     fn init(module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
         use pyo3::prelude::*;
         let folders = module.py().import("sys")?.getattr("path")?.try_iter()?;
-        deuteron_runtime::look_for_wheels_in(folders.filter_map(|folder| folder.ok()?.extract().ok()).collect());
+        deuteron_runtime::look_for_wheels_in(
+            folders.filter_map(|folder| folder.ok()?.extract().ok()).collect(),
+        );
         Ok(())
     }
 

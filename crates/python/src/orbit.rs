@@ -43,7 +43,10 @@ pub fn follow(
     progress: Progress<'_, '_>,
 ) -> Result<Outcome> {
     let case: Case = pythonize::depythonize(case).map_err(bad_value)?;
-    let markers = markers.iter().map(|(name, values)| Ok((&name[..], values.as_slice()?))).collect::<Result<Vec<_>>>()?;
+    let markers = markers
+        .iter()
+        .map(|(name, values)| Ok((&name[..], values.as_slice()?)))
+        .collect::<Result<Vec<_>>>()?;
     let interval = Duration::try_from_secs_f64(options.checkpoint_interval).map_err(bad_value)?;
     let context = device_name(&options.device)?.map(|name| Context::open(Some(name))).transpose()?;
     if let Some(path) = &options.checkpoint {
@@ -51,10 +54,15 @@ pub fn follow(
     }
     let watch = Watch::default();
     watch.run(py, progress, || {
-        let problem = if markers.is_empty() { Problem::new(&case) } else { Problem::with_markers(&case, &markers) }?;
+        let problem =
+            if markers.is_empty() { Problem::new(&case) } else { Problem::with_markers(&case, &markers) }?;
         let mut run = Run::new(&problem).stop_flag(watch.stop.clone()).progress(|event| {
             if let orbit::Progress::Followed { ended, steps, .. } = event {
-                watch.show(format!("{ended} of {} markers ended; {:.2e} steps", problem.markers(), steps as f64));
+                watch.show(format!(
+                    "{ended} of {} markers ended; {:.2e} steps",
+                    problem.markers(),
+                    steps as f64
+                ));
             }
         });
         run = context.iter().fold(run, |run, context| run.device(context.device()));
@@ -124,15 +132,23 @@ impl Outcome {
 
     fn distribution<'py>(&self, py: Python<'py>) -> Option<(Vec<Axis<'py>>, Vector<'py>)> {
         let distribution = self.0.distribution.as_ref()?;
-        let axes = distribution.axes.iter().map(|(of, edges)| (of.name(), of.unit(), PyArray1::from_slice(py, edges)));
+        let axes = distribution
+            .axes
+            .iter()
+            .map(|(of, edges)| (of.name(), of.unit(), PyArray1::from_slice(py, edges)));
         Some((axes.collect(), PyArray1::from_slice(py, &distribution.values)))
     }
 
     fn end_states<'py>(&self, py: Python<'py>) -> Result<Table<'py>> {
         let markers = &self.0.end_states;
         let table = columns!(py, markers, marker => { "id": marker.id, "weight": marker.weight });
-        table.set_item("end", markers.iter().map(|marker| PyString::intern(py, marker.end.kind())).collect::<Vec<_>>())?;
-        table.update(states(py, &markers.iter().map(|marker| marker.last).collect::<Vec<_>>())?.as_mapping())?;
+        table.set_item(
+            "end",
+            markers.iter().map(|marker| PyString::intern(py, marker.end.kind())).collect::<Vec<_>>(),
+        )?;
+        table.update(
+            states(py, &markers.iter().map(|marker| marker.last).collect::<Vec<_>>())?.as_mapping(),
+        )?;
         let extents = columns!(py, markers, marker => {
             "R_min_m": marker.extent_m[0],
             "R_max_m": marker.extent_m[1],
@@ -175,7 +191,12 @@ impl Outcome {
         self.0.equilibrium.wall().to_vec()
     }
 
-    fn field<'py>(&self, py: Python<'py>, r: PyReadonlyArray1<'py, f64>, z: PyReadonlyArray1<'py, f64>) -> Result<Table<'py>> {
+    fn field<'py>(
+        &self,
+        py: Python<'py>,
+        r: PyReadonlyArray1<'py, f64>,
+        z: PyReadonlyArray1<'py, f64>,
+    ) -> Result<Table<'py>> {
         field_at(py, &self.0.equilibrium, r.as_slice()?, z.as_slice()?)
     }
 }

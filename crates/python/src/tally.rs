@@ -7,7 +7,6 @@ use deuteron_runtime::Program;
 use deuteron_tally::{self as tally, Accumulator, Batches, DeviceTally, Layout};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
-use std::borrow::Cow;
 
 /// One axis of a tally. A bin holds its lower edge, and the last one its upper edge too, as in NumPy.
 #[pyclass(frozen, from_py_object, module = "deuteron.tally")]
@@ -63,7 +62,9 @@ impl Tally {
     pub fn attach(&self, program: Program, name: &str) -> Result<Program> {
         match &self.0 {
             Sums::Device(_, sums) => Ok(sums.attach(program, name)),
-            Sums::Host(_) => Err(bad_value("a kernel scores only into a tally that was made with its `device`")),
+            Sums::Host(_) => {
+                Err(bad_value("a kernel scores only into a tally that was made with its `device`"))
+            }
         }
     }
 
@@ -74,24 +75,35 @@ impl Tally {
         }
     }
 
-    fn on_host(&self) -> Result<Cow<'_, tally::Tally>> {
-        Ok(match &self.0 {
-            Sums::Host(sums) => Cow::Borrowed(sums),
-            Sums::Device(context, sums) => Cow::Owned(sums.download(&context.0)?),
-        })
+    fn on_host<T>(&self, read: impl FnOnce(&tally::Tally) -> Result<T>) -> Result<T> {
+        match &self.0 {
+            Sums::Host(sums) => read(sums),
+            Sums::Device(context, sums) => read(&sums.download(&context.0)?),
+        }
     }
 
-    fn read<T: Send>(&self, py: Python<'_>, read: impl FnOnce(&tally::Tally) -> Result<T> + Send) -> Result<T> {
-        brief(py, self.layout().cells(), || read(&*self.on_host()?))
+    fn read<T: Send>(
+        &self,
+        py: Python<'_>,
+        read: impl FnOnce(&tally::Tally) -> Result<T> + Send,
+    ) -> Result<T> {
+        brief(py, self.layout().cells(), || self.on_host(read))
     }
 }
 
 #[pymethods]
 impl Tally {
     #[new]
-    fn new(axes: Vec<Axis>, bound: Option<f64>, quantum: Option<f64>, context: Option<Context>) -> Result<Self> {
-        let accumulator = bound.map(Accumulator::bounded).or(quantum.map(Accumulator::with_quantum)).transpose()?;
-        let layout = Layout::new(axes.into_iter().map(|axis| axis.0), accumulator.unwrap_or_else(Accumulator::float))?;
+    fn new(
+        axes: Vec<Axis>,
+        bound: Option<f64>,
+        quantum: Option<f64>,
+        context: Option<Context>,
+    ) -> Result<Self> {
+        let accumulator =
+            bound.map(Accumulator::bounded).or(quantum.map(Accumulator::with_quantum)).transpose()?;
+        let layout =
+            Layout::new(axes.into_iter().map(|axis| axis.0), accumulator.unwrap_or_else(Accumulator::float))?;
         Ok(Self(match context {
             Some(context) => Sums::Device(context.clone(), DeviceTally::new(&context.0, &layout)?),
             None => Sums::Host(tally::Tally::new(&layout)?),
@@ -107,7 +119,7 @@ impl Tally {
         let count = arrays.len().saturating_sub(is_weighted.into());
         match &mut self.0 {
             Sums::Host(sums) => {
-                let arrays = arrays.iter().map(|array| array.extract().map_err(PyErr::from));
+                let arrays = arrays.iter().map(|array| array.extract());
                 let arrays: Vec<PyReadonlyArray1<'_, f64>> = arrays.collect::<PyResult<_>>()?;
                 let slices = arrays.iter().map(|array| Ok(array.as_slice()?)).collect::<Result<Vec<_>>>()?;
                 let entries = slices.first().map_or(0, |slice| slice.len());
@@ -140,8 +152,9 @@ impl Tally {
 
     fn plus(&self, py: Python<'_>, other: &Self) -> Result<Self> {
         self.read(py, |sums| {
-            let mut both = sums.clone();
-            both.merge(&*other.on_host()?)?;
+            let mut both = tally::Tally::new(sums.layout())?;
+            both.merge(sums)?;
+            other.on_host(|sums| Ok(both.merge(sums)?))?;
             Ok(Self(Sums::Host(both)))
         })
     }
@@ -158,8 +171,12 @@ impl Tally {
 }
 
 #[pyfunction]
-pub fn standard_errors<'py>(py: Python<'py>, tallies: Vec<PyRef<'py, Tally>>) -> Result<Bound<'py, PyArray1<f64>>> {
-    let mut batches = Batches::new(tallies.first().ok_or_else(|| bad_value("there are no batches"))?.layout())?;
+pub fn standard_errors<'py>(
+    py: Python<'py>,
+    tallies: Vec<PyRef<'py, Tally>>,
+) -> Result<Bound<'py, PyArray1<f64>>> {
+    let mut batches =
+        Batches::new(tallies.first().ok_or_else(|| bad_value("there are no batches"))?.layout())?;
     tallies.iter().try_for_each(|tally| tally.read(py, |sums| Ok(batches.push(sums)?)))?;
     Ok(PyArray1::from_vec(py, batches.standard_errors()?))
 }

@@ -4,9 +4,9 @@ use crate::error::{Result, bad_value};
 use parking_lot::Mutex;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::Arc;
 use std::time::Duration;
 
 const POLL: Duration = Duration::from_millis(200);

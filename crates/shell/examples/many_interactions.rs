@@ -20,6 +20,10 @@ fn main() -> Result<(), Error> {
         }
         sum += model.solve(perturbed, &mut |_| {})?.levels()[0].energy;
     }
-    println!("{:.3} s; the mean ground-state energy is {:.6} MeV", start.elapsed().as_secs_f64(), sum / f64::from(SAMPLES));
+    println!(
+        "{:.3} s; the mean ground-state energy is {:.6} MeV",
+        start.elapsed().as_secs_f64(),
+        sum / f64::from(SAMPLES)
+    );
     Ok(())
 }

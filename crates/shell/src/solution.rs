@@ -50,6 +50,8 @@ pub(crate) struct RunRecord {
     pub converged: bool,
     pub products: usize,
     pub product_time: Duration,
+    /// How far other J have been lifted, in MeV.
+    pub lift: Option<f64>,
 }
 
 impl Solution {
@@ -89,11 +91,11 @@ impl Solution {
     }
 
     /// The name of the device that found it.
-pub fn device(&self) -> &str {
-&self.run.device
-}
+    pub fn device(&self) -> &str {
+        &self.run.device
+    }
 
-/// How many products of H with one vector it took.
+    /// How many products of H with one vector it took.
     pub fn products(&self) -> usize {
         self.run.products
     }

@@ -196,7 +196,11 @@ impl ModelSpace {
     /// The orbits that a user's name stands for: a number from 1, as in the file; or a name like `f7/2` or
     /// `0f7/2`, for both species unless `p:` or `n:` comes first. Commas separate several.
     pub fn orbits_named(&self, names: &str) -> Result<Vec<usize>, Error> {
-        Ok(names.split(',').map(|name| self.orbits_of_one_name(name)).collect::<Result<Vec<_>, _>>()?.concat())
+        Ok(names
+            .split(',')
+            .map(|name| self.orbits_of_one_name(name))
+            .collect::<Result<Vec<_>, _>>()?
+            .concat())
     }
 
     fn orbits_of_one_name(&self, name: &str) -> Result<Vec<usize>, Error> {

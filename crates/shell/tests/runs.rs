@@ -103,6 +103,24 @@ fn single_precision_and_vectors_on_disk_give_the_same_levels() {
 }
 
 #[test]
+fn one_j_in_single_precision_survives_degeneracy_interruption_and_giving_up() {
+    let single = Solver::new().precision(Precision::Single).backend(Backend::Cpu);
+    let run = |solver: Solver, problem: &Problem| solver.plan(problem).unwrap().run(&mut |_| {}).unwrap();
+    let nucleus = "F19".parse().unwrap();
+    let rotor = Problem::builder(nucleus, Schematic::Quadrupole.for_nucleus(nucleus).unwrap()).two_j(1);
+    assert_same_levels(&solve_with(single.clone().states(3), rotor.clone()), &solve(rotor, 3), 1e-4);
+
+    let (problem, single) = (builder("Ne20").two_j(0).build().unwrap(), single.states(8));
+    let early = run(single.clone().max_iterations(3), &problem);
+    assert!(!early.converged() && early.levels().len() == 8 && early.products() < 100);
+
+    let (folder, whole) = (tempfile::tempdir().unwrap(), run(single.clone(), &problem));
+    let path = folder.path().join("result");
+    whole.write(std::fs::File::create(&path).unwrap()).unwrap();
+    assert!(5 * run(single.resume(path), &problem).products() < whole.products());
+}
+
+#[test]
 fn single_precision_keeps_one_j() {
     // Eight 0⁺ states reach far above the first 2⁺, so the first lift is not enough.
     for (name, two_j, states) in [("Na23", 3, 4), ("Ne22", 0, 8)] {

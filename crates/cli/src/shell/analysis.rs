@@ -31,7 +31,7 @@ impl ChargeOptions {
     }
 }
 
-#[derive(Args, Default)]
+#[derive(Args)]
 pub struct ResourceOptions {
     /// A budget of main memory, like 8GB; further wave functions go to disk [default: what is free]
     #[arg(long, value_name = "SIZE")]

@@ -3,9 +3,9 @@
 use super::interaction::{InteractionOptions, describe_at, scaling_field};
 use crate::destination::OutOptions;
 use crate::failure::Failure;
-use crate::output::Output;
+use crate::output::{Output, note};
 use clap::Args;
-use deuteron_shell::{Nucleus, Species};
+use deuteron_shell::{MassScaling, Nucleus, Species};
 use serde_json::json;
 use std::io::Write;
 use std::path::PathBuf;
@@ -28,6 +28,11 @@ pub fn run(options: &Options, output: Output) -> Result<(), Failure> {
     let destination = options.out.destination()?;
     let interaction = options.source.load_named(options.name.as_deref(), options.nucleus)?;
     destination.write(|file| file.write_all(interaction.to_snt().as_bytes()))?;
+
+    if matches!(interaction.mass_scaling(), MassScaling::Power { reference_mass, .. } if reference_mass.fract() != 0.0)
+    {
+        note("warning: the reference mass of the scaling is not whole, so KSHELL will not read this file");
+    }
 
     let [core_z, core_n] = Species::BOTH.map(|species| interaction.space().core(species));
     let out = options.out.path.display().to_string();

@@ -56,11 +56,8 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
         let table = table.map_or_else(|| level_table(&options.results), Ok)?;
         destination.write(|file| table.write_csv(file))?;
     } else {
-        let solutions = options
-            .results
-            .iter()
-            .map(|path| ResourceOptions::default().load(path))
-            .collect::<Result<Vec<_>, _>>()?;
+        let solutions =
+            options.results.iter().map(|path| options.resources.load(path)).collect::<Result<Vec<_>, _>>()?;
         let text = summarise(&solutions, &options.resources.analyzer(device, &solutions[0])?.0)?;
         destination.write(|file| file.write_all(text.as_bytes()))?;
     }

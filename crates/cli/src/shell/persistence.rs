@@ -78,7 +78,7 @@ impl PersistenceOptions {
         }
         if let Some(path) = &checkpoint {
             check_checkpoint(path, resumed.as_deref(), self.force)?;
-solver = solver.checkpoint(path, self.checkpoint_interval).stop_flag(stop_on_signal()?);
+            solver = solver.checkpoint(path, self.checkpoint_interval).stop_flag(stop_on_signal()?);
         }
         Ok((solver, Files { out, checkpoint }))
     }
@@ -88,7 +88,9 @@ solver = solver.checkpoint(path, self.checkpoint_interval).stop_flag(stop_on_sig
 pub fn check_checkpoint(path: &Path, resumed: Option<&Path>, force: bool) -> Result<(), Failure> {
     let name = path.display();
     if Spectrum::load(path).is_ok() {
-        return Err(Failure::BadInput(format!("{name} is a finished result, which a checkpoint never replaces")));
+        return Err(Failure::BadInput(format!(
+            "{name} is a finished result, which a checkpoint never replaces"
+        )));
     }
     if path.is_file() && resumed.and_then(resolved) != resolved(path) && !force {
         return Err(Failure::BadInput(format!(

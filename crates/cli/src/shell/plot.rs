@@ -11,7 +11,7 @@ use crate::failure::Failure;
 use crate::output::Output;
 use clap::{Args, ValueEnum};
 use deuteron_runtime::DeviceName;
-use deuteron_shell::{Backend, Level, Multipole, Parity, Solution, Spectrum, Transition};
+use deuteron_shell::{Backend, Level, Multipole, Parity, Spectrum, Transition};
 use serde_json::json;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -159,7 +159,7 @@ impl Options {
         shown: &[usize],
         device: Option<DeviceName>,
     ) -> Result<Vec<Arrow>, Failure> {
-        let solution = Solution::load(path)?;
+        let solution = self.resources.load(path)?;
         let unit = operator.weisskopf_unit(solution.problem().nucleus().mass());
         let unit = unit.ok_or_else(|| {
             Failure::BadInput(format!("--transitions takes E1, E2, E3 or M1: {operator} leaves the nucleus"))

@@ -81,7 +81,7 @@ impl ProblemOptions {
         builder = with(builder, self.hw.clone(), ProblemBuilder::excitations);
         for (names, nucleons) in &self.occupy {
             builder = builder.occupy(&space.orbits_named(names)?, nucleons.clone());
-}
+        }
         Ok(builder)
     }
 }

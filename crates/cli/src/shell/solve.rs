@@ -9,7 +9,7 @@ use crate::progress::StatusLine;
 use bytesize::ByteSize;
 use clap::Args;
 use deuteron_runtime::DeviceName;
-use deuteron_shell::{Analyzer, Backend, Event, Nucleus, Plan, Precision,  Solver};
+use deuteron_shell::{Analyzer, Backend, Event, Nucleus, Plan, Precision, Solver};
 use serde_json::json;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -64,10 +64,10 @@ impl Options {
         Ok(solver)
     }
 
-    /// Under a budget, the result that starts a run waits on disk.
+    /// The result that starts a run gets a small part of any budget, and otherwise waits on disk.
     fn loader(&self) -> Analyzer {
         let loader = self.scratch.iter().fold(Analyzer::new(), Analyzer::scratch);
-        if self.memory.is_some() { loader.memory(0) } else { loader }
+        self.memory.iter().fold(loader, |loader, budget| loader.memory(budget.as_u64() / 4))
     }
 }
 
@@ -128,7 +128,7 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
         return Ok(());
     }
     Err(Failure::NotConverged(format!(
-        "did not converge: some residuals stayed above {:e} MeV, so these levels are not final. Raise --tolerance, --max-iterations or --memory",
+        "did not converge: some residuals stayed above {:e} MeV, or a state has another J than --j, so these levels are not final. Raise --tolerance, --max-iterations or --memory, or use f64",
         plan.tolerance()
     )))
 }
@@ -155,4 +155,3 @@ fn describe_plan(plan: &Plan) -> String {
         bytes(memory.other_bytes)
     )
 }
-

@@ -31,8 +31,19 @@ pub struct Operand {
 impl Operand {
     /// With unspecified values.
     pub fn allocate(context: &Context, dtype: Dtype, shape: Vec<usize>) -> Result<Self> {
-        let bytes = Arc::new(context.device().allocate(shape.iter().fold(dtype.bytes(), |all, &extent| all.saturating_mul(extent)))?);
-        Ok(Self { context: context.clone(), dtype, shape, bytes, is_read_only: false, is_shared: Arc::default() })
+        let bytes = Arc::new(
+            context
+                .device()
+                .allocate(shape.iter().fold(dtype.bytes(), |all, &extent| all.saturating_mul(extent)))?,
+        );
+        Ok(Self {
+            context: context.clone(),
+            dtype,
+            shape,
+            bytes,
+            is_read_only: false,
+            is_shared: Arc::default(),
+        })
     }
 
     /// An `Array`, or any array on this device that speaks DLPack.
@@ -52,12 +63,19 @@ impl Operand {
     }
 
     pub fn writable(self) -> Result<Self> {
-        if self.is_read_only { Err(bad_value("an array that would be written is read-only")) } else { Ok(self) }
+        if self.is_read_only {
+            Err(bad_value("an array that would be written is read-only"))
+        } else {
+            Ok(self)
+        }
     }
 
     /// Runs work that is queued on the package's stream. If another library knows one of these arrays, the whole
     /// device is waited for before it and after it, which orders it with any stream of theirs.
-    pub fn ordered<'a, T>(operands: impl IntoIterator<Item = &'a Self>, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn ordered<'a, T>(
+        operands: impl IntoIterator<Item = &'a Self>,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         let shared = operands.into_iter().find(|operand| operand.is_shared.load(Ordering::Relaxed));
         let wait = || shared.map_or(Ok(()), |operand| operand.context.device().synchronize());
         wait()?;
@@ -70,9 +88,23 @@ impl Operand {
 #[pymethods]
 impl Array {
     #[staticmethod]
-    fn _new(py: Python<'_>, context: &Context, dtype: &str, shape: Vec<usize>, bytes: Option<PyReadonlyArray1<'_, u8>>) -> Result<Self> {
-        let (array, bytes) = (Operand::allocate(context, Dtype::named(dtype)?, shape)?, bytes.as_ref().map(|bytes| bytes.as_slice()).transpose()?);
-        let fill = || Ok(bytes.map_or_else(|| context.0.zero(&*array.bytes), |bytes| context.0.upload(bytes, &*array.bytes))?);
+    fn _new(
+        py: Python<'_>,
+        context: &Context,
+        dtype: &str,
+        shape: Vec<usize>,
+        bytes: Option<PyReadonlyArray1<'_, u8>>,
+    ) -> Result<Self> {
+        let (array, bytes) = (
+            Operand::allocate(context, Dtype::named(dtype)?, shape)?,
+            bytes.as_ref().map(|bytes| bytes.as_slice()).transpose()?,
+        );
+        let fill = || {
+            Ok(bytes.map_or_else(
+                || context.0.zero(&*array.bytes),
+                |bytes| context.0.upload(bytes, &*array.bytes),
+            )?)
+        };
         brief(py, array.bytes.len(), fill)?;
         Ok(Self(array))
     }
@@ -101,7 +133,9 @@ impl Array {
         let copy = py.import("numpy")?.call_method1("empty", (bytes.len(), "uint8"))?;
         let mut writable = copy.cast::<PyArray1<u8>>().map_err(PyErr::from)?.try_readwrite()?;
         let target = writable.as_slice_mut()?;
-        brief(py, bytes.len(), || Operand::ordered([&self.0], || Ok(context.0.download(&**bytes, target)?)))?;
+        brief(py, bytes.len(), || {
+            Operand::ordered([&self.0], || Ok(context.0.download(&**bytes, target)?))
+        })?;
         Ok(copy.call_method1("view", (self.0.dtype.name(),))?.call_method1("reshape", (shape,))?)
     }
 

@@ -28,18 +28,29 @@ pub fn import(object: &Bound<'_, PyAny>, context: &Context) -> Result<Operand> {
     let tensor = imported.validate().map_err(bad_value)?;
     if tensor.device() != place(context) {
         let device = context.device().name();
-        return Err(bad_value(format!("an array is not on {device}: move it there, or use the device that holds it")));
+        return Err(bad_value(format!(
+            "an array is not on {device}: move it there, or use the device that holds it"
+        )));
     }
-    let (dtype, address) = (Dtype::of_dlpack(tensor.dtype())?, tensor.data_ptr() as u64 + tensor.byte_offset());
+    let (dtype, address) =
+        (Dtype::of_dlpack(tensor.dtype())?, tensor.data_ptr() as u64 + tensor.byte_offset());
     if !tensor.is_compact().map_err(bad_value)? || !address.is_multiple_of(dtype.alignment() as u64) {
         return Err(bad_value("an array is strided, in Fortran order or unaligned: pass a contiguous copy"));
     }
-    let (shape, length) = (tensor.shape().iter().map(|&extent| extent as usize).collect(), tensor.num_bytes());
+    let (shape, length) =
+        (tensor.shape().iter().map(|&extent| extent as usize).collect(), tensor.num_bytes());
     let is_read_only = imported.flags().contains(DlpackFlags::READ_ONLY);
     // SAFETY: by the protocol this is compact memory of that device, alive until the deleter runs.
     // `Operand::ordered` separates its other users from ours.
     let bytes = Arc::new(unsafe { context.device().adopt(address, length, imported.into_deleter()) });
-    Ok(Operand { context: context.clone(), dtype, shape, bytes, is_read_only, is_shared: Arc::new(true.into()) })
+    Ok(Operand {
+        context: context.clone(),
+        dtype,
+        shape,
+        bytes,
+        is_read_only,
+        is_shared: Arc::new(true.into()),
+    })
 }
 
 impl Operand {
@@ -48,7 +59,10 @@ impl Operand {
         let strides: Vec<i64> = (1..=shape.len()).map(|after| shape[after..].iter().product()).collect();
         let prepared = Dynamic::new(&shape[..], &strides[..]).prepare_as::<M>().map_err(bad_value)?;
         let mut tensor = prepared.initialize(self.bytes.clone());
-        tensor.set_device(place(&self.context)).set_dtype(self.dtype.dlpack()).set_data(self.bytes.view().address() as _);
+        tensor
+            .set_device(place(&self.context))
+            .set_dtype(self.dtype.dlpack())
+            .set_data(self.bytes.view().address() as _);
         // SAFETY: it describes the whole buffer, which it keeps alive.
         Ok(unsafe { tensor.finish() })
     }

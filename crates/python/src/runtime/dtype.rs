@@ -58,7 +58,9 @@ impl Dtype {
     }
 
     fn find(is_it: impl Fn(Self) -> bool, what: &str) -> Result<Self> {
-        let refusal = || bad_type(format!("{what} is not among the integers, float32, float64, complex64 and complex128"));
+        let refusal = || {
+            bad_type(format!("{what} is not among the integers, float32, float64, complex64 and complex128"))
+        };
         Self::ALL.iter().copied().find(|&dtype| is_it(dtype)).ok_or_else(refusal)
     }
 
@@ -67,7 +69,9 @@ impl Dtype {
     }
 
     pub fn of_dlpack(found: DLDataType) -> Result<Self> {
-        let is_it = |dtype: Self| (dtype.dlpack().code, dtype.dlpack().bits, 1) == (found.code, found.bits, found.lanes);
+        let is_it = |dtype: Self| {
+            (dtype.dlpack().code, dtype.dlpack().bits, 1) == (found.code, found.bits, found.lanes)
+        };
         Self::find(is_it, "the array's dtype")
     }
 

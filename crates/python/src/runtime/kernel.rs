@@ -33,7 +33,9 @@ pub struct Table(Box<dyn AnyTable>);
 impl Table {
     #[new]
     fn new(dtype: &str, bytes: &[u8]) -> Result<Self> {
-        Ok(with_type!(Dtype::named(dtype)?, T => Self(Box::new(runtime::Table::<T>::new(&pod_collect_to_vec(bytes))))))
+        Ok(
+            with_type!(Dtype::named(dtype)?, T => Self(Box::new(runtime::Table::<T>::new(&pod_collect_to_vec(bytes))))),
+        )
     }
 
     fn set(&self, bytes: &[u8]) -> Result<()> {
@@ -64,7 +66,9 @@ impl Constant<'_> {
                 }
             }),
             Self::Table(table) => table.get().0.declare(none, name),
-            Self::Array(array) => with_type!(array.get().0.dtype, T => none.bind_mut(name, array.get().0.view::<T>()?)),
+            Self::Array(array) => {
+                with_type!(array.get().0.dtype, T => none.bind_mut(name, array.get().0.view::<T>()?))
+            }
             Self::Pack(pack) => none.pack(&pack.get().memory.lock()),
             Self::Tally(tally) => return tally.try_borrow().map_err(PyErr::from)?.attach(program, name),
         };
@@ -100,7 +104,11 @@ fn extents(object: &Bound<'_, PyAny>) -> Result<[usize; 3]> {
 }
 
 impl Kernel {
-    fn convert(&self, (parameter, dtype): &(KernelParameter, Option<Dtype>), object: &Bound<'_, PyAny>) -> Result<Given> {
+    fn convert(
+        &self,
+        (parameter, dtype): &(KernelParameter, Option<Dtype>),
+        object: &Bound<'_, PyAny>,
+    ) -> Result<Given> {
         if parameter.is_memory {
             let operand = Operand::of(object, &self.context)?;
             return Ok(Given::Memory(if parameter.is_written { operand.writable()? } else { operand }));
@@ -126,17 +134,18 @@ impl Kernel {
         is_checked: bool,
     ) -> Result<Self> {
         let mut program = match origin {
- (file, Some(text)) => Program::new(file.to_string_lossy(), text),
- (file, None) => Program::from_file(file)?,
-};
-let mut bound = vec![];
-for (name, constant) in constants {
+            (file, Some(text)) => Program::new(file.to_string_lossy(), text),
+            (file, None) => Program::from_file(file)?,
+        };
+        let mut bound = vec![];
+        for (name, constant) in constants {
             program = constant.declare(program, &name)?;
             if let Constant::Array(array) = constant {
                 bound.push(array.get().0.clone());
             }
         }
-        let kernel = py.detach(|| context.device().load(&program.checked(is_checked).kernel(name))?.kernel(name))?;
+        let kernel =
+            py.detach(|| context.device().load(&program.checked(is_checked).kernel(name))?.kernel(name))?;
         let typed = |parameter: KernelParameter| (parameter.clone(), Dtype::in_kernels(&parameter.element));
         Ok(Self { context, parameters: kernel.parameters().into_iter().map(typed).collect(), kernel, bound })
     }
@@ -154,12 +163,17 @@ for (name, constant) in constants {
             let (name, count) = (self.kernel.name(), self.parameters.len());
             return Err(bad_type(format!("`{name}` takes {count} arguments, not {}", arguments.len())));
         }
-        let given = self.parameters.iter().zip(arguments).map(|(parameter, object)| self.convert(parameter, &object));
+        let given =
+            self.parameters.iter().zip(arguments).map(|(parameter, object)| self.convert(parameter, &object));
         let (given, blocks) = (given.collect::<Result<Vec<_>>>()?, extents(blocks)?);
         let grid = Grid::new_3d(blocks, extents(threads)?).shared_bytes(shared_bytes);
         let launch = || {
-            let memory = || given.iter().filter_map(|given| if let Given::Memory(operand) = given { Some(operand) } else { None });
-            
+            let memory = || {
+                given
+                    .iter()
+                    .filter_map(|given| if let Given::Memory(operand) = given { Some(operand) } else { None })
+            };
+
             let views = memory().map(argument).collect::<Result<Vec<_>>>()?;
             let mut views = views.iter();
             let passed = given.iter().filter_map(|given| match given {
@@ -167,12 +181,14 @@ for (name, constant) in constants {
                 Given::Memory(_) => views.next().map(|view| &**view),
             });
             let passed: Vec<_> = passed.collect();
-            Operand::ordered(memory().chain(&self.bound), || Ok(self.context.0.launch(&self.kernel, grid, &passed)?))
+            Operand::ordered(memory().chain(&self.bound), || {
+                Ok(self.context.0.launch(&self.kernel, grid, &passed)?)
+            })
         };
         brief(py, if blocks == [1; 3] { 0 } else { self.context.host_work() }, launch)
-}
+    }
 
-/// The 32-bit registers of each thread; 0 on the host.
+    /// The 32-bit registers of each thread; 0 on the host.
     #[getter]
     fn registers(&self) -> usize {
         self.kernel.report().registers

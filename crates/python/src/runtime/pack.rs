@@ -38,7 +38,9 @@ impl Pack {
         });
         // SAFETY: the memory never moves, and the NumPy array keeps the pack alive. Rust holds no reference
         // into it, and every copy has finished when `upload` or `download` returns.
-        Ok(unsafe { PyArray1::borrow_from_array(&ArrayView1::from_shape_ptr(length, start), this.clone().into_any()) })
+        Ok(unsafe {
+            PyArray1::borrow_from_array(&ArrayView1::from_shape_ptr(length, start), this.clone().into_any())
+        })
     }
 
     fn upload(&self, py: Python<'_>) -> Result<()> {

@@ -16,13 +16,13 @@ impl Analyzer {
     fn run<T: Send>(
         &self,
         py: Python<'_>,
-status: &str,
-progress: Progress<'_, '_>,
-work: impl FnOnce(shell::Analyzer) -> std::result::Result<T, shell::Error> + Send,
+        status: &str,
+        progress: Progress<'_, '_>,
+        work: impl FnOnce(shell::Analyzer) -> std::result::Result<T, shell::Error> + Send,
     ) -> Result<T> {
         let watch = Watch::default();
         watch.show(status.to_owned());
-watch.run(py, progress, || Ok(work(self.0.clone().stop_flag(watch.stop.clone()))?))
+        watch.run(py, progress, || Ok(work(self.0.clone().stop_flag(watch.stop.clone()))?))
     }
 }
 
@@ -30,7 +30,12 @@ watch.run(py, progress, || Ok(work(self.0.clone().stop_flag(watch.stop.clone()))
 impl Analyzer {
     #[new]
     #[pyo3(signature = (*, charges=None, device="auto", memory=None, scratch=None))]
-    fn new(charges: Option<[f64; 2]>, device: &str, memory: Option<&str>, scratch: Option<PathBuf>) -> Result<Self> {
+    fn new(
+        charges: Option<[f64; 2]>,
+        device: &str,
+        memory: Option<&str>,
+        scratch: Option<PathBuf>,
+    ) -> Result<Self> {
         use shell::Analyzer as Own;
         let analyzer = with(with(Own::new(), charges, Own::charges), backend(device)?, Own::backend);
         Ok(Self(with(with(analyzer, bytes(memory)?, Own::memory), scratch, Own::scratch)))
@@ -41,8 +46,18 @@ impl Analyzer {
     }
 
     /// With whether the two have one scale of energy.
-    fn transitions<'py>(&self, py: Python<'py>, initial: &Solution, last: &Solution, op: &str, quenching: f64, progress: Progress<'_, '_>) -> Result<(Bound<'py, PyDict>, bool)> {
-        let rows = self.run(py, "transitions", progress, |analyzer| analyzer.transitions(&initial.0, &last.0, op.parse()?))?;
+    fn transitions<'py>(
+        &self,
+        py: Python<'py>,
+        initial: &Solution,
+        last: &Solution,
+        op: &str,
+        quenching: f64,
+        progress: Progress<'_, '_>,
+    ) -> Result<(Bound<'py, PyDict>, bool)> {
+        let rows = self.run(py, "transitions", progress, |analyzer| {
+            analyzer.transitions(&initial.0, &last.0, op.parse()?)
+        })?;
         let table = columns!(py, rows, row => {
             "state": row.state as i64,
             "to_state": row.to_state as i64,
@@ -56,8 +71,16 @@ impl Analyzer {
         Ok((table, initial.0.problem().shares_energy_scale(last.0.problem())))
     }
 
-    fn spectroscopic_factors<'py>(&self, py: Python<'py>, heavier: &Solution, lighter: &Solution, progress: Progress<'_, '_>) -> Result<Bound<'py, PyDict>> {
-        let rows = self.run(py, "spectroscopic factors", progress, |analyzer| analyzer.spectroscopic_factors(&heavier.0, &lighter.0))?;
+    fn spectroscopic_factors<'py>(
+        &self,
+        py: Python<'py>,
+        heavier: &Solution,
+        lighter: &Solution,
+        progress: Progress<'_, '_>,
+    ) -> Result<Bound<'py, PyDict>> {
+        let rows = self.run(py, "spectroscopic factors", progress, |analyzer| {
+            analyzer.spectroscopic_factors(&heavier.0, &lighter.0)
+        })?;
         Ok(columns!(py, rows, row => {
             "state": row.state as i64,
             "lighter_state": row.lighter_state as i64,
@@ -66,8 +89,16 @@ impl Analyzer {
         }))
     }
 
-    fn densities<'py>(&self, py: Python<'py>, initial: &Solution, last: &Solution, rank: u32, progress: Progress<'_, '_>) -> Result<Bound<'py, PyDict>> {
-        let rows = self.run(py, "densities", progress, |analyzer| analyzer.densities(&initial.0, &last.0, rank))?;
+    fn densities<'py>(
+        &self,
+        py: Python<'py>,
+        initial: &Solution,
+        last: &Solution,
+        rank: u32,
+        progress: Progress<'_, '_>,
+    ) -> Result<Bound<'py, PyDict>> {
+        let rows =
+            self.run(py, "densities", progress, |analyzer| analyzer.densities(&initial.0, &last.0, rank))?;
         Ok(columns!(py, rows, row => {
             "state": row.state as i64,
             "to_state": row.to_state as i64,
@@ -85,12 +116,14 @@ impl Analyzer {
         op: &str,
         last: (Option<String>, Option<[u32; 2]>),
         steps: usize,
-progress: Progress<'_, '_>,
+        progress: Progress<'_, '_>,
     ) -> Result<Bound<'py, PyDict>> {
         let (from, state, (daughter, hw)) = (&initial.0.get().0, initial.1, last);
         let strength = self.run(py, "Lanczos steps", progress, |analyzer| {
-            let target = from.problem().related(daughter.map_or(Ok(from.problem().nucleus()), |name| name.parse())?);
-            let target = with(target, hw, |target, [least, most]| target.excitations(least..=most)).build()?;
+            let target =
+                from.problem().related(daughter.map_or(Ok(from.problem().nucleus()), |name| name.parse())?);
+            let target =
+                with(target, hw, |target, [least, most]| target.excitations(least..=most)).build()?;
             analyzer.strength(from, state, op.parse()?, &target, steps)
         })?;
         Ok(columns!(py, strength.poles, pole => { "energy": pole.energy, "b": pole.b }))

@@ -17,7 +17,9 @@ impl Interaction {
         let mut places = [0; N];
         for (place, name) in places.iter_mut().zip(names) {
             let [only] = self.0.space().orbits_named(&name)?[..] else {
-                return Err(bad_value(format!("{name:?} names several orbits: write one like p:0f7/2 or n:0f7/2")));
+                return Err(bad_value(format!(
+                    "{name:?} names several orbits: write one like p:0f7/2 or n:0f7/2"
+                )));
             };
             *place = only;
         }
@@ -36,13 +38,22 @@ impl Interaction {
         core: Option<[u32; 2]>,
         scaling: Option<(f64, f64)>,
     ) -> Result<(Self, Vec<String>)> {
-        let lookup = with(name.map_or_else(|| Lookup::built_in(Schematic::default()), Lookup::new), space, Lookup::space);
+        let lookup = with(
+            name.map_or_else(|| Lookup::built_in(Schematic::default()), Lookup::new),
+            space,
+            Lookup::space,
+        );
         let lookup = with(lookup, core, |lookup, [protons, neutrons]| lookup.core(protons, neutrons));
         let lookup = with(lookup, scaling, |lookup, (reference_mass, power)| {
-            lookup.mass_scaling(if power == 0.0 { MassScaling::None } else { MassScaling::Power { reference_mass, power } })
+            lookup.mass_scaling(if power == 0.0 {
+                MassScaling::None
+            } else {
+                MassScaling::Power { reference_mass, power }
+            })
         });
         let mut notes = vec![];
-        let interaction = lookup.load(nucleus.map(str::parse).transpose()?, &mut |note| notes.push(note.to_owned()))?;
+        let interaction =
+            lookup.load(nucleus.map(str::parse).transpose()?, &mut |note| notes.push(note.to_owned()))?;
         Ok((Self(interaction), notes))
     }
 
@@ -60,7 +71,9 @@ impl Interaction {
     }
 
     fn orbits(&self) -> Vec<String> {
-        let name = |orbit: &shell::Orbit| format!("{}:{orbit}", if orbit.species == Species::Proton { 'p' } else { 'n' });
+        let name = |orbit: &shell::Orbit| {
+            format!("{}:{orbit}", if orbit.species == Species::Proton { 'p' } else { 'n' })
+        };
         self.0.space().orbits().iter().map(name).collect()
     }
 
@@ -81,8 +94,14 @@ impl Interaction {
     }
 
     fn elements<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
-        let rows: Vec<_> = self.0.two_body_elements().map(|(orbits, j, value)| (orbits.map(|orbit| orbit as i64 + 1), j, value)).collect();
-        Ok(columns!(py, rows, &([a, b, c, d], j, value) => { "a": a, "b": b, "c": c, "d": d, "j": i64::from(j), "value": value }))
+        let rows: Vec<_> = self
+            .0
+            .two_body_elements()
+            .map(|(orbits, j, value)| (orbits.map(|orbit| orbit as i64 + 1), j, value))
+            .collect();
+        Ok(
+            columns!(py, rows, &([a, b, c, d], j, value) => { "a": a, "b": b, "c": c, "d": d, "j": i64::from(j), "value": value }),
+        )
     }
 
     /// In the order of `elements`. If one is refused, none is set.
@@ -91,7 +110,10 @@ impl Interaction {
         if values.len() != count {
             return Err(bad_value(format!("there are {count} two-body elements, not {}", values.len())));
         }
-        self.0.two_body_elements().zip(values).try_for_each(|((orbits, j, _), value)| changed.set_two_body(orbits, j, value))?;
+        self.0
+            .two_body_elements()
+            .zip(values)
+            .try_for_each(|((orbits, j, _), value)| changed.set_two_body(orbits, j, value))?;
         self.0 = changed;
         Ok(())
     }

@@ -8,7 +8,7 @@ use numpy::{PyArray1, PyReadonlyArray1};
 use parking_lot::Mutex;
 use pyo3::prelude::*;
 
-/// The entries of a dict; any may be absent.
+/// The entries of a dict; those that are optional may be absent.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 struct Options {
@@ -20,7 +20,6 @@ struct Options {
     j: Option<String>,
     #[pyo3(default)]
     hw: Option<[u32; 2]>,
-    #[pyo3(default)]
     occupy: Vec<(String, [u32; 2])>,
     #[pyo3(default)]
     beta_cm: Option<f64>,
@@ -44,8 +43,14 @@ impl Problem {
         let space = interaction.0.space().clone();
         let mut builder = shell::Problem::builder(nucleus.parse()?, interaction.0);
         builder = with(builder, options.parity.map(|text| text.parse()).transpose()?, ProblemBuilder::parity);
-        builder = with(builder, options.m.map(|text| text.parse()).transpose()?, |builder, Doubled(m)| builder.two_m(m));
-        builder = with(builder, options.j.map(|text| text.parse().and_then(Doubled::spin)).transpose()?, ProblemBuilder::two_j);
+        builder = with(builder, options.m.map(|text| text.parse()).transpose()?, |builder, Doubled(m)| {
+            builder.two_m(m)
+        });
+        builder = with(
+            builder,
+            options.j.map(|text| text.parse().and_then(Doubled::spin)).transpose()?,
+            ProblemBuilder::two_j,
+        );
         builder = with(builder, options.hw, |builder, [least, most]| builder.excitations(least..=most));
         for (names, [least, most]) in options.occupy {
             builder = builder.occupy(&space.orbits_named(&names)?, least..=most);
@@ -87,7 +92,11 @@ impl Hamiltonian {
         })
     }
 
-    fn apply<'py>(&self, py: Python<'py>, x: PyReadonlyArray1<'py, f64>) -> Result<Bound<'py, PyArray1<f64>>> {
+    fn apply<'py>(
+        &self,
+        py: Python<'py>,
+        x: PyReadonlyArray1<'py, f64>,
+    ) -> Result<Bound<'py, PyArray1<f64>>> {
         let (x, mut y) = (x.as_slice()?, vec![0.0; x.as_slice()?.len()]);
         // The lock is taken outside the pool, whose threads may take up another product while they wait.
         let mut hamiltonian = pyo3::sync::MutexExt::lock_py_attached(&self.0, py);
@@ -96,9 +105,17 @@ impl Hamiltonian {
         Ok(PyArray1::from_vec(py, y))
     }
 
-    fn coefficients<'py>(&self, py: Python<'py>, solution: &Solution, state: usize) -> Result<Bound<'py, PyArray1<f64>>> {
+    fn coefficients<'py>(
+        &self,
+        py: Python<'py>,
+        solution: &Solution,
+        state: usize,
+    ) -> Result<Bound<'py, PyArray1<f64>>> {
         let mut hamiltonian = pyo3::sync::MutexExt::lock_py_attached(&self.0, py);
         let hamiltonian = &mut *hamiltonian;
-        Ok(PyArray1::from_vec(py, brief(py, usize::MAX, move || Ok(hamiltonian.coefficients(&solution.0, state)?))?))
+        Ok(PyArray1::from_vec(
+            py,
+            brief(py, usize::MAX, move || Ok(hamiltonian.coefficients(&solution.0, state)?))?,
+        ))
     }
 }

@@ -10,7 +10,7 @@ use pyo3::sync::MutexExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// The entries of a dict; any may be absent.
+/// The entries of a dict; those that are optional may be absent.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 struct Options<'py> {
@@ -32,7 +32,6 @@ struct Options<'py> {
     scratch: Option<PathBuf>,
     #[pyo3(default)]
     checkpoint: Option<PathBuf>,
-    #[pyo3(default = 600.0)]
     checkpoint_interval: f64,
     #[pyo3(default)]
     resume: Option<PathBuf>,
@@ -67,17 +66,29 @@ impl Solver {
         if let Some(path) = &options.checkpoint {
             deuteron::check_shell_checkpoint(path, options.resume.as_deref(), false)?;
         }
-        let mut solver = with(with(Own::new(), options.states, Own::states), options.tolerance, Own::tolerance);
-        solver = with(solver, options.precision.map(|text| text.parse()).transpose().map_err(bad_value)?, Own::precision);
-        solver = with(with(solver, options.max_iterations, Own::max_iterations), options.moments, Own::moments);
+        let mut solver =
+            with(with(Own::new(), options.states, Own::states), options.tolerance, Own::tolerance);
+        solver = with(
+            solver,
+            options.precision.map(|text| text.parse()).transpose().map_err(bad_value)?,
+            Own::precision,
+        );
+        solver =
+            with(with(solver, options.max_iterations, Own::max_iterations), options.moments, Own::moments);
         solver = with(solver, backend(options.device.as_deref().unwrap_or("auto"))?, Own::backend);
-        solver = with(with(solver, bytes(options.memory.as_deref())?, Own::memory), options.scratch, Own::scratch);
+        solver =
+            with(with(solver, bytes(options.memory.as_deref())?, Own::memory), options.scratch, Own::scratch);
         solver = with(solver, options.checkpoint, |solver, path| solver.checkpoint(path, interval));
         solver = with(solver, options.start.map(|start| start.get().0.clone()), Own::start_from);
         Ok(Self(with(solver, options.resume, Own::resume)))
     }
 
-    fn solve(&self, py: Python<'_>, problem: &Problem, progress: Progress<'_, '_>) -> Result<(Solution, Vec<String>)> {
+    fn solve(
+        &self,
+        py: Python<'_>,
+        problem: &Problem,
+        progress: Progress<'_, '_>,
+    ) -> Result<(Solution, Vec<String>)> {
         let watch = Watch::default();
         let solver = self.0.clone().stop_flag(watch.stop.clone());
         watch.run(py, progress, || watched(&watch, |report| solver.plan(&problem.0)?.run(report)))
@@ -100,7 +111,12 @@ impl Model {
         Ok(Self { model: Mutex::new(model), watch })
     }
 
-    fn solve(&self, py: Python<'_>, interaction: Interaction, progress: Progress<'_, '_>) -> Result<(Solution, Vec<String>)> {
+    fn solve(
+        &self,
+        py: Python<'_>,
+        interaction: Interaction,
+        progress: Progress<'_, '_>,
+    ) -> Result<(Solution, Vec<String>)> {
         let mut model = self.model.lock_py_attached(py);
         let model = &mut *model;
         self.watch.run(py, progress, || watched(&self.watch, |report| model.solve(interaction.0, report)))

@@ -39,12 +39,18 @@ pub struct Matrix(AnyMatrix);
 type Block = Option<[usize; 2]>;
 
 fn blocked<T: Number>(entries: BlockMatrix<T>, block: Block) -> Result<Matrix> {
-    let block = block.map_or_else(|| Ok(entries.best_block()), |[rows, columns]| BlockShape::new(rows, columns))?;
+    let block =
+        block.map_or_else(|| Ok(entries.best_block()), |[rows, columns]| BlockShape::new(rows, columns))?;
     Ok(T::wrap(Stored::Host(entries.with_block(block)?)))
 }
 
-fn from_csr<T: Number>(shape: [usize; 2], block: Block, [offsets, columns]: [&[usize]; 2], values: &Bound<'_, PyAny>) -> Result<Matrix> {
-    let values: PyReadonlyArray1<'_, T> = values.extract().map_err(PyErr::from)?;
+fn from_csr<T: Number>(
+    shape: [usize; 2],
+    block: Block,
+    [offsets, columns]: [&[usize]; 2],
+    values: &Bound<'_, PyAny>,
+) -> Result<Matrix> {
+    let values: PyReadonlyArray1<'_, T> = values.extract()?;
     let slice = values.as_slice()?;
     brief(values.py(), usize::MAX, || {
         let [rows, width] = block.unwrap_or([1, 1]);
@@ -123,14 +129,14 @@ impl Matrix {
         &self,
         options: solve::Options,
         b: &Bound<'_, PyAny>,
-start: Option<&Bound<'_, PyAny>>,
+        start: Option<&Bound<'_, PyAny>>,
         x: &Bound<'_, PyAny>,
         progress: Progress<'_, '_>,
     ) -> Result<(bool, f64, usize)> {
         if let Some(start) = start {
-    typed!(&self.0, stored => stored.copy_vector(start, x))?;
-}
-let outcome = typed!(&self.0, stored => solve::solve(stored, &options, b, x, progress))?;
+            typed!(&self.0, stored => stored.copy_vector(start, x))?;
+        }
+        let outcome = typed!(&self.0, stored => solve::solve(stored, &options, b, x, progress))?;
         Ok((outcome.converged(), outcome.residual, outcome.iterations))
     }
 }

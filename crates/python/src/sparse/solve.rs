@@ -4,8 +4,8 @@ use super::stored::{Number, Stored, operands, readable, writable};
 use crate::error::{Result, bad_value};
 use crate::runtime::Operand;
 use crate::work::{Progress, Watch};
-use deuteron_krylov::linear::{DeviceSystem, HostSystem, Method, Outcome, Solver, Step};
 use deuteron_krylov::Error;
+use deuteron_krylov::linear::{DeviceSystem, HostSystem, Method, Outcome, Solver, Step};
 use deuteron_runtime::{Stream, View};
 use deuteron_sparse::Preconditioned;
 use pyo3::prelude::*;
@@ -31,7 +31,10 @@ impl<S: ?Sized> Stoppable<'_, S> {
     }
 }
 
-impl<T, S: HostSystem<T> + ?Sized> HostSystem<T> for Stoppable<'_, S> where T: Number {
+impl<T, S: HostSystem<T> + ?Sized> HostSystem<T> for Stoppable<'_, S>
+where
+    T: Number,
+{
     fn apply(&self, x: &[T], y: &mut [T]) -> std::result::Result<(), Error> {
         self.system()?.apply(x, y)
     }
@@ -41,12 +44,20 @@ impl<T, S: HostSystem<T> + ?Sized> HostSystem<T> for Stoppable<'_, S> where T: N
     }
 }
 
-impl<T, S: DeviceSystem<T> + ?Sized> DeviceSystem<T> for Stoppable<'_, S> where T: Number {
+impl<T, S: DeviceSystem<T> + ?Sized> DeviceSystem<T> for Stoppable<'_, S>
+where
+    T: Number,
+{
     fn apply(&self, stream: &Stream, x: View<'_, T>, y: View<'_, T>) -> std::result::Result<(), Error> {
         self.system()?.apply(stream, x, y)
     }
 
-    fn precondition(&self, stream: &Stream, x: View<'_, T>, y: View<'_, T>) -> std::result::Result<(), Error> {
+    fn precondition(
+        &self,
+        stream: &Stream,
+        x: View<'_, T>,
+        y: View<'_, T>,
+    ) -> std::result::Result<(), Error> {
         self.0.precondition(stream, x, y)
     }
 }
@@ -61,14 +72,18 @@ pub fn solve<T: Number>(
     let is_named = |method: &Method| method.to_string().eq_ignore_ascii_case(&options.method);
     let method = [Method::Cg, Method::BiCgStab, Method::Gmres].into_iter().find(is_named);
     let method = method.ok_or_else(|| bad_value("the method is cg, bicgstab or gmres"))?;
-    let solver = Solver::new(method).tolerance(options.tolerance).max_iterations(options.max_iterations).restart(options.restart);
+    let solver = Solver::new(method)
+        .tolerance(options.tolerance)
+        .max_iterations(options.max_iterations)
+        .restart(options.restart);
     let (py, watch) = (b.py(), &Watch::default());
     let mut show = |step: Step| {
         if step.number.is_multiple_of(20) {
             watch.show(format!("{method} step {}: residual {:.1e}", step.number, step.residual));
         }
     };
-    let solved = |outcome: std::result::Result<Outcome, Error>| Ok(outcome.map_err(deuteron_sparse::Error::from)?);
+    let solved =
+        |outcome: std::result::Result<Outcome, Error>| Ok(outcome.map_err(deuteron_sparse::Error::from)?);
     match matrix {
         Stored::Host(a) => {
             let (b, mut x) = (readable::<T>(b)?, writable::<T>(x)?);
@@ -83,10 +98,13 @@ pub fn solve<T: Number>(
         Stored::Device(context, a) => {
             let (both @ [b, x], stream, a) = (&operands::<T>(context, b, x)?, &context.0, &**a);
             watch.run(py, progress, || {
-                let inverse = options.block_jacobi.then(|| a.block_jacobi(stream, a.block().rows())).transpose()?;
+                let inverse =
+                    options.block_jacobi.then(|| a.block_jacobi(stream, a.block().rows())).transpose()?;
                 let pair = inverse.as_ref().map(|inverse| Preconditioned::new(a, inverse));
                 let system = Stoppable(pair.as_ref().map_or(a as &dyn DeviceSystem<T>, |pair| pair), watch);
-                Operand::ordered(both, || solved(solver.solve_on(stream, &system, b.view()?, x.view()?, &mut show)))
+                Operand::ordered(both, || {
+                    solved(solver.solve_on(stream, &system, b.view()?, x.view()?, &mut show))
+                })
             })
         }
     }

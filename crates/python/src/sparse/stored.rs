@@ -43,7 +43,7 @@ pub type How = (bool, bool, usize, Complex64, Complex64);
 
 fn factor<T: Number>(value: Complex64) -> Result<T> {
     match value.im == 0.0 || matches!(T::DTYPE, Dtype::C64 | Dtype::C128) {
-        true => Ok(T::narrow(value)),
+        true => Ok(T::nearest(value)),
         false => Err(bad_type("a real matrix takes only real factors")),
     }
 }
@@ -58,8 +58,15 @@ pub fn writable<'py, T: Number>(array: &Bound<'py, PyAny>) -> Result<PyReadwrite
 }
 
 /// An input and an output on a device.
-pub fn operands<T: Number>(context: &Context, x: &Bound<'_, PyAny>, y: &Bound<'_, PyAny>) -> Result<[Operand; 2]> {
-    Ok([Operand::of(x, context)?.of_dtype(T::DTYPE)?, Operand::of(y, context)?.of_dtype(T::DTYPE)?.writable()?])
+pub fn operands<T: Number>(
+    context: &Context,
+    x: &Bound<'_, PyAny>,
+    y: &Bound<'_, PyAny>,
+) -> Result<[Operand; 2]> {
+    Ok([
+        Operand::of(x, context)?.of_dtype(T::DTYPE)?,
+        Operand::of(y, context)?.of_dtype(T::DTYPE)?.writable()?,
+    ])
 }
 
 impl<T: Number> Stored<T> {
@@ -115,7 +122,12 @@ impl<T: Number> Stored<T> {
         }
     }
 
-    pub fn apply(&self, (transposes, conjugates, vectors, alpha, beta): How, x: &Bound<'_, PyAny>, y: &Bound<'_, PyAny>) -> Result<()> {
+    pub fn apply(
+        &self,
+        (transposes, conjugates, vectors, alpha, beta): How,
+        x: &Bound<'_, PyAny>,
+        y: &Bound<'_, PyAny>,
+    ) -> Result<()> {
         let (py, how) = (x.py(), Apply::new().alpha(factor(alpha)?).beta(factor(beta)?).vectors(vectors));
         let how = match (transposes, conjugates) {
             (true, true) => how.adjoint(),
@@ -139,7 +151,9 @@ impl<T: Number> Stored<T> {
     pub fn transpose(&self, conjugates: bool) -> Result<Self> {
         Ok(match self {
             Self::Host(a) => Self::Host(if conjugates { a.adjoint() } else { a.transpose() }?),
-            Self::Device(context, a) => Self::on(context, if conjugates { a.adjoint(&context.0) } else { a.transpose(&context.0) }?),
+            Self::Device(context, a) => {
+                Self::on(context, if conjugates { a.adjoint(&context.0) } else { a.transpose(&context.0) }?)
+            }
         })
     }
 
@@ -163,14 +177,22 @@ impl<T: Number> Stored<T> {
     }
 
     pub fn combine(&self, other: &Matrix, factors: Option<[Complex64; 2]>) -> Result<Self> {
-        let factors = factors.map(|[alpha, beta]| Ok::<_, crate::error::Error>((factor(alpha)?, factor(beta)?))).transpose()?;
+        let factors = factors
+            .map(|[alpha, beta]| Ok::<_, crate::error::Error>((factor(alpha)?, factor(beta)?)))
+            .transpose()?;
         Ok(match (self, T::unwrap(other)) {
             (Self::Host(a), Some(Self::Host(b))) => {
                 Self::Host(factors.map_or_else(|| a.product(b), |(alpha, beta)| a.add(alpha, b, beta))?)
             }
             (Self::Device(context, a), Some(Self::Device(_, b))) => {
                 let stream = &context.0;
-                Self::on(context, factors.map_or_else(|| a.product(stream, b), |(alpha, beta)| a.add(stream, alpha, b, beta))?)
+                Self::on(
+                    context,
+                    factors.map_or_else(
+                        || a.product(stream, b),
+                        |(alpha, beta)| a.add(stream, alpha, b, beta),
+                    )?,
+                )
             }
             _ => return Err(bad_type("the two matrices must have one dtype and one device")),
         })

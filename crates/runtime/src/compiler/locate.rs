@@ -25,7 +25,9 @@ pub(crate) fn nvrtc() -> Candidates {
     let homes = roots(&["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"]).flat_map(in_toolkit);
     let system = ["libnvrtc.so.13", "libnvrtc.so.12"].map(PathBuf::from);
     let standard = matches(Path::new("/usr/local"), "cuda*/lib64/libnvrtc.so.1[2-9]");
-    let wheels = std::iter::once_with(|| WHEEL_FOLDERS.get().cloned().unwrap_or_else(python_path)).flatten().filter(|folder| folder.is_absolute());
+    let wheels = std::iter::once_with(|| WHEEL_FOLDERS.get().cloned().unwrap_or_else(python_path))
+        .flatten()
+        .filter(|folder| folder.is_absolute());
     let wheels = wheels.flat_map(|folder| matches(&folder, "nvidia/*/lib/libnvrtc.so.1[2-9]"));
     Box::new(homes.chain(system).chain(standard).chain(wheels))
 }

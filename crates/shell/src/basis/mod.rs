@@ -183,6 +183,28 @@ fn choose_cut(fock: &Fock) -> Result<usize, Error> {
     };
     let larger_run = |moved: usize| (few as f64 * determinants(moved)).max(determinants(states - moved));
     let room = MOST_STATES as usize - (fock.modes.len() - states);
-    let moved = (0..=states.min(room)).min_by(|&a, &b| larger_run(a).total_cmp(&larger_run(b))).unwrap_or(0);
-    Ok(if large == Species::Neutron { boundary + moved } else { boundary - moved })
+    let cut = |moved: usize| if large == Species::Neutron { boundary + moved } else { boundary - moved };
+    if !fock.is_truncated() {
+        return Ok(cut((0..=states.min(room))
+            .min_by(|&a, &b| larger_run(a).total_cmp(&larger_run(b)))
+            .unwrap_or(0)));
+    }
+
+    // Bounds can keep most modes full or empty, so the runs are counted. One grows as the other shrinks.
+    let counts_at = |moved| -> Result<_, Error> {
+        let graphs =
+            [Graph::counts(fock, 0..cut(moved))?, Graph::counts(fock, cut(moved)..fock.modes.len())?];
+        Ok(used_determinants(fock, &graphs))
+    };
+    let (mut fewest, mut most) = (0, states.min(room));
+    while fewest < most {
+        let middle = fewest.midpoint(most) + 1;
+        let counts = counts_at(middle)?;
+        (fewest, most) = if counts[1 - large.index()] <= counts[large.index()] {
+            (middle, most)
+        } else {
+            (fewest, middle - 1)
+        };
+    }
+    Ok(cut(fewest))
 }

@@ -46,7 +46,8 @@ impl Interaction {
     fn push_two_body(&self, lines: &mut Vec<String>) {
         let method = match (&self.recoil, self.scaling) {
             (Some(recoil), _) => format!("10 {:?}", recoil.hbar_omega),
-            (None, MassScaling::Power { reference_mass, power }) => format!("1 {reference_mass:?} {power:?}"),
+            // KSHELL reads the reference mass as an integer.
+            (None, MassScaling::Power { reference_mass, power }) => format!("1 {reference_mass} {power:?}"),
             (None, MassScaling::None) => "0".to_owned(),
         };
         lines.push("! two-body elements: count, method; then a, b, c, d, J, value".to_owned());

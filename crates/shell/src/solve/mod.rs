@@ -1,5 +1,6 @@
 //! From a problem to a plan, and from a plan to its solution.
 
+mod lift;
 mod model;
 mod projector;
 mod stage;
@@ -257,10 +258,13 @@ impl Plan {
         let Solver { states, scratch, .. } = &self.solver;
         let spare = self.stages.iter().map(|stage| stage.placement.spare_host_bytes).min().unwrap_or(0);
         let mut storage = Storage::new(spare, scratch);
-        let waves = match &self.solver.origin {
-            Origin::Random => vec![],
-            Origin::Solution(start) => start.waves.clone(),
-            Origin::Checkpoint(path) => Stored::open(path)?.waves_of(&self.problem, &mut storage)?,
+        let (lift, waves) = match &self.solver.origin {
+            Origin::Random => (None, vec![]),
+            Origin::Solution(start) => (None, start.waves.clone()),
+            Origin::Checkpoint(path) => {
+                let stored = Stored::open(path)?;
+                (stored.lift(), stored.waves_of(&self.problem, &mut storage)?)
+            }
         };
         let device = self.backend.device_name().to_string();
         let record = RunRecord {
@@ -268,13 +272,14 @@ impl Plan {
             tolerance: self.tolerance(),
             device,
             converged: true,
+            lift,
             ..RunRecord::default()
         };
         let mut course = Course { report, storage, waves, record, last_checkpoint: Instant::now() };
 
         let mut found = vec![];
         for (index, stage) in self.stages.iter().enumerate() {
-            let job = stage::Solve { plan: self, stage, course: &mut course };
+            let job = stage::Solve { plan: self, stage, course: &mut course, steps: 0 };
             found.extend(match kept.get(index) {
                 Some(engine) => engine.run(job)?,
                 None => self.backend.build(&stage.blueprint, &self.problem.elements)?.run(job)?,

@@ -23,15 +23,12 @@ const ISOSPIN_WEIGHT: f64 = 0.61;
 /// The random share of a vector from another result. It lets in the symmetries which that result lacks.
 const START_NOISE: f64 = 0.3;
 
-/// How far αJ² lifts the next J above the wanted one, in MeV: at first, by what factor it grows, and at most.
-const FIRST_LIFT: f64 = 4.0;
-const LIFT_GROWTH: f64 = 3.0;
-const MOST_LIFT: f64 = 1000.0;
-
 pub(super) struct Solve<'a, 'c> {
     pub plan: &'a Plan,
     pub stage: &'a Stage,
     pub course: &'a mut Course<'c>,
+    /// Taken so far in this parity.
+    pub steps: usize,
 }
 
 pub(super) struct Found {
@@ -40,7 +37,15 @@ pub(super) struct Found {
     pub wave: Wave,
 }
 
-type Set<E> = TieredVectors<<E as Engine>::Vectors>;
+/// How far an iteration goes.
+pub(super) enum Goal<'a, S> {
+    /// To the plan's tolerance, with this symmetry sharp.
+    Sharp(&'a Symmetry<'a, S>),
+    /// To this residual, in MeV.
+    Rough(f64),
+}
+
+pub(super) type Set<E> = TieredVectors<<E as Engine>::Vectors>;
 
 impl Job for Solve<'_, '_> {
     type Output = Vec<Found>;
@@ -66,12 +71,7 @@ impl Job for Solve<'_, '_> {
             |square| nearest_doubled(square, 1)
         };
         let symmetry = Symmetry::new(&j_squared, nearest_two_j, SPREAD);
-        let mut pairs = match problem.two_j() {
-            Some(two_j) if !self.plan.solver.projects(problem) && !self.is_whole(vectors) => {
-                self.converge_lifted(two_j, &mut hamiltonian, &j_squared, &symmetry, vectors, guesses)?
-            }
-            _ => self.converge(&hamiltonian, &j_squared, &symmetry, vectors, guesses)?,
-        };
+        let mut pairs = self.find(&mut hamiltonian, &j_squared, &symmetry, vectors, guesses)?;
         let count = pairs.values.len();
         let (mut excesses, spreads) = means_and_spreads(&t_excess, vectors, count)?;
         // Where H conserves isospin, only degenerate states can be mixed in it.
@@ -83,7 +83,7 @@ impl Job for Solve<'_, '_> {
             both.add(ISOSPIN_WEIGHT, &isospin);
             let both = Timed::new(engine, &both)?;
             let symmetry = Symmetry::new(&both, |value| (400.0 * value).round() as u32, SPREAD);
-            pairs = self.converge(&hamiltonian, &j_squared, &symmetry, vectors, count)?;
+            pairs = self.find(&mut hamiltonian, &j_squared, &symmetry, vectors, count)?;
             pairs.symmetry_values = means_and_spreads(&j_squared, vectors, count)?.0;
             excesses = means_and_spreads(&t_excess, vectors, count)?.0;
         }
@@ -97,8 +97,10 @@ impl Job for Solve<'_, '_> {
         (record.products, record.product_time) = (record.products + products, record.product_time + time);
         self.course.waves.retain(|wave| wave.basis.fock.parity() != self.stage.parity);
         let (mut found, two_tz) = (vec![], protons.abs_diff(neutrons));
+        let is_whole = self.is_whole(vectors);
         let wanted = |&index: &usize| {
-            problem.two_j().is_none_or(|two_j| two_j == nearest_two_j(pairs.symmetry_values[index]))
+            !is_whole
+                || problem.two_j().is_none_or(|two_j| two_j == nearest_two_j(pairs.symmetry_values[index]))
         };
         for index in (0..count).filter(wanted).take(self.stage.states) {
             let (eigenvalue, j_squared) = (pairs.values[index], pairs.symmetry_values[index]);
@@ -126,7 +128,9 @@ impl Job for Solve<'_, '_> {
                 wave: Wave { basis: basis.clone(), vector: Arc::new(vector) },
             });
         }
-        record.converged &= pairs.converged && found.len() == self.stage.states;
+        let is_of_wanted_j = |state: &Found| problem.two_j().is_none_or(|two_j| two_j == state.level.two_j);
+        self.course.record.converged &=
+            pairs.converged && found.len() == self.stage.states && found.iter().all(is_of_wanted_j);
         self.course.waves.extend(found.iter().map(|state| state.wave.clone()));
         Ok(found)
     }
@@ -166,43 +170,27 @@ impl Solve<'_, '_> {
         self.eigensolver(self.stage.states).basis_size(vectors) == vectors.dimension()
     }
 
-    /// Finds the states of one J as the lowest of H + αJ², which at M = J lifts every other J.
-    /// A large α widens the spectrum and slows the iteration, so it grows only until it is enough.
-    fn converge_lifted<E: Engine>(
+    fn find<E: Engine>(
         &mut self,
-        two_j: u32,
         hamiltonian: &mut Timed<'_, E>,
         j_squared: &Timed<'_, E>,
         symmetry: &Symmetry<'_, Timed<'_, E>>,
         vectors: &mut Set<E>,
-        mut guesses: usize,
+        guesses: usize,
     ) -> Result<Eigenpairs, Error> {
-        let (problem, mut lift) = (&self.plan.problem, FIRST_LIFT);
-        loop {
-            let mut lifted = problem.elements.clone();
-            lifted.add(lift / f64::from(two_j + 2), &Elements::j_squared(problem.interaction().space()));
-            hamiltonian.reload(&lifted)?;
-            let mut pairs = self.converge(hamiltonian, j_squared, symmetry, vectors, guesses)?;
-            let (count, finished) = (pairs.values.len(), pairs.converged);
-            hamiltonian.reload(&problem.elements)?;
-            (pairs.values, pairs.residuals) = means_and_spreads(hamiltonian, vectors, count)?;
-            let all_wanted = pairs.symmetry_values.iter().all(|&value| value < square(two_j) + 1.0);
-            pairs.converged &=
-                all_wanted && pairs.residuals.iter().all(|&norm| norm <= self.plan.tolerance());
-            lift *= LIFT_GROWTH;
-            if pairs.converged || !finished || lift > MOST_LIFT {
-                return Ok(pairs);
+        match self.plan.problem.two_j() {
+            Some(two_j) if !self.plan.solver.projects(&self.plan.problem) && !self.is_whole(vectors) => {
+                self.converge_lifted(two_j, hamiltonian, j_squared, symmetry, vectors, guesses)
             }
-            // A state of another J is an eigenvector for every α, and would stay.
-            guesses = if all_wanted { count } else { 0 };
+            _ => self.converge(hamiltonian, j_squared, Goal::Sharp(symmetry), vectors, guesses),
         }
     }
 
-    fn converge<E: Engine>(
+    pub(super) fn converge<E: Engine>(
         &mut self,
         hamiltonian: &Timed<'_, E>,
         j_squared: &Timed<'_, E>,
-        symmetry: &Symmetry<'_, Timed<'_, E>>,
+        goal: Goal<'_, Timed<'_, E>>,
         vectors: &mut Set<E>,
         mut guesses: usize,
     ) -> Result<Eigenpairs, Error> {
@@ -220,8 +208,14 @@ impl Solve<'_, '_> {
                 )
             });
         let solver = self.eigensolver(count);
-        let mut watch =
-            Watch { plan, stage, course: self.course, projector: projector.as_ref(), steps: 0, ending: None };
+        let mut watch = Watch {
+            plan,
+            stage,
+            course: self.course,
+            projector: projector.as_ref(),
+            steps: self.steps,
+            ending: None,
+        };
         loop {
             if let Some(projector) = &projector {
                 // Where all states of this J fit, their span is the answer; iterating would only breed rounding.
@@ -236,12 +230,15 @@ impl Solve<'_, '_> {
                 guesses = start;
             }
             let steps_left = plan.solver.max_iterations.saturating_sub(watch.steps);
-            let pairs = solver.clone().max_iterations(steps_left).guesses(guesses).solve_with_symmetry(
-                &Confined(hamiltonian, projector.as_ref()),
-                symmetry,
-                vectors,
-                &mut watch,
-            )?;
+            let (solver, operator) = (
+                solver.clone().max_iterations(steps_left).guesses(guesses),
+                Confined(hamiltonian, projector.as_ref()),
+            );
+            let pairs = match goal {
+                Goal::Sharp(symmetry) => solver.solve_with_symmetry(&operator, symmetry, vectors, &mut watch),
+                Goal::Rough(tolerance) => solver.tolerance(tolerance).solve(&operator, vectors, &mut watch),
+            }?;
+            self.steps = watch.steps;
             if let Some(error) = watch.ending {
                 return Err(error);
             }

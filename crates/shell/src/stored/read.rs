@@ -125,6 +125,10 @@ impl Stored {
         }
     }
 
+    pub fn lift(&self) -> Option<f64> {
+        self.header.run.lift.filter(|lift| (1.0..1e6).contains(lift))
+    }
+
     /// The vectors, provided that they belong to this very problem.
     pub fn waves_of(mut self, problem: &Problem, storage: &mut Storage) -> Result<Vec<Wave>, Error> {
         match self.problem.difference(problem) {

@@ -80,7 +80,8 @@ def _plain(options: Mapping[str, Any], known: type) -> dict[str, Any]:
     """The options that were given, in the forms that the compiled half takes."""
     if unknown := options.keys() - known.__annotations__.keys():
         raise TypeError(f"unexpected keyword {min(unknown)!r}: there are {', '.join(known.__annotations__)}")
-    plain = {name: value for name, value in options.items() if value is not None}
+    plain: dict[str, Any] = {"checkpoint_interval": 600}
+    plain |= {name: value for name, value in options.items() if value is not None}
     plain |= {name: str(plain[name]) for name in ("parity", "m", "j", "memory") if name in plain}
     if "hw" in plain:
         plain["hw"] = pair(plain["hw"])
