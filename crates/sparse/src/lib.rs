@@ -1,10 +1,62 @@
-//! Block-sparse matrices of any block shape, on GPUs and CPUs.
+//! Block-sparse matrices of any block shape up to 32×32, on GPUs and CPUs.
+//!
+//! - [`BlockMatrix`] is a matrix in main memory, of `f32`, `f64` or complex numbers. Its [`BlockShape`] is a
+//!   run-time value, and its [`Pattern`] says which blocks it stores. [`TypedMatrix`] puts the shape in the type.
+//! - [`DeviceMatrix`] is the same on a GPU, with kernels that are compiled for its shape.
+//! - [`Apply`] describes y = α op(A) x + β y. [`ProductPlan`] and [`DeviceProductPlan`] repeat the product of
+//!   two sparse matrices.
+//! - Both matrices are operators for the solvers of `deuteron-krylov`, alone or [`Preconditioned`].
+//! - [`files`] reads and writes Matrix Market and `.npy`.
+//!
+//! ```
+//! use deuteron_runtime::Device;
+//! use deuteron_sparse::{Apply, BlockMatrix, DeviceMatrix};
+//!
+//! let entries = [(0, 0, 1.0), (1, 2, 2.0), (3, 4, 3.0)];
+//! let a = BlockMatrix::from_triplets([4, 5], "2x3".parse()?, entries)?;
+//! assert_eq!(a.multiply(&[1.0; 5])?, [1.0, 2.0, 0.0, 3.0]);
+//!
+//! let stream = Device::best()?.stream()?;
+//! let (a, x) = (DeviceMatrix::upload(&stream, &a)?, stream.buffer_from(&[1.0; 4])?);
+//! let y = a.multiply_with(&stream, Apply::new().transposed().alpha(2.0), &x)?;
+//! assert_eq!(stream.to_vec(&y)?, [2.0, 0.0, 4.0, 0.0, 6.0]);
+//! # Ok::<(), deuteron_sparse::Error>(())
+//! ```
+//!
+//! `docs/sparse.md` is the guide.
 
-/// What can go wrong.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The device failed.
-    #[error(transparent)]
-    Device(#[from] deuteron_runtime::Error),
-}
+pub mod bench;
+pub mod files;
+
+mod apply;
+mod assemble;
+mod blocking;
+mod cpu;
+mod error;
+mod gpu;
+mod interop;
+mod jacobi;
+mod matrix;
+mod memory;
+mod operators;
+mod pattern;
+mod shape;
+mod tasks;
+mod typed;
+
+pub use apply::Apply;
+pub use blocking::Blocking;
+pub use cpu::{ProductPlan, Scalar};
+pub use deuteron_krylov::{Complex32, Complex64};
+pub use error::{Error, Result};
+pub use gpu::{DeviceMatrix, DeviceProductPlan};
+pub use matrix::BlockMatrix;
+pub use operators::Preconditioned;
+pub use pattern::Pattern;
+pub use shape::BlockShape;
+pub use typed::{Block, TypedMatrix};
+
+/// Runs the code of the guide.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/sparse.md")]
+struct Guide;

@@ -1,0 +1,126 @@
+//! Matrix Market files in every field, symmetry and layout, and NumPy's `.npy` arrays.
+//!
+//! ```
+//! use deuteron_sparse::files::MatrixFile;
+//!
+//! let text = "%%MatrixMarket matrix coordinate real symmetric\n2 2 1\n2 1 1.5D+02\n";
+//! let matrix = MatrixFile::parse("example", text.as_bytes())?.to_sparse::<f64>()?;
+//! assert_eq!(matrix.get(0, 1), 150.0);
+//! # Ok::<(), deuteron_sparse::Error>(())
+//! ```
+
+mod entries;
+mod header;
+mod npy;
+mod text;
+mod write;
+
+pub use header::{Field, Symmetry};
+pub use write::{write_dense, write_npy, write_sparse};
+
+use crate::{BlockMatrix, BlockShape, Complex64, Error, Result, Scalar, memory};
+use header::Header;
+use std::io::Read;
+use std::path::Path;
+
+/// A matrix as a file holds it.
+#[derive(Clone, Debug)]
+pub struct MatrixFile {
+    header: Header,
+    /// The row and column of each value, unless the file is dense.
+    places: Vec<[u32; 2]>,
+    /// A complex value takes two. Dense ones run down each column, within the triangle that the symmetry
+    /// stores.
+    parts: Vec<f64>,
+    is_vector: bool,
+}
+
+impl MatrixFile {
+    /// Reads a file of either format, whatever its name.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let failed = |source| Error::Read { path: path.to_owned(), source };
+        let mut file = std::fs::File::open(path).map_err(failed)?;
+        // The bytes, and the numbers made of them.
+        memory::check("reading the file", 3 * u128::from(file.metadata().map_err(failed)?.len()))?;
+        let (name, mut bytes) = (path.display().to_string(), vec![]);
+        // What is no matrix is refused by its start, however long it is.
+        file.by_ref().take(header::BANNER_BYTES).read_to_end(&mut bytes).map_err(failed)?;
+        if !bytes.starts_with(npy::MAGIC) {
+            header::find_banner(&text::Text::new(&name, &bytes))?;
+        }
+        file.read_to_end(&mut bytes).map_err(failed)?;
+        Self::parse(&name, &bytes)
+    }
+
+    /// The same from a file's contents. Errors call it `name`.
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
+        if bytes.starts_with(npy::MAGIC) {
+            npy::parse(name, bytes)
+        } else {
+            entries::parse(&text::Text::new(name, bytes))
+        }
+    }
+
+    /// Its rows and columns. A one-dimensional array is a column.
+    pub fn shape(&self) -> [usize; 2] {
+        self.header.shape
+    }
+
+    /// Whether it is an array of all values, not a list of entries.
+    pub fn is_dense(&self) -> bool {
+        self.header.is_dense
+    }
+
+    /// Whether it is a one-dimensional `.npy` array.
+    pub fn is_vector(&self) -> bool {
+        self.is_vector
+    }
+
+    /// The kind of its numbers.
+    pub fn field(&self) -> Field {
+        self.header.field
+    }
+
+    /// The symmetry that it declares.
+    pub fn symmetry(&self) -> Symmetry {
+        self.header.symmetry
+    }
+
+    /// The matrix in 1×1 blocks, with its symmetry expanded and repeated entries added. Listed zeros are
+    /// entries, and the zeros of a dense file are not.
+    pub fn to_sparse<T: Scalar>(&self) -> Result<BlockMatrix<T>> {
+        let count = self.parts.len() / self.field().parts()
+            * if self.symmetry() == Symmetry::General { 1 } else { 2 };
+        memory::check(
+            "the matrix",
+            24 * self.shape()[0] as u128 + (28 + 2 * size_of::<T>() as u128) * count as u128,
+        )?;
+        let entries = self.entries()?.filter(|entry| !self.is_dense() || entry.2 != T::ZERO);
+        BlockMatrix::from_triplets(self.shape(), BlockShape::SCALAR, entries)
+    }
+
+    /// All its values, row by row.
+    pub fn to_dense<T: Scalar>(&self) -> Result<Vec<T>> {
+        let [rows, columns] = self.shape();
+        let mut values = memory::zeros::<T>("the dense matrix", rows as u128 * columns as u128)?;
+        self.entries()?.for_each(|(row, column, value)| values[row * columns + column] += value);
+        Ok(values)
+    }
+
+    fn entries<T: Scalar>(&self) -> Result<impl Iterator<Item = (usize, usize, T)>> {
+        let Header { shape, field, symmetry, is_dense, .. } = self.header;
+        if field == Field::Complex && !T::IS_COMPLEX {
+            return Err(Error::Complex);
+        }
+        let columns = if is_dense && !self.parts.is_empty() { shape[1] } else { 0 };
+        let dense = (0..columns)
+            .flat_map(move |column| (symmetry.first_row(column)..shape[0]).map(move |row| [row, column]));
+        let places = self.places.iter().map(|place| place.map(|index| index as usize)).chain(dense);
+        Ok(places.zip(self.parts.chunks(field.parts())).flat_map(move |([row, column], parts)| {
+            let value = T::nearest(Complex64::new(parts[0], parts.get(1).copied().unwrap_or(0.0)));
+            let mirrored = symmetry.mirror(value).filter(|_| row != column).map(|value| (column, row, value));
+            std::iter::once((row, column, value)).chain(mirrored)
+        }))
+    }
+}

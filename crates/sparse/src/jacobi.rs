@@ -1,0 +1,102 @@
+//! The block-Jacobi preconditioner: the inverses of the diagonal blocks, as a matrix of their own.
+
+use crate::gpu::{Recipe, THREADS};
+use crate::shape::Frame;
+use crate::{BlockMatrix, BlockShape, Complex64, DeviceMatrix, Error, Pattern, Result, Scalar};
+use deuteron_runtime::{Grid, Stream};
+use rayon::prelude::*;
+use std::ops::Range;
+
+/// The block-diagonal pattern that goes with a square matrix.
+fn diagonal(frame: Frame, size: usize) -> Result<Pattern> {
+    let frame = Frame::new([frame.order()?; 2], BlockShape::new(size, size)?)?;
+    let count = frame.block_rows();
+    Pattern::new(frame.shape, frame.block, (0..=count).collect(), (0..count as u32).collect())
+}
+
+fn rows_of(block: usize, size: usize, order: usize) -> Range<usize> {
+    block * size..order.min((block + 1) * size)
+}
+
+/// A pivot is rounding error if it is this small beside both its row and its column.
+fn tolerance<T: Scalar>(size: usize) -> f64 {
+    size as f64 * T::EPSILON
+}
+
+impl<T: Scalar> BlockMatrix<T> {
+    /// The inverses of the `size` × `size` blocks on the diagonal, whatever blocks the matrix is stored in.
+    /// The last one is smaller if `size` does not divide the order.
+    pub fn block_jacobi(&self, size: usize) -> Result<Self> {
+        let (mut inverses, order) = (Self::zeros(diagonal(self.pattern.frame(), size)?)?, self.shape()[0]);
+        let blocks = inverses.values_mut().par_chunks_mut(size * size).enumerate().with_min_len(256);
+        let singular = blocks.find_map_first(|(block, inverse)| {
+            let rows = rows_of(block, size, order);
+            let line = |row| rows.clone().map(move |column| self.get(row, column).widen());
+            let mut values: Vec<_> = rows.clone().flat_map(line).collect();
+            if invert(&mut values, rows.len(), tolerance::<T>(size)).is_none() {
+                return Some(rows);
+            }
+            for (to, from) in inverse.chunks_mut(size).zip(values.chunks(rows.len())) {
+                to.iter_mut().zip(from).for_each(|(to, &from)| *to = T::nearest(from));
+            }
+            None
+        });
+        singular.map_or(Ok(inverses), |rows| Err(Error::SingularBlock { rows }))
+    }
+}
+
+/// Gauss–Jordan elimination in place, with pivots chosen relative to their rows.
+fn invert(a: &mut [Complex64], size: usize, tolerance: f64) -> Option<()> {
+    let (mut row_sizes, mut column_sizes) = ([0f64; BlockShape::MAX], [0f64; BlockShape::MAX]);
+    for (place, value) in a.iter().enumerate() {
+        row_sizes[place / size] = row_sizes[place / size].max(value.l1_norm());
+        column_sizes[place % size] = column_sizes[place % size].max(value.l1_norm());
+    }
+    let mut pivots = [0; BlockShape::MAX];
+    for k in 0..size {
+        let merit = |row: usize| a[row * size + k].l1_norm() / row_sizes[row];
+        let best = (k..size).reduce(|best, row| if merit(row) > merit(best) { row } else { best })?;
+        (a[best * size + k].l1_norm() > tolerance * row_sizes[best].min(column_sizes[k])).then_some(())?;
+        (pivots[k], row_sizes[best]) = (best, row_sizes[k]);
+        (0..size).for_each(|column| a.swap(k * size + column, best * size + column));
+        let inverse = std::mem::replace(&mut a[k * size + k], Complex64::ONE).finv();
+        a[k * size..][..size].iter_mut().for_each(|value| *value *= inverse);
+        for row in (0..size).filter(|&row| row != k) {
+            let factor = std::mem::take(&mut a[row * size + k]);
+            for column in 0..size {
+                a[row * size + column] -= factor * a[k * size + column];
+            }
+        }
+    }
+    for k in (0..size).rev() {
+        a.chunks_mut(size).for_each(|row| row.swap(k, pivots[k]));
+    }
+    Some(())
+}
+
+impl<T: Scalar> DeviceMatrix<T> {
+    /// [`BlockMatrix::block_jacobi`], computed on the device from the values there.
+    pub fn block_jacobi(&self, stream: &Stream, size: usize) -> Result<Self> {
+        let (structure, order) = (&self.structure, self.shape()[0]);
+        let inverses = Self::zeros(stream, &diagonal(structure.frame, size)?)?;
+        let (singular, tolerance) = (stream.buffer_from(&[u32::MAX])?, tolerance::<T>(size));
+        stream.launch(
+            &self.kernel(Recipe::Jacobi { block: self.block(), size }, 0)?,
+            Grid::covering(order.div_ceil(size), THREADS),
+            &[
+                &structure.offsets,
+                &structure.columns.buffer,
+                &self.values(),
+                &order,
+                &T::ONE,
+                &tolerance,
+                &inverses.values(),
+                &singular,
+            ],
+        )?;
+        match stream.to_vec(&singular)?[0] {
+            u32::MAX => Ok(inverses),
+            block => Err(Error::SingularBlock { rows: rows_of(block as usize, size, order) }),
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Block-Jacobi, and the solvers on these matrices.
+
+use crate::dense::{Dense, Random};
+use crate::{block, message, stream};
+use deuteron_krylov::linear::{Method, Solver};
+use deuteron_krylov::{Davidson, DeviceVectors, HostVectors, Precision};
+use deuteron_runtime::Stream;
+use deuteron_sparse::*;
+
+fn distance<T: Scalar>(a: &[T], b: &[T]) -> f64 {
+    a.iter().zip(b).map(|(&a, &b)| (a - b).widen().norm_sqr()).sum::<f64>().sqrt()
+}
+
+fn block_jacobi<T: Scalar>(
+    stream: Option<&Stream>,
+    a: &BlockMatrix<T>,
+    size: usize,
+) -> Result<BlockMatrix<T>> {
+    let Some(stream) = stream else { return a.block_jacobi(size) };
+    DeviceMatrix::upload(stream, a)?.block_jacobi(stream, size)?.download(stream)
+}
+
+fn check_block_jacobi(stream: Option<&Stream>) {
+    // The diagonal is zero, so every block needs pivots. The last block is smaller, and the storage is
+    // another.
+    let random = &mut Random(5);
+    let dense =
+        Dense::from_fn([11, 11], |row, column| if row == column { Complex64::ZERO } else { random.number() });
+    let diagonal = |dense: &Dense<_>| {
+        Dense::from_fn(
+            [11, 11],
+            |row, column| if row / 4 == column / 4 { dense.at(row, column) } else { Complex64::ZERO },
+        )
+    };
+    let inverse = block_jacobi(stream, &dense.blocked(block("2x3")), 4).unwrap();
+    let identity = Dense::from_fn([11, 11], |row, column| f64::from(row == column).into());
+    assert!(distance(&Dense::of(&inverse).times(&diagonal(&dense)).values, &identity.values) < 1e-13);
+
+    let with_second_block = |values: [f64; 9]| {
+        let first = [1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0];
+        let a = BlockMatrix::from_blocks([6, 6], block("3"), &[[0, 0], [1, 1]], &[first, values].concat())
+            .unwrap();
+        block_jacobi(stream, &a, 3)
+    };
+    for singular in [[0.0; 9], [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]] {
+        assert_eq!(
+            message(with_second_block(singular)),
+            "the diagonal block of rows 4 to 6 (counting from 1) is singular"
+        );
+    }
+    // Units that differ widely make no block singular.
+    let scaled = with_second_block([1.0, 1e-30, 0.0, 1.0, 2e-30, 0.0, 0.0, 0.0, 1e30]).unwrap();
+    assert!((scaled.get(4, 4) / 1e30 - 1.0).abs() < 1e-15);
+    assert!(matches!(
+        block_jacobi(stream, &random.dense::<f64>([2, 3]).blocked(block("1")), 1),
+        Err(Error::NotSquare(_))
+    ));
+}
+
+/// A definite system whose rows differ in scale, which block-Jacobi must undo for so few steps to suffice.
+fn check_systems<T: Scalar>(stream: Option<&Stream>, tolerance: f64) {
+    let (order, random) = (50, &mut Random(8));
+    let coupling = random.sparse::<T>([order, order], block("3"));
+    let coupling = coupling.add(T::ONE, &coupling.adjoint(), T::ONE);
+    let dense = Dense::from_fn([order, order], |row, column| {
+        let scale = T::nearest(f64::from(1 << (row % 5 + column % 5)).into());
+        scale * (coupling.at(row, column) + T::nearest((200.0 * f64::from(row == column)).into()))
+    });
+    let (a, exact) = (dense.blocked(block("3")), random.dense([order, 1]));
+    let b = dense.times(&exact).values;
+    for method in [Method::Cg, Method::BiCgStab, Method::Gmres] {
+        let (solver, mut x) =
+            (Solver::new(method).tolerance(tolerance).max_iterations(20), vec![T::ZERO; order]);
+        let outcome = if let Some(stream) = stream {
+            let a = DeviceMatrix::upload(stream, &a).unwrap();
+            let inverse = a.block_jacobi(stream, 3).unwrap();
+            let [b, solution] = [&b, &x].map(|values| stream.buffer_from(values).unwrap());
+            let outcome = solver.solve_on(
+                stream,
+                &Preconditioned::new(&a, &inverse),
+                b.view(),
+                solution.view(),
+                &mut |_| {},
+            );
+            stream.download(&solution, &mut x).unwrap();
+            outcome
+        } else {
+            solver.solve(&Preconditioned::new(&a, &a.block_jacobi(3).unwrap()), &b, &mut x, &mut |_| {})
+        };
+        assert!(outcome.as_ref().unwrap().converged(), "{method}: {outcome:?}");
+        assert!(distance(&x, &exact.values) < 1e4 * tolerance, "{method}");
+    }
+}
+
+/// The second difference on a line, whose eigenvalues are 2 − 2 cos(kπ/(n + 1)).
+fn check_eigenvalues(stream: Option<&Stream>) {
+    let order = 50;
+    let chain = Dense::from_fn([order, order], |row, column| [2.0, -1.0, 0.0][row.abs_diff(column).min(2)])
+        .blocked(block("3"));
+    let solver = Davidson::new(2).tolerance(1e-8);
+    let count = solver.preferred_vectors(order);
+    let pairs = match stream {
+        None => solver.solve(&chain, &mut HostVectors::new(order, count).unwrap(), &mut ()),
+        Some(stream) => {
+            let mut vectors = DeviceVectors::new(stream.device(), order, count, Precision::Double).unwrap();
+            solver.solve(&DeviceMatrix::upload(stream, &chain).unwrap(), &mut vectors, &mut ())
+        }
+    };
+    let exact = [1.0, 2.0].map(|k| 2.0 - 2.0 * (k * std::f64::consts::PI / 51.0).cos());
+    assert!(distance(&pairs.unwrap().values, &exact) < 1e-12);
+}
+
+fn check(stream: Option<&Stream>) {
+    check_block_jacobi(stream);
+    check_systems::<f64>(stream, 1e-12);
+    check_systems::<Complex32>(stream, 2e-6);
+    check_eigenvalues(stream);
+}
+
+#[test]
+fn solvers_in_main_memory() {
+    check(None);
+}
+
+#[test]
+fn solvers_in_emulation() {
+    check(Some(&stream("emulated")));
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn solvers_on_cuda() {
+    check(Some(&stream("cuda")));
+}
