@@ -1,17 +1,42 @@
 //! `deuteron sparse`.
 
-use crate::failure::Failure;
+mod info;
+mod multiply;
+mod operands;
+mod solve;
+
+use crate::failure::{CANNOT_BE_DONE, Failure, OTHER, device_status};
 use crate::output::Output;
 use deuteron_runtime::DeviceName;
+use deuteron_sparse::Error;
+
+pub use operands::{Backend, Precision};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Describe a matrix, and find its best block shape
+    Info(info::Options),
+    /// Multiply a matrix by a vector, a dense matrix or a sparse one
+    #[command(after_help = "Example:\n  deuteron sparse multiply A.mtx x.npy --block 2x3 --out y.npy")]
+    Multiply(multiply::Options),
+    /// Solve A x = b by a Krylov method with block-Jacobi
+    #[command(after_help = "Example:\n  deuteron sparse solve A.mtx b.mtx --tolerance 1e-10 --out x.mtx")]
+    Solve(solve::Options),
+}
 
-pub fn run(command: &Command, _: Option<DeviceName>, _: Output) -> Result<(), Failure> {
-    match *command {}
+pub fn run(command: &Command, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+    match command {
+        Command::Info(options) => info::run(options, device, output),
+        Command::Multiply(options) => multiply::run(options, device, output),
+        Command::Solve(options) => solve::run(options, device, output),
+    }
 }
 
 /// The exit status of a failure.
-pub fn status(_: &deuteron_sparse::Error) -> u8 {
-    crate::failure::OTHER
+pub fn status(error: &Error) -> u8 {
+    match error {
+        Error::Device(error) | Error::Solver(deuteron_krylov::Error::Device(error)) => device_status(error),
+        Error::Solver(deuteron_krylov::Error::Operator(error)) => error.downcast_ref().map_or(OTHER, status),
+        _ => CANNOT_BE_DONE,
+    }
 }

@@ -32,7 +32,8 @@ fn program<T: Scalar>() -> Program {
 }
 
 impl Solver {
-    /// Solves A x = b on the stream's device, starting from the x given. `progress` is called after each step.
+    /// Solves A x = b on the stream's device, starting from the x given. `progress` is called after each
+    /// step.
     pub fn solve_on<T: Scalar>(
         &self,
         stream: &Stream,
