@@ -32,7 +32,8 @@ axes = [
   { name = "energy_eV", min = 1e3, max = 1e5, bins = 10, logarithmic = true },
 ]
 "#;
-const MARKERS: &str = "id,R_m,phi_rad,Z_m,energy_eV,pitch\n4,1.9,0,0,8e4,-0.8\n5,1.8,0,0.1,8e4,0.3\n9,2.2,0,0,9e4,0.6\n";
+const MARKERS: &str =
+    "id,R_m,phi_rad,Z_m,energy_eV,pitch\n4,1.9,0,0,8e4,-0.8\n5,1.8,0,0.1,8e4,0.3\n9,2.2,0,0,9e4,0.6\n";
 
 /// With the case and its markers in a folder of their own.
 fn workspace(case: &str) -> Workspace {
@@ -46,19 +47,35 @@ fn workspace(case: &str) -> Workspace {
 #[test]
 fn a_case_runs_and_is_stored_and_drawn() {
     let workspace = workspace(CASE);
-    let result = document(&mut workspace.command("orbit run in/case.toml --out result --each-marker --device cpu"));
+    let result =
+        document(&mut workspace.command("orbit run in/case.toml --out result --each-marker --device cpu"));
     assert_eq!(result["ended"], serde_json::json!({ "time": 0, "energy": 2, "wall": 1, "aborted": 0 }));
     let markers = list(&result["each_marker"]);
-    assert!(result["device"] == "cpu" && result["markers"] == 3 && markers[2]["id"] == 9 && markers[2]["end"] == "wall");
+    assert!(
+        result["device"] == "cpu"
+            && result["markers"] == 3
+            && markers[2]["id"] == 9
+            && markers[2]["end"] == "wall"
+    );
     let times: Vec<f64> = markers.iter().map(|marker| real(&marker["time_s"])).collect();
     assert!((real(&result["slowing_down_time_s"]["mean"]) - (times[0] + times[1]) / 2.0).abs() < 1e-15);
-    assert!((real(&result["slowing_down_time_s"]["standard_error"]) - (times[0] - times[1]).abs() / 2.0).abs() < 1e-15);
+    assert!(
+        (real(&result["slowing_down_time_s"]["standard_error"]) - (times[0] - times[1]).abs() / 2.0).abs()
+            < 1e-15
+    );
     assert!((real(&result["time_in_distribution_s"]) - real(&result["steps"]) * 2e-8).abs() < 1e-15);
     assert!(real(&markers[0]["R_min_m"]) < 1.7 && real(&markers[0]["energy_eV"]) < 1e4);
 
     document(&mut workspace.command("orbit plot result --out all.svg"));
     let picture = workspace.text("all.svg");
-    for title in ["Orbits over flux surfaces", "Distribution over R and Z", "log₁₀ Energy", "Heating", "Wall load", "id 9"] {
+    for title in [
+        "Orbits over flux surfaces",
+        "Distribution over R and Z",
+        "log₁₀ Energy",
+        "Heating",
+        "Wall load",
+        "id 9",
+    ] {
         assert!(picture.contains(title), "{title}");
     }
     document(&mut workspace.command("orbit plot result --out one.png --show energy_eV,R_m"));
@@ -68,7 +85,7 @@ fn a_case_runs_and_is_stored_and_drawn() {
         ("run in/case.toml --checkpoint result --force", "finished result"),
         ("run in/case.toml --out new --checkpoint in/../new", "different files"),
         ("run in/case.toml --resume", "--resume needs"),
-        ("run in/case.toml --out new --resume", "cannot read new.checkpoint"),
+        ("run in/case.toml --out new --resume absent", "cannot read absent"),
         ("run in/markers.csv", "line 1"),
         ("run --device cuda:99", "cuda:99"),
         ("plot in/case.toml --out new.svg", "no deuteron orbit result"),
@@ -85,11 +102,19 @@ fn a_case_runs_and_is_stored_and_drawn() {
 #[test]
 fn the_built_in_case_prints_and_balances_its_power() {
     let workspace = Workspace::new();
-    std::fs::write(workspace.path("case.toml"), finish(&mut workspace.command("orbit run --print-case"), 0).stdout).unwrap();
+    std::fs::write(
+        workspace.path("case.toml"),
+        finish(&mut workspace.command("orbit run --print-case"), 0).stdout,
+    )
+    .unwrap();
     let result = document(&mut workspace.command("orbit run case.toml"));
     let part = |name: &str| real(&result["energy_J"][name]);
-    assert!(list(&result["warnings"]).is_empty() && result["time_followed_s"] == result["time_in_distribution_s"]);
-    assert!(((part("to_electrons") + part("to_ions") + part("to_wall") + part("left")) / 2e6 - 1.0).abs() < 0.03);
+    assert!(
+        list(&result["warnings"]).is_empty() && result["time_followed_s"] == result["time_in_distribution_s"]
+    );
+    assert!(
+        ((part("to_electrons") + part("to_ions") + part("to_wall") + part("left")) / 2e6 - 1.0).abs() < 0.03
+    );
 }
 
 #[test]
@@ -97,7 +122,9 @@ fn the_built_in_case_prints_and_balances_its_power() {
 fn a_run_that_is_killed_again_and_again_writes_the_same_file() {
     let workspace = workspace(&CASE.replace("5e21", "1e20").replace("2e-8", "5e-9"));
     let run = |options: &str| workspace.command(&format!("orbit run in/case.toml --device cpu {options}"));
-    for (signal, options, status) in [("-KILL", "", None), ("-TERM", "--resume", Some(1)), ("-INT", "--resume --threads 1", Some(1))] {
+    for (signal, options, status) in
+        [("-KILL", "", None), ("-TERM", "--resume", Some(1)), ("-INT", "--resume --threads 1", Some(1))]
+    {
         let mut command = run(&format!("--out resumed --batch 2 --checkpoint-interval 0 {options}"));
         let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
         let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
@@ -108,7 +135,7 @@ fn a_run_that_is_killed_again_and_again_writes_the_same_file() {
     }
     assert!(refusal(&mut run("--out resumed")).contains("--resume continues"));
     document(&mut run("--out resumed --resume"));
-    document(&mut run("--out whole"));
+    document(&mut run("--out whole --resume"));
     let [resumed, whole] = ["resumed", "whole"].map(|name| std::fs::read(workspace.path(name)).unwrap());
     assert!(resumed == whole && !workspace.path("resumed.checkpoint").exists());
 }
@@ -117,15 +144,21 @@ fn a_run_that_is_killed_again_and_again_writes_the_same_file() {
 fn the_benchmark_takes_every_step() {
     let result = document(&mut crate::deuteron("bench orbit --device emulated --markers 5 --steps 20"));
     assert_eq!(list(&result["results"]).len(), 4);
-    assert!(list(&result["results"]).iter().all(|row| row["steps"] == 100 && real(&row["steps_per_s"]) > 0.0));
+    assert!(
+        list(&result["results"]).iter().all(|row| row["steps"] == 100 && real(&row["steps_per_s"]) > 0.0)
+    );
 }
 
 #[test]
 #[ignore = "needs DEUTERON_REFERENCE_DATA"]
 fn reference_data_field_gives_each_point() {
-    let mut command = crate::deuteron("orbit field orbit/diiid_145419_efit.geqdsk --at 1.889,0.089 --at 2.072,-0.42");
+    let mut command =
+        crate::deuteron("orbit field orbit/diiid_145419_efit.geqdsk --at 1.889,0.089 --at 2.072,-0.42");
     let result = document(command.current_dir(std::env::var_os("DEUTERON_REFERENCE_DATA").unwrap()));
     let points = list(&result["points"]);
-    assert!((real(&points[0]["psi_N"]) - 0.09964428).abs() < 1e-8 && (real(&points[1]["B_Z_T"]) + 0.35056317).abs() < 1e-8);
+    assert!(
+        (real(&points[0]["psi_N"]) - 0.09964428).abs() < 1e-8
+            && (real(&points[1]["B_Z_T"]) + 0.35056317).abs() < 1e-8
+    );
     assert!(refusal(command.args(["--at", "9,0"])).contains("outside the grid"));
 }

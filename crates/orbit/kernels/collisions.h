@@ -36,7 +36,7 @@ INLINE Kick kick_at(const Collisions& collisions, Real psi_N, Real u2) {
   const Word node = low_word(bits >> (52 - OCTAVE_BITS)) - shape.first_node;
   const Real part = from_bits((bits << (12 + OCTAVE_BITS)) >> 12 | 0x3FF0000000000000) - 1;
   const auto on_surface = [&](Word row) {
-    return between(gather(collisions.table, row, 0), gather(collisions.table, row, 1), part);
+    return between(gather(collisions.table, row, 0), gather(collisions.table, row, 4), part);
   };
   Four<Real> kick;
   if constexpr (HAS_PROFILES) {

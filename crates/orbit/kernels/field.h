@@ -38,9 +38,11 @@ INLINE Local field_at(const Field& field, Real R, Real phi, Real Z) {
   const double per_R = shape.cells_per_metre[0], per_Z = shape.cells_per_metre[1];
   const auto x = place((R - shape.corner[0]) * per_R, shape.cells[0] - 1);
   const auto y = place((Z - shape.corner[1]) * per_Z, shape.cells[1] - 1);
-  const Word row = (low_word(wide_product(y.cell, shape.cells[0])) + x.cell) << 2;
-  const Cubic a = cubic(gather(field.flux, row, 0), x.part), b = cubic(gather(field.flux, row, 1), x.part);
-  const Cubic c = cubic(gather(field.flux, row, 2), x.part), d = cubic(gather(field.flux, row, 3), x.part);
+  const Word cell = low_word(wide_product(y.cell, shape.cells[0])) + x.cell;
+  const Cubic a = cubic(gather<CELL_WIDTH>(field.flux, cell, 0), x.part);
+  const Cubic b = cubic(gather<CELL_WIDTH>(field.flux, cell, 4), x.part);
+  const Cubic c = cubic(gather<CELL_WIDTH>(field.flux, cell, 8), x.part);
+  const Cubic d = cubic(gather<CELL_WIDTH>(field.flux, cell, 12), x.part);
   const Cubic n = cubic({a.value, b.value, c.value, d.value}, y.part);
   const Cubic n_x = cubic({a.slope, b.slope, c.slope, d.slope}, y.part);
   const Real n_xx = cubic({a.curvature, b.curvature, c.curvature, d.curvature}, y.part).value;

@@ -39,7 +39,8 @@ INLINE void advance(const Physics& physics, Marker& marker, Score score) {
   start.b = inverse_B * local.B;
   const Direction phase = direction_of_turns(noise.raw(7));
   const Vector origin = phase_origin(start.b);
-  start.u = mul_add(across, mul_add(phase.cosine, origin, phase.sine * cross(start.b, origin)), start.u_parallel * start.b);
+  const Vector sideways = mul_add(phase.cosine, origin, phase.sine * cross(start.b, origin));
+  start.u = mul_add(across, sideways, start.u_parallel * start.b);
   if constexpr (HAS_COLLISIONS) start.kick = kick_at(physics.collisions, local.psi_N, start.u2);
   score(start);
 

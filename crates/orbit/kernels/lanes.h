@@ -52,9 +52,10 @@ INLINE Real root(Real x) { return sqrt(x); }
 INLINE Real inverse_root(Real x) { return rsqrt(x); }
 INLINE Real magnitude(Real x) { return fabs(x); }
 
-// Numbers `4 * (row + offset)` and the next three.
+// Four numbers from `offset` on, in a row of `WIDTH`. Both are even.
+template <int WIDTH = 4>
 INLINE Four<Real> gather(const double* table, Word row, int offset) {
-  const double2* at = reinterpret_cast<const double2*>(table) + 2 * u64(row) + 2 * offset;
+  const double2* at = reinterpret_cast<const double2*>(table + u64(row) * WIDTH + offset);
 #ifdef DEUTERON_CUDA
   const double2 low = __ldg(at), high = __ldg(at + 1);
 #else

@@ -57,10 +57,10 @@ INLINE u32 lanes_of(Mask mask) {
 #endif
 }
 
-// For each lane, numbers `4 * (row + offset)` and the next three. Loading pairs and interleaving them is faster
-// than the processors' gather instructions.
+// For each lane, four numbers from `offset` on, in a row of `WIDTH`: loaded in pairs, then interleaved.
+template <int WIDTH = 4>
 INLINE Four<Real> gather(const double* table, Word row, int offset) {
-  const auto at = [&](int i) { return table + 4 * row[i] + 4 * offset; };
+  const auto at = [&](int i) { return table + row[i] * WIDTH + offset; };
   Real columns[4];
 #if LANE_COUNT > 2 && (defined(__clang__) || __GNUC__ >= 12)
   typedef double Pair __attribute__((vector_size(16), may_alias));

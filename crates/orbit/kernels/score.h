@@ -4,7 +4,9 @@
 #include "tally/dist.h"
 
 // In the order of `Quantity` in src/quantity.rs.
-enum Quantity { MAJOR_RADIUS, HEIGHT, PHI, PSI_N, KINETIC_ENERGY, SPEED, PITCH, GYROPHASE, P_PARALLEL, P_PERP, V_R, V_PHI, V_Z };
+enum Quantity {
+  MAJOR_RADIUS, HEIGHT, PHI, PSI_N, KINETIC_ENERGY, SPEED, PITCH, GYROPHASE, P_PARALLEL, P_PERP, V_R, V_PHI, V_Z
+};
 
 // Into the turn that starts at `low`.
 INLINE Real wrapped(Real angle, double low) {
@@ -19,11 +21,13 @@ INLINE Real coordinate(const Sample& at, const Scoring& scoring) {
   if constexpr (QUANTITY == PHI) return wrapped(at.phi, scoring.lowest_phi);
   // A spline may dip a little below the header's flux on the axis.
   if constexpr (QUANTITY == PSI_N) return at_least(at.psi_N, splat(0));
-  if constexpr (QUANTITY == KINETIC_ENERGY) return scoring.mass_over_e * at.u2 * at.inverse_gamma / (1 + at.inverse_gamma);
+  if constexpr (QUANTITY == KINETIC_ENERGY)
+    return scoring.mass_over_e * at.u2 * at.inverse_gamma / (1 + at.inverse_gamma);
   if constexpr (QUANTITY == SPEED) return root(at.u2) * at.inverse_gamma;
   if constexpr (QUANTITY == PITCH) return clamped(at.u_parallel * inverse_root(at.u2), -1, 1);
   if constexpr (QUANTITY == P_PARALLEL) return scoring.mass * at.u_parallel;
-  if constexpr (QUANTITY == P_PERP) return scoring.mass * root(at_least(at.u2 - at.u_parallel * at.u_parallel, splat(0)));
+  if constexpr (QUANTITY == P_PERP)
+    return scoring.mass * root(at_least(at.u2 - at.u_parallel * at.u_parallel, splat(0)));
   if constexpr (QUANTITY == V_R) return at.u.R * at.inverse_gamma;
   if constexpr (QUANTITY == V_PHI) return at.u.phi * at.inverse_gamma;
   if constexpr (QUANTITY == V_Z) return at.u.Z * at.inverse_gamma;
@@ -80,7 +84,8 @@ struct Scores {
       const Word shell = place(at.psi_N * double(HEATING_SHELLS), HEATING_SHELLS).cell;
       for (; due; due &= due - 1) {
         const int i = LANES == 1 ? 0 : __ffs(due) - 1;
-        const double weight = lane(rate, i), to_electrons = weight * lane(electrons, i), to_ions = weight * lane(ions, i);
+        const double weight = lane(rate, i);
+        const double to_electrons = weight * lane(electrons, i), to_ions = weight * lane(ions, i);
         if (!isfinite(to_ions)) continue;
         atomicAdd(heating + lane(shell, i), u64(i64(rint(to_electrons))));
         atomicAdd(heating + lane(shell, i) + HEATING_SHELLS + 1, u64(i64(rint(to_ions))));

@@ -189,7 +189,8 @@ tables! {
 
     #[serde(
         untagged,
-        expecting = "expected a number, a list of values at equal steps of psi_N from 0 to 1, or { psi_N = [...], values = [...] }"
+        expecting = "expected a number, a list of values at equal steps of psi_N from 0 to 1, or \
+                     { psi_N = [...], values = [...] }"
     )]
     pub enum Profile {
         Flat(f64),

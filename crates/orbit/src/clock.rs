@@ -26,7 +26,8 @@ impl Clock {
         let room = MOST_QUANTA / (steps * census.total_weight / census.largest_weight);
         if steps > MOST_STEPS || room < 1.0 {
             let reason = format!(
-                "is {} steps of `step_s`, but the limits are {MOST_STEPS:e} for one marker and {MOST_QUANTA:.1e} for all",
+                "is {} steps of `step_s`, but the limits are {MOST_STEPS:e} for one marker \
+                 and {MOST_QUANTA:.1e} for all",
                 shown(steps)
             );
             return Err(Error::invalid("end.time_s", reason));

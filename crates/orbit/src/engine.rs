@@ -59,7 +59,7 @@ impl Engine {
         Ok(Self {
             kernel: device.load(&problem.program(&tally))?.kernel(KERNEL)?,
             setup: problem.setup(),
-            flux: stream.buffer_from(equilibrium.flux.as_flattened().as_flattened())?,
+            flux: stream.buffer_from(&problem.field.flux_table())?,
             current: stream.buffer_from(equilibrium.current.as_flattened())?,
             kicks: stream.buffer_from(kicks)?,
             clearances: stream.buffer_from(&wall.clearances)?,

@@ -5,6 +5,10 @@ use crate::polygon;
 use crate::{Equilibrium, Error, Result, case};
 use bytemuck::{Pod, Zeroable};
 
+/// A cell's 16 coefficients, and padding. With 128 bytes to a cell, the lanes of a warp would all read the
+/// same banks of the GPU's cache, and a step would take 1.5 times as long.
+pub const CELL_WIDTH: usize = 18;
+
 deuteron_runtime::kernel_struct! {
     #[derive(Clone, Copy, Pod, Zeroable)]
     pub struct FieldShape {
@@ -62,6 +66,11 @@ impl Field {
         let (size, (sine, cosine)) =
             (size / r * (r * inverse_radius).powi(coils), (f64::from(coils) * phi).sin_cos());
         [b[0] + size * sine, b[1] + size * cosine, b[2]]
+    }
+
+    pub fn flux_table(&self) -> Vec<f64> {
+        let cells = self.equilibrium.flux.iter();
+        cells.flat_map(|cell| cell.iter().flatten().chain(&[0.0; CELL_WIDTH - 16])).copied().collect()
     }
 
     pub fn shape(&self) -> FieldShape {

@@ -34,6 +34,7 @@ mod error;
 mod field;
 mod ledger;
 mod markers;
+mod memory;
 mod outcome;
 mod plasma;
 mod polygon;

@@ -162,16 +162,21 @@ impl Problem {
             )
         };
         let step = shown(self.case.step_s);
-        (self.clock.step > longest)
-            .then(|| format!("the step of {step} s is too long for the orbit: {reason}, so `step_s` should be below {longest:.1e}"))
+        (self.clock.step > longest).then(|| {
+            format!(
+                "the step of {step} s is too long for the orbit: {reason}, so `step_s` \
+                 should be below {longest:.1e}"
+            )
+        })
     }
 
     fn collision_warning(&self) -> Option<String> {
         let drag = self.collisions.as_ref()?.largest_drag;
         (drag > 0.02).then(|| {
             format!(
-                "the step is too long for the collisions of the slowest markers, in the coldest plasma: it is {drag:.2} \
-                 of a collision time there; shorten `step_s`, or raise `end.energy_below_eV`"
+                "the step is too long for the collisions of the slowest markers, in the coldest plasma: \
+                 it is {drag:.2} of a collision time there; shorten `step_s`, or raise \
+                 `end.energy_below_eV`"
             )
         })
     }

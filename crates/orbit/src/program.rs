@@ -3,7 +3,7 @@
 
 use crate::collisions::{CollisionShape, OCTAVE_BITS};
 use crate::constants::{CHARGE, INVERSE_C2};
-use crate::field::FieldShape;
+use crate::field::{self, FieldShape};
 use crate::record::{RUNNING, Record};
 use crate::wall::{self, WallShape};
 use crate::{End, Model, Problem, Quantity};
@@ -83,9 +83,6 @@ pub fn with_headers(file: &str, source: &str) -> Program {
 impl Problem {
     /// Blocks that share a multiprocessor, which sets the registers that a thread may have.
     pub(crate) fn resident_blocks(&self) -> usize {
-        if let Ok(blocks) = std::env::var("ORBIT_BLOCKS") {
-            return blocks.parse().unwrap();
-        }
         if self.model() == Model::FullOrbit { 8 } else { 6 }
     }
 
@@ -101,6 +98,7 @@ impl Problem {
         let sizes = [
             ("BLOCK_THREADS", BLOCK_THREADS),
             ("BLOCKS_PER_MULTIPROCESSOR", self.resident_blocks()),
+            ("CELL_WIDTH", field::CELL_WIDTH),
             ("COUNTER_ROW", COUNTER_ROW),
             ("HEATING_COPIES", HEATING_COPIES),
             ("HEATING_SHELLS", HEATING_SHELLS),

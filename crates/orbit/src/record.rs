@@ -111,10 +111,16 @@ impl Problem {
                 )
             }
         };
-        let [r, _, z] = position;
+        let ([r, _, z], mut segment) = (position, 0);
+        let is_inside =
+            |[r, _, z]: Vector| self.field.equilibrium.is_on_grid([r, z]) && self.wall.contains([r, z]);
         let end = if !position.iter().chain(&u).all(|x| x.is_finite()) {
             End::Singular as u32
-        } else if !self.field.equilibrium.is_on_grid([r, z]) || !self.wall.contains([r, z]) {
+        } else if !is_inside(position) && is_inside(start.position) {
+            // The conversion crossed the wall, which is within a Larmor radius.
+            segment = self.wall.nearest_segment([r, z]);
+            End::Wall as u32
+        } else if !is_inside(position) {
             End::BornOutside as u32
         } else if u2 < self.lowest_u2 {
             End::Energy as u32
@@ -122,7 +128,7 @@ impl Problem {
             RUNNING
         };
         let (Start { id, weight, .. }, extent) = (start, [r, r, z, z]);
-        Record { id, steps: 0, weight, rate: self.clock.rate(weight), position, u, extent, end, segment: 0 }
+        Record { id, steps: 0, weight, rate: self.clock.rate(weight), position, u, extent, end, segment }
     }
 
     pub(crate) fn state(&self, record: &Record) -> State {

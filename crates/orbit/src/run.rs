@@ -2,10 +2,10 @@
 
 use crate::engine::{Engine, launch_shape};
 use crate::ledger::Ledger;
-use crate::record::{RUNNING, Record};
+use crate::record::RUNNING;
 use crate::stored::checkpoint::Checkpoint;
 use crate::trace::MOST_TRACES;
-use crate::{Distribution, EndState, Error, Outcome, Problem, Result, Timing};
+use crate::{Distribution, EndState, Error, Outcome, Problem, Result, Timing, memory};
 use deuteron_runtime::{Device, DeviceName};
 use deuteron_tally::Tally;
 use rayon::prelude::*;
@@ -116,7 +116,7 @@ impl<'a> Run<'a> {
         // Enough markers for each lane that the last ones, which run with idle lanes beside them, matter little.
         let [blocks, threads] = launch_shape(problem, &device);
         let batch = self.batch.unwrap_or((24 * blocks * threads).max(1 << 16) as u64).min(problem.markers());
-        self.check_memory(&device, batch)?;
+        memory::check(&device, problem.cells(), batch, self.end_states)?;
 
         let resumed =
             self.resume.as_ref().map(|path| Checkpoint::load(path, problem, self.end_states)).transpose()?;
@@ -129,23 +129,30 @@ impl<'a> Run<'a> {
 
         let mut pace = Pace { steps: 16, saved: Instant::now(), timing: Timing::default() };
         pace.timing.setup_s = begun.elapsed().as_secs_f64();
-        while state.ledger.markers() < problem.markers() {
+        let records = |first: u64, count: u64| problem.records(first..problem.markers().min(first + count));
+        let mut starts = records(
+            state.ledger.markers(),
+            if state.batch.is_empty() { batch } else { state.batch.len() as u64 },
+        )?;
+        while !starts.is_empty() {
             let first = state.ledger.markers();
-            let count = if state.batch.is_empty() {
-                batch.min(problem.markers() - first)
-            } else {
-                state.batch.len() as u64
-            };
-            let starts = problem.records(first..first + count)?;
             if state.batch.is_empty() {
                 state.batch.par_extend(starts.par_iter());
             }
-            self.follow_batch(&mut engine, &mut state, &mut pace)?;
+            // The pool makes the next batch while this one is on the device.
+            let (following, mut next) = (first + starts.len() as u64, Ok(vec![]));
+            rayon::in_place_scope(|scope| {
+                if device.name().is_gpu() {
+                    scope.spawn(|_| next = records(following, batch));
+                }
+                self.follow_batch(&mut engine, &mut state, &mut pace)
+            })?;
             state.ledger.enter(problem, &starts, &state.batch);
             let kept =
                 starts.par_iter().zip(&state.batch).take(self.end_states.saturating_sub(first) as usize);
             state.end_states.par_extend(kept.map(|(start, record)| problem.end_state(start, record)));
             state.batch.clear();
+            starts = if device.name().is_gpu() { next? } else { records(following, batch)? };
         }
         pace.timing.following_s = begun.elapsed().as_secs_f64() - pace.timing.setup_s;
 
@@ -209,28 +216,6 @@ impl<'a> Run<'a> {
     fn stopped(&self) -> Error {
         Error::Stopped { checkpoint: self.checkpoint.as_ref().map(|(path, _)| path.clone()) }
     }
-
-    /// Refuses, before anything large exists, a run whose results could not be kept.
-    fn check_memory(&self, device: &Device, batch: u64) -> Result<()> {
-        let (cells, records) = (self.problem.cells(), batch * size_of::<Record>() as u64);
-        let distribution = format!("a distribution of {cells} cells");
-        let fit = |parts: &[(&str, u64)], free: u64| {
-            let needed = parts.iter().map(|(_, bytes)| bytes).sum();
-            let largest = parts.iter().max_by_key(|(_, bytes)| bytes).filter(|_| needed > free);
-            largest.map_or(Ok(()), |(what, _)| {
-                Err(Error::TooLarge { what: format!("a run with {what}"), needed, free })
-            })
-        };
-        let batch = format!("batches of {batch} markers");
-        fit(&[(&distribution, 8 * cells), (&batch, records)], device.free_memory()?)?;
-        // The host holds the integers, their values and the file's copy of those.
-        let end_states =
-            (&*format!("{} end states", self.end_states), 3 * self.end_states * size_of::<EndState>() as u64);
-        fit(
-            &[(&distribution, 24 * cells), (&batch, 4 * records), end_states],
-            Device::open(DeviceName::Cpu)?.free_memory()?,
-        )
-    }
 }
 
 struct Pace {
@@ -259,7 +244,8 @@ fn fastest_device(problem: &Problem) -> Result<Device> {
 fn outcome(problem: &Problem, ledger: &Ledger, end_states: Vec<EndState>, tally: &Tally) -> Outcome {
     let (report, has_axes) = (tally.report(), problem.cells() > 0);
     let in_seconds = |quanta: f64| quanta * problem.clock.quantum();
-    let summary = ledger.summary(problem, has_axes.then_some([report.inside, report.outside].map(in_seconds)));
+    let summary =
+        ledger.summary(problem, has_axes.then_some([report.inside, report.outside].map(in_seconds)));
     let mut warnings = [problem.warnings(), &ledger.warnings()].concat();
     if has_axes && report.outside > report.inside {
         let share = 100.0 * report.outside / report.total;
@@ -277,7 +263,8 @@ fn outcome(problem: &Problem, ledger: &Ledger, end_states: Vec<EndState>, tally:
     let axes = axes.map(|(&quantity, axis)| (quantity, axis.edges().to_vec())).collect();
     Outcome {
         summary,
-        distribution: has_axes.then(|| Distribution { axes, values: tally.values().into_iter().map(in_seconds).collect() }),
+        distribution: has_axes
+            .then(|| Distribution { axes, values: tally.values().into_iter().map(in_seconds).collect() }),
         heating: ledger.heating(problem),
         wall: ledger.wall(problem),
         end_states,

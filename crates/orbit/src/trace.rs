@@ -30,6 +30,9 @@ impl TracePlan {
         let indices: Vec<u64> = match &given.ids {
             Some(ids) => {
                 within("traces.ids: the number", ids.len() as f64, 0.0, MOST_TRACES as f64)?;
+                if let Some(index) = (1..ids.len()).find(|&index| ids[..index].contains(&ids[index])) {
+                    return Err(Error::invalid("traces.ids", format!("holds {} twice", ids[index])));
+                }
                 let absent =
                     |id| Error::invalid("traces.ids", format!("holds {id}, which is no marker's id"));
                 source

@@ -28,6 +28,8 @@ pub struct Wall {
     /// The segments that may touch cell i are `segments[starts[i]..starts[i + 1]]`.
     pub starts: Vec<u32>,
     pub segments: Vec<u32>,
+    /// For each cell that the wall does not touch, whether it is inside.
+    interior: Vec<Option<bool>>,
     /// The length of wall before each corner.
     lengths: Vec<f64>,
 }
@@ -50,13 +52,15 @@ impl Wall {
                 nearest = nearest.min(distance);
                 touching.extend((distance <= reach).then_some(index));
             }
-            ((nearest - reach).max(0.0), touching)
+            let is_inside = touching.is_empty().then(|| polygon::contains(&corners, centre));
+            (((nearest - reach).max(0.0), is_inside), touching)
         };
-        let (clearances, lists): (Vec<f64>, Vec<Vec<u32>>) =
+        let ((clearances, interior), lists): ((Vec<f64>, Vec<_>), Vec<Vec<u32>>) =
             (0..CELLS * CELLS).into_par_iter().map(survey).unzip();
         Self {
             shape: WallShape { low, high, cells_per_metre: size.map(f64::recip) },
             clearances,
+            interior,
             starts: running_sums(lists.iter().map(|list| list.len() as u32)),
             segments: lists.concat(),
             lengths: running_sums(polygon::segments(&corners).map(|(a, b)| polygon::distance(a, b))),
@@ -66,7 +70,16 @@ impl Wall {
 
     /// Whether a point on the grid is inside the wall.
     pub fn contains(&self, point: Point) -> bool {
-        polygon::contains(&self.corners, point)
+        let WallShape { low, cells_per_metre, .. } = self.shape;
+        let [column, row] =
+            [0, 1].map(|axis| (((point[axis] - low[axis]) * cells_per_metre[axis]) as usize).min(CELLS - 1));
+        self.interior[row * CELLS + column].unwrap_or_else(|| polygon::contains(&self.corners, point))
+    }
+
+    pub fn nearest_segment(&self, point: Point) -> u32 {
+        let distances =
+            polygon::segments(&self.corners).map(|segment| polygon::distance_to_segment(point, segment));
+        (0..).zip(distances).min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(segment, _)| segment)
     }
 
     fn piece_length(&self) -> f64 {

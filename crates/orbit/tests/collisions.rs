@@ -5,7 +5,10 @@ use crate::*;
 /// A beam of 3 keV relaxes in a plasma of 1 keV with carbon, for about thirty collision times.
 pub fn check_maxwellian(device: &str, count: u64) {
     for model in MODELS {
-        let plasma = plasma("1e22", "1000").replace("density_m3 = 1e22 }", "density_m3 = 7e21 }, { mass_amu = 12, charge_e = 6, density_m3 = 5e20 }");
+        let plasma = plasma("1e22", "1000").replace(
+            "density_m3 = 1e22 }",
+            "density_m3 = 7e21 }, { mass_amu = 12, charge_e = 6, density_m3 = 5e20 }",
+        );
         let markers = vec![[1.75, 0.0, 3e3, 1.0]; count as usize];
         let outcome = follow(&problem_of(&(settings(model, 5e-9, 6e-5) + &plasma), &markers), device);
         assert_eq!(outcome.summary.ended_time, count);
@@ -19,7 +22,11 @@ pub fn check_maxwellian(device: &str, count: u64) {
         // The distribution function of the Gamma distribution of shape 3/2.
         for (limit, fraction) in [(0.25, 0.081109), (1.0, 0.427593), (2.0, 0.738536), (4.0, 0.953988)] {
             let spread: f64 = fraction * (1.0 - fraction);
-            assert_near(average(&|energy, _| f64::from(energy < limit)), fraction, spread.sqrt() * error + 0.001);
+            assert_near(
+                average(&|energy, _| f64::from(energy < limit)),
+                fraction,
+                spread.sqrt() * error + 0.001,
+            );
         }
     }
 }
@@ -40,11 +47,20 @@ fn fast_ions_slow_down_as_stix_says_and_the_energy_balances() {
         let case = settings(model, 4e-9, 1e-3) + &plasma("5e22", "1000") + "end.energy_below_eV = 2e4\n";
         let summary = follow(&problem(&(case + &uniform(400, 8e4, 0.05))), "cpu").summary;
         assert_eq!(summary.ended_energy, 400);
-        assert_near(summary.slowing_down_time_s.unwrap() / (spitzer / 3.0 * (cubed(8e4) / cubed(2e4)).ln()), 1.0, 0.04);
+        assert_near(
+            summary.slowing_down_time_s.unwrap() / (spitzer / 3.0 * (cubed(8e4) / cubed(2e4)).ln()),
+            1.0,
+            0.04,
+        );
         assert_near(summary.energy_left_j / summary.energy_born_j, 0.25, 1e-3);
-        assert_near((summary.energy_to_electrons_j + summary.energy_to_ions_j) / summary.energy_born_j, 0.75, 0.02);
+        assert_near(
+            (summary.energy_to_electrons_j + summary.energy_to_ions_j) / summary.energy_born_j,
+            0.75,
+            0.02,
+        );
         // Stix's share of the ions, ∫ dE / (1 + (E/E_c)^1.5).
-        let to_ions = mean((0..600).map(|step| critical.powf(1.5) / cubed(20_050.0 + 100.0 * f64::from(step))));
+        let to_ions =
+            mean((0..600).map(|step| critical.powf(1.5) / cubed(20_050.0 + 100.0 * f64::from(step))));
         assert_near(summary.energy_to_ions_j / summary.energy_born_j, 0.75 * to_ions, 0.015);
     }
 }
@@ -55,22 +71,37 @@ fn a_profile_acts_as_the_flat_plasma_of_its_local_values() {
     let case = settings(MODELS[0], 1e-8, 3.2e-5).replace("-2.0", "-1000.0");
     let markers = [[2.05, 0.0, 8e4, 0.9]; 8];
     let psi_n = problem_of(&case, &markers).equilibrium().at([2.05, 0.0]).unwrap().psi_n;
-    let flat = plasma(&format!("{:e}", 1e20 * (1.0 - 0.9 * psi_n)), &format!("{:e}", 3e3 - 2e3 * (psi_n - 0.2)));
+    let flat =
+        plasma(&format!("{:e}", 1e20 * (1.0 - 0.9 * psi_n)), &format!("{:e}", 3e3 - 2e3 * (psi_n - 0.2)));
     let shaped = plasma("[1e20, 1e19]", "{ psi_N = [0.2, 1.2], values = [3e3, 1e3] }");
-    let [flat, shaped] = [flat, shaped].map(|plasma| follow(&problem_of(&(case.clone() + &plasma), &markers), "cpu"));
+    let [flat, shaped] =
+        [flat, shaped].map(|plasma| follow(&problem_of(&(case.clone() + &plasma), &markers), "cpu"));
     assert_near(shaped.summary.energy_to_electrons_j / flat.summary.energy_to_electrons_j, 1.0, 2e-3);
     assert_near(shaped.summary.energy_to_ions_j / flat.summary.energy_to_ions_j, 1.0, 2e-3);
     let heating = shaped.heating.unwrap();
-    assert_near(heating.electrons_j[(50.0 * psi_n) as usize] / shaped.summary.energy_to_electrons_j, 1.0, 1e-12);
+    assert_near(
+        heating.electrons_j[(50.0 * psi_n) as usize] / shaped.summary.energy_to_electrons_j,
+        1.0,
+        1e-12,
+    );
 }
 
 /// Near the axis of a tokamak with a high q and many collisions, the drifts are too slow to add to this.
 #[test]
 fn guiding_centres_diffuse_across_the_field_as_particles_do() {
     let [centres, particles] = MODELS.map(|model| {
-        let case = settings(model, 2e-9, 4e-6).replace("1.7", "100").replace("0.5", "10").replace("-2.0", "-1.0");
-        let outcome = follow(&problem_of(&(case + &plasma("1e22", "200")), &vec![[100.0, 0.0, 300.0, 0.5]; 2000]), "cpu");
-        mean(outcome.end_states.iter().map(|marker| (marker.last.r_m - 100.0).powi(2) + marker.last.z_m.powi(2)))
+        let case =
+            settings(model, 2e-9, 4e-6).replace("1.7", "100").replace("0.5", "10").replace("-2.0", "-1.0");
+        let outcome = follow(
+            &problem_of(&(case + &plasma("1e22", "200")), &vec![[100.0, 0.0, 300.0, 0.5]; 2000]),
+            "cpu",
+        );
+        mean(
+            outcome
+                .end_states
+                .iter()
+                .map(|marker| (marker.last.r_m - 100.0).powi(2) + marker.last.z_m.powi(2)),
+        )
     });
     // A particle is also a Larmor radius from its guiding centre, with ⟨ρ²⟩ = 2 m T / (qB)².
     let larmor2 = 2.0 * MASS * 200.0 / CHARGE;
@@ -80,9 +111,15 @@ fn guiding_centres_diffuse_across_the_field_as_particles_do() {
 
 #[test]
 fn a_vacuum_does_nothing_and_a_cold_dense_plasma_stays_finite() {
-    let run = |plasma: String| follow(&problem_of(&(settings(MODELS[0], 1e-8, 1e-5) + &plasma), &CONFINED), "cpu");
+    let run =
+        |plasma: String| follow(&problem_of(&(settings(MODELS[0], 1e-8, 1e-5) + &plasma), &CONFINED), "cpu");
     let vacuum = run(plasma("0", "1000"));
-    assert!(vacuum.end_states.iter().all(|marker| (marker.last.energy_ev / marker.first.energy_ev - 1.0).abs() < 1e-10));
+    assert!(
+        vacuum
+            .end_states
+            .iter()
+            .all(|marker| (marker.last.energy_ev / marker.first.energy_ev - 1.0).abs() < 1e-10)
+    );
     let cold = run(plasma("1e24", "1"));
     assert!(cold.warnings[0].contains("too long for the collisions"));
     assert!(cold.end_states.iter().all(|marker| marker.last.energy_ev < 30.0));

@@ -13,7 +13,11 @@ struct File {
 
 impl File {
     fn new() -> Self {
-        Self { flux_factor: 1.0, limiter: vec![1.05, -0.5, 1.95, -0.5, 1.95, 0.5, 1.05, 0.5], has_boundary: true }
+        Self {
+            flux_factor: 1.0,
+            limiter: vec![1.05, -0.5, 1.95, -0.5, 1.95, 0.5, 1.05, 0.5],
+            has_boundary: true,
+        }
     }
 
     fn text(&self) -> String {
@@ -27,14 +31,25 @@ impl File {
         };
         let psi = |r: f64, z: f64| self.flux_factor * 0.4 * ((r - 1.5).powi(2) + z * z);
         let (edge, current) = (psi(1.9, 0.0), 0.32 * 0.4 / (2e-7 * (1.5f64 * 1.5 - 0.16).sqrt()));
-        let header = [1.0, 1.2, 1.5, 1.0, 0.0, 1.5, 0.0, 0.0, edge, 2.0, current, 0.0, 0.0, 1.5, 0.0, 0.0, 0.0, edge, 0.0, 0.0];
+        let header = [
+            1.0, 1.2, 1.5, 1.0, 0.0, 1.5, 0.0, 0.0, edge, 2.0, current, 0.0, 0.0, 1.5, 0.0, 0.0, 0.0, edge,
+            0.0, 0.0,
+        ];
         let f: Vec<f64> = (0..11).map(|node| 3.0 - 0.02 * f64::from(node)).collect();
-        let grid: Vec<f64> = (0..11 * 13).map(|node| psi(1.0 + 0.1 * f64::from(node % 11), 0.1 * f64::from(node / 11 - 6))).collect();
+        let grid: Vec<f64> = (0..11 * 13)
+            .map(|node| psi(1.0 + 0.1 * f64::from(node % 11), 0.1 * f64::from(node / 11 - 6)))
+            .collect();
         let angles = (0..40 * i32::from(self.has_boundary)).map(|corner| TAU * f64::from(corner) / 40.0);
-        let boundary: Vec<f64> = angles.flat_map(|angle| [1.5 + 0.4 * angle.cos(), 0.4 * angle.sin()]).collect();
+        let boundary: Vec<f64> =
+            angles.flat_map(|angle| [1.5 + 0.4 * angle.cos(), 0.4 * angle.sin()]).collect();
         let profiles = [&header[..], &f, &f, &f, &f, &grid, &f].map(rows).concat();
         let counts = format!("{:5}{:5}\n", boundary.len() / 2, self.limiter.len() / 2);
-        format!("{:48}   3  11  13\n{profiles}{counts}{}{}", "TEST 1.5 2 3", rows(&boundary), rows(&self.limiter))
+        format!(
+            "{:48}   3  11  13\n{profiles}{counts}{}{}",
+            "TEST 1.5 2 3",
+            rows(&boundary),
+            rows(&self.limiter)
+        )
     }
 }
 
@@ -88,14 +103,23 @@ fn a_file_cut_anywhere_is_refused() {
     }
     let message = read(&text.replacen("2.980000000E+00", "NaN", 1), None).unwrap_err().to_string();
     assert!(message.contains("line 6: `NaN` in F"), "{message}");
-    assert!(read(&text.replacen("  11  13", " 99999 13", 1), None).unwrap_err().to_string().contains("from 4 to 2049"));
+    assert!(
+        read(&text.replacen("  11  13", " 99999 13", 1), None)
+            .unwrap_err()
+            .to_string()
+            .contains("from 4 to 2049")
+    );
 }
 
 #[test]
 fn cocos_sets_signs_and_units_and_a_factor_of_two_pi_gets_a_warning() {
-    for (cocos, flux_factor, signs) in
-        [(1, 1.0, [1.0, 1.0]), (2, 1.0, [-1.0, -1.0]), (3, -1.0, [1.0, 1.0]), (11, TAU, [1.0, 1.0]), (18, -TAU, [-1.0, -1.0])]
-    {
+    for (cocos, flux_factor, signs) in [
+        (1, 1.0, [1.0, 1.0]),
+        (2, 1.0, [-1.0, -1.0]),
+        (3, -1.0, [1.0, 1.0]),
+        (11, TAU, [1.0, 1.0]),
+        (18, -TAU, [-1.0, -1.0]),
+    ] {
         let equilibrium = read(&File { flux_factor, ..File::new() }.text(), Some(cocos)).unwrap();
         assert_field(&equilibrium, signs);
         assert!(equilibrium.warnings().is_empty());
@@ -111,13 +135,19 @@ fn cocos_sets_signs_and_units_and_a_factor_of_two_pi_gets_a_warning() {
 fn without_a_limiter_the_grid_is_the_wall_and_a_larger_limiter_aborts() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("g");
-    for (limiter, end) in [(vec![1.2, 0.0], End::Wall), (vec![0.5, -1.0, 2.5, -1.0, 2.5, 1.0, 0.5, 1.0], End::OffGrid)] {
+    for (limiter, end) in
+        [(vec![1.2, 0.0], End::Wall), (vec![0.5, -1.0, 2.5, -1.0, 2.5, 1.0, 0.5, 1.0], End::OffGrid)]
+    {
         std::fs::write(&path, File { limiter, ..File::new() }.text()).unwrap();
         for model in MODELS {
             let case = settings(model, 1e-9, 1e-4).replace(TOKAMAK, &format!("equilibrium = {path:?}\n"));
             let outcome = follow(&problem_of(&case, &[[1.9, 0.45, 8e4, 0.9], [1.9, 0.45, 8e4, -0.9]]), "cpu");
             assert!(outcome.end_states.iter().all(|marker| marker.end == end));
-            assert!(outcome.warnings[0].contains(if end == End::Wall { "edge is the wall" } else { "left the grid" }));
+            assert!(outcome.warnings[0].contains(if end == End::Wall {
+                "edge is the wall"
+            } else {
+                "left the grid"
+            }));
         }
     }
 }

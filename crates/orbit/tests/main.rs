@@ -19,13 +19,17 @@ const CHARGE: f64 = 1.602176634e-19;
 const MASS: f64 = 2.0135532 * 1.6605390666e-27;
 const LIGHT_SPEED: f64 = 299_792_458.0;
 
-const TOKAMAK: &str =
-    "tokamak = { major_radius_m = 1.7, minor_radius_m = 0.5, elongation = 1.5, field_T = -2.0, q_axis = 1.5 }\n";
+const TOKAMAK: &str = "tokamak = { major_radius_m = 1.7, minor_radius_m = 0.5, elongation = 1.5, field_T = -2.0, q_axis = 1.5 }\n";
 const DEUTERONS: &str = "markers.mass_amu = 2.0135532\nmarkers.charge_e = 1\n";
 
 /// R, Z, energy and pitch of passing and trapped orbits.
-const CONFINED: [[f64; 4]; 5] =
-    [[1.9, 0.0, 8e4, 0.8], [1.9, 0.1, 8e4, -0.8], [1.95, 0.0, 8e4, 0.2], [1.5, -0.2, 2e4, 0.5], [1.8, 0.0, 8e4, 1.0]];
+const CONFINED: [[f64; 4]; 5] = [
+    [1.9, 0.0, 8e4, 0.8],
+    [1.9, 0.1, 8e4, -0.8],
+    [1.95, 0.0, 8e4, 0.2],
+    [1.5, -0.2, 2e4, 0.5],
+    [1.8, 0.0, 8e4, 1.0],
+];
 
 fn open(name: &str) -> Device {
     Device::open(name.parse().unwrap()).unwrap()
@@ -49,7 +53,9 @@ fn plasma(density: &str, temperature: &str) -> String {
 }
 
 fn axes(axes: &[(&str, f64, f64, u32)]) -> String {
-    let axis = |(name, min, max, bins): &(&str, f64, f64, u32)| format!("{{ name = '{name}', min = {min:e}, max = {max:e}, bins = {bins} }}");
+    let axis = |(name, min, max, bins): &(&str, f64, f64, u32)| {
+        format!("{{ name = '{name}', min = {min:e}, max = {max:e}, bins = {bins} }}")
+    };
     format!("distribution.axes = [{}]\n", axes.iter().map(axis).collect::<Vec<_>>().join(", "))
 }
 
@@ -60,7 +66,8 @@ fn problem(case: &str) -> Problem {
 /// With guiding centres in the form of `CONFINED`.
 fn problem_of(case: &str, markers: &[[f64; 4]]) -> Problem {
     let columns = [0, 1, 2, 3].map(|column| markers.iter().map(|marker| marker[column]).collect::<Vec<_>>());
-    let columns: Vec<_> = ["R_m", "Z_m", "energy_eV", "pitch"].into_iter().zip(columns.iter().map(Vec::as_slice)).collect();
+    let columns: Vec<_> =
+        ["R_m", "Z_m", "energy_eV", "pitch"].into_iter().zip(columns.iter().map(Vec::as_slice)).collect();
     Problem::with_markers(&Case::from_toml(case).unwrap(), &columns).unwrap()
 }
 

@@ -3,12 +3,17 @@
 use crate::*;
 use deuteron_orbit::Result;
 
-const CLEAN: &str = "id,R_m,phi_rad,Z_m,energy_eV,pitch,weight\n7,1.9,0.5,-0.1,8.5E4,0.25,2\n3,1.8,0,0.125,2E4,-1,0.5\n";
+const CLEAN: &str =
+    "id,R_m,phi_rad,Z_m,energy_eV,pitch,weight\n7,1.9,0.5,-0.1,8.5E4,0.25,2\n3,1.8,0,0.125,2E4,-1,0.5\n";
 
 fn load(bytes: &[u8]) -> Result<Problem> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("markers.csv"), bytes).unwrap();
-    std::fs::write(folder.path().join("case.toml"), settings(MODELS[0], 1e-8, 1e-8) + "markers.file = 'markers.csv'").unwrap();
+    std::fs::write(
+        folder.path().join("case.toml"),
+        settings(MODELS[0], 1e-8, 1e-8) + "markers.file = 'markers.csv'",
+    )
+    .unwrap();
     Problem::new(&Case::read(folder.path().join("case.toml"))?)
 }
 
@@ -16,7 +21,10 @@ fn load(bytes: &[u8]) -> Result<Problem> {
 fn every_spelling_gives_the_same_markers() {
     let expected = follow(&load(CLEAN.as_bytes()).unwrap(), "cpu").end_states;
     let first = expected[0];
-    assert_eq!((first.id, first.weight, first.first.r_m, first.first.phi_rad, first.first.z_m), (7, 2.0, 1.9, 0.5, -0.1));
+    assert_eq!(
+        (first.id, first.weight, first.first.r_m, first.first.phi_rad, first.first.z_m),
+        (7, 2.0, 1.9, 0.5, -0.1)
+    );
     assert_near(first.first.energy_ev * first.first.pitch, 8.5e4 * 0.25, 1e-8);
     let texts = [
         CLEAN.replace('\n', "\r\n"),
@@ -27,7 +35,10 @@ fn every_spelling_gives_the_same_markers() {
         CLEAN.replace(',', " , ").replace("E4", "D+04"),
         CLEAN.replace('\n', ",\n,,,,\n\n"),
         CLEAN.lines().map(|line| format!("\"{}\"\n", line.replace(',', "\",\""))).collect(),
-        format!("\u{feff}Markers of shot 1, with R_m in metres\n\n# {}", CLEAN.replace("\n7", "\n7.0e0").trim_end()),
+        format!(
+            "\u{feff}Markers of shot 1, with R_m in metres\n\n# {}",
+            CLEAN.replace("\n7", "\n7.0e0").trim_end()
+        ),
     ];
     let utf16 = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
@@ -40,12 +51,16 @@ fn every_spelling_gives_the_same_markers() {
 fn a_bad_file_is_refused_with_its_line_and_cause() {
     for (text, cause) in [
         (CLEAN.replace("0.25", "1.25"), "line 2: marker 7 has the pitch 1.25"),
-        (CLEAN.replace("1.8", "3").replace('\n', "\r\n"), "line 3: marker 3 at R = 3 m, Z = 0.125 m is outside the grid"),
+        (
+            CLEAN.replace("1.8", "3").replace('\n', "\r\n"),
+            "line 3: marker 3 at R = 3 m, Z = 0.125 m is outside the grid",
+        ),
         (CLEAN.replace("2E4", "-5"), "line 3: marker 3 has the energy -5 eV"),
         (CLEAN.replace("0.5\n", "-0.5\n"), "line 3: marker 3 has the weight -0.5"),
         (CLEAN.replace("2E4", "nan"), "line 3: energy_eV is `nan`"),
         (CLEAN.replace("2E4", ""), "line 3: energy_eV is empty"),
         (CLEAN.replace("2E4", "\"20,000\""), "decimals or thousands"),
+        (CLEAN.replace(',', ";").replace('.', ",").replace("2E4", "20.000"), "separator of thousands"),
         (CLEAN.replace(",0.5\n", "\n"), "line 3: the row has 6 values"),
         (CLEAN.replace("\n3,", "\n7,"), "the id 7 twice"),
         (CLEAN.replace("\n3,", "\n3.5,"), "the id 3.5"),

@@ -13,7 +13,8 @@ fn step_of(model: &str) -> f64 {
 fn toroidal_momentum(outcome: &Outcome, state: &State) -> f64 {
     let gamma = 1.0 + state.energy_ev * CHARGE / (MASS * LIGHT_SPEED.powi(2));
     let psi = |point| outcome.equilibrium.at(point).unwrap().psi;
-    (gamma * MASS / CHARGE * state.r_m * state.velocity_m_s[1] - psi([state.r_m, state.z_m])) / psi([2.2, 0.0])
+    (gamma * MASS / CHARGE * state.r_m * state.velocity_m_s[1] - psi([state.r_m, state.z_m]))
+        / psi([2.2, 0.0])
 }
 
 fn separation(a: &State, b: &State) -> f64 {
@@ -24,7 +25,8 @@ pub fn check_conservation(device: &str) {
     for (model, of_energy, of_momentum) in [("guiding-centre", 1e-8, 1e-8), ("full-orbit", 1e-10, 1e-5)] {
         // Deuterons of 2 GeV have γ = 2, and the same orbits in a field that is 200 times as strong.
         for (field, energy_factor, time_factor) in [("-2.0", 1.0, 1.0), ("-400.0", 2.5e4, 0.01)] {
-            let case = settings(model, time_factor * step_of(model), time_factor * 1e-4).replace("-2.0", field);
+            let case =
+                settings(model, time_factor * step_of(model), time_factor * 1e-4).replace("-2.0", field);
             let markers = CONFINED.map(|[r, z, energy, pitch]| [r, z, energy_factor * energy, pitch]);
             let outcome = follow(&problem_of(&case, &markers), device);
             assert_eq!((outcome.summary.ended_time, outcome.warnings.len()), (5, 0));
@@ -47,11 +49,14 @@ fn energy_and_toroidal_momentum_are_conserved() {
 
 #[test]
 fn the_integrators_converge_at_their_orders() {
-    for (model, step, time, order) in [("guiding-centre", 1e-7, 1e-5, 4.0), ("full-orbit", 5e-10, 1e-6, 2.0)] {
-        let [coarse, middle, fine] = [1.0, 0.5, 0.25]
-            .map(|part| follow(&problem_of(&settings(model, part * step, time), &CONFINED[..2]), "cpu").end_states);
+    for (model, step, time, order) in [("guiding-centre", 1e-7, 1e-5, 4.0), ("full-orbit", 5e-10, 1e-6, 2.0)]
+    {
+        let [coarse, middle, fine] = [1.0, 0.5, 0.25].map(|part| {
+            follow(&problem_of(&settings(model, part * step, time), &CONFINED[..2]), "cpu").end_states
+        });
         for marker in 0..2 {
-            let [first, second] = [&coarse, &fine].map(|other| separation(&other[marker].last, &middle[marker].last));
+            let [first, second] =
+                [&coarse, &fine].map(|other| separation(&other[marker].last, &middle[marker].last));
             assert_near((first / second).log2(), order, 0.2);
         }
     }
@@ -60,8 +65,10 @@ fn the_integrators_converge_at_their_orders() {
 #[test]
 fn a_relativistic_marker_on_the_axis_goes_round_at_its_speed() {
     for model in MODELS {
-        let case = settings(model, 2e-13, 1e-8).replace("-2.0", "-1000.0").replace("q_axis = 1.5", "q_axis = 0.5");
-        let outcome = follow(&problem_of(&case, &[[1.7, 0.0, MASS * LIGHT_SPEED.powi(2) / CHARGE, 1.0]]), "cpu");
+        let case =
+            settings(model, 2e-13, 1e-8).replace("-2.0", "-1000.0").replace("q_axis = 1.5", "q_axis = 0.5");
+        let outcome =
+            follow(&problem_of(&case, &[[1.7, 0.0, MASS * LIGHT_SPEED.powi(2) / CHARGE, 1.0]]), "cpu");
         let distance = -1.7 * outcome.end_states[0].last.phi_rad;
         assert_near(distance / (1e-8 * LIGHT_SPEED), 0.75f64.sqrt(), 2e-3);
     }
@@ -73,7 +80,10 @@ fn both_models_agree_with_and_without_ripple() {
     let markers = [[1.9, 0.0, 8e4, 0.8], [2.1, 0.1, 8e4, -0.6], [2.15, 0.0, 8e4, 0.3]];
     let [smooth, rippled] = ["", RIPPLE].map(|ripple| {
         let [centres, particles] = [("guiding-centre", 2e-9), ("full-orbit", 2e-11)].map(|(model, step)| {
-            follow(&problem_of(&(settings(model, step, 4e-6).replace("-2.0", "-20.0") + ripple), &markers), "cpu")
+            follow(
+                &problem_of(&(settings(model, step, 4e-6).replace("-2.0", "-20.0") + ripple), &markers),
+                "cpu",
+            )
         });
         for (centre, particle) in centres.end_states.iter().zip(&particles.end_states) {
             assert_near(separation(&centre.last, &particle.last), 0.0, 0.02);
@@ -102,7 +112,8 @@ pub fn check_wall(device: &str) {
         assert_near(wall.weight.iter().sum(), summary.ended_wall as f64, 1e-9);
         assert_near(wall.energy_j.iter().sum::<f64>() / (2e6 * CHARGE), summary.ended_wall as f64, 0.05);
         let rings = outcome.equilibrium.wall().windows(2);
-        let area = rings.map(|ends| (ends[0][0] + ends[1][0]) * (ends[0][0] - ends[1][0]).hypot(ends[0][1] - ends[1][1]));
+        let area = rings
+            .map(|ends| (ends[0][0] + ends[1][0]) * (ends[0][0] - ends[1][0]).hypot(ends[0][1] - ends[1][1]));
         assert_near(wall.area_m2.iter().sum(), std::f64::consts::PI * area.sum::<f64>(), 1e-9);
     }
 }
@@ -114,14 +125,25 @@ fn lost_markers_end_on_the_wall() {
 
 #[test]
 fn a_marker_outside_the_wall_is_aborted_with_its_reason() {
-    let outcome = follow(&problem_of(&settings(MODELS[0], 1e-8, 1e-6), &[[2.25, 0.8, 8e4, 0.5], CONFINED[0]]), "cpu");
+    let outcome =
+        follow(&problem_of(&settings(MODELS[0], 1e-8, 1e-6), &[[2.25, 0.8, 8e4, 0.5], CONFINED[0]]), "cpu");
     assert_eq!((outcome.end_states[0].end, outcome.summary.steps), (End::BornOutside, 100));
     assert_eq!(outcome.warnings, ["1 of 2 markers were aborted: they started outside the wall"]);
 }
 
 #[test]
+fn a_guiding_centre_whose_particle_is_in_the_wall_is_lost_at_once() {
+    let outcome = follow(&problem_of(&settings(MODELS[1], 1e-9, 1e-9), &[[2.23, 0.0, 8e4, 0.0]; 40]), "cpu");
+    let at_once = outcome.end_states.iter().filter(|marker| marker.last.time_s == 0.0);
+    assert!(at_once.clone().count() > 5 && at_once.clone().all(|marker| marker.end == End::Wall));
+    assert_near(outcome.wall.weight.iter().sum(), outcome.summary.ended_wall as f64, 1e-9);
+}
+
+#[test]
 fn a_step_that_is_too_long_gets_a_warning_and_no_crash() {
-    for (model, step) in [("full-orbit", 2e-8), ("full-orbit", 1e-3), ("guiding-centre", 1e-6), ("guiding-centre", 1.0)] {
+    for (model, step) in
+        [("full-orbit", 2e-8), ("full-orbit", 1e-3), ("guiding-centre", 1e-6), ("guiding-centre", 1.0)]
+    {
         let problem = problem_of(&settings(model, step, 100.0 * step), &CONFINED);
         assert!(problem.warnings()[0].contains("too long for the orbit"));
         assert_eq!(follow(&problem, "cpu").summary.markers, 5);

@@ -33,7 +33,8 @@ fn batches_and_stops_change_no_bit() {
 #[ignore = "needs an NVIDIA GPU"]
 fn each_marker_ends_where_it_does_on_the_cpu() {
     for model in MODELS {
-        let case = runs::busy_case(model, 200).replace("= 1000", "= [1000, 500]") + "ripple = { coils = 16, amplitude = 0.01 }";
+        let case = runs::busy_case(model, 200).replace("= 1000", "= [1000, 500]")
+            + "ripple = { coils = 16, amplitude = 0.01 }";
         let [gpu, cpu] = ["cuda", "cpu"].map(|device| follow(&problem(&case), device));
         for (gpu, cpu) in gpu.end_states.iter().zip(&cpu.end_states) {
             assert_eq!((gpu.end, gpu.last.time_s), (cpu.end, cpu.last.time_s));

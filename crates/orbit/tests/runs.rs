@@ -57,7 +57,8 @@ pub fn check_resumption(device: &str, count: u64) {
         let mut stops = 0;
         let resumed = loop {
             let (stop, mut launches) = (Arc::new(AtomicBool::new(false)), 0);
-            let run = Run::new(&problem).device(&device).batch(count / (3 + stops % 2)).stop_flag(stop.clone());
+            let run =
+                Run::new(&problem).device(&device).batch(count / (3 + stops % 2)).stop_flag(stop.clone());
             let run = run.checkpoint(&path, Duration::MAX).progress(|event| {
                 launches += u32::from(matches!(event, Progress::Followed { .. }));
                 stop.store(launches >= 3 && stops < 12, Ordering::Relaxed);
@@ -87,7 +88,7 @@ fn a_checkpoint_of_another_case_or_a_damaged_one_is_refused() {
     let whole = std::fs::read(&path).unwrap();
     let mut flipped = whole.clone();
     let weight = whole.windows(8).position(|word| word == 1f64.to_le_bytes()).unwrap();
- flipped[weight] ^= 1;
+    flipped[weight] ^= 1;
     for damaged in [&flipped[..], &whole[..whole.len() / 2]] {
         std::fs::write(&path, damaged).unwrap();
         assert!(refusal(&case).contains("damaged"), "{}", refusal(&case));
@@ -97,13 +98,17 @@ fn a_checkpoint_of_another_case_or_a_damaged_one_is_refused() {
 #[test]
 fn a_stored_result_loads_whole() {
     let folder = tempfile::tempdir().unwrap();
-    let bare = settings(MODELS[0], 1e-8, 1e-7) + &uniform(9, 8e4, 0.1) + "traces.ids = []\noutput.end_states = 0";
+    let bare =
+        settings(MODELS[0], 1e-8, 1e-7) + &uniform(9, 8e4, 0.1) + "traces.ids = []\noutput.end_states = 0";
     for (case, end_states) in [(busy_case(MODELS[1], 30) + "output.end_states = 20", 20), (bare, 0)] {
         let (outcome, path) = (follow(&problem(&case), "cpu"), folder.path().join("result"));
         std::fs::write(&path, bytes(&outcome)).unwrap();
         let loaded = Outcome::load(&path).unwrap();
         assert!(bytes(&loaded) == bytes(&outcome));
-        assert_eq!((&loaded.summary, &loaded.traces, loaded.end_states.len()), (&outcome.summary, &outcome.traces, end_states));
+        assert_eq!(
+            (&loaded.summary, &loaded.traces, loaded.end_states.len()),
+            (&outcome.summary, &outcome.traces, end_states)
+        );
         assert_eq!(loaded.equilibrium.at([1.9, 0.1]), outcome.equilibrium.at([1.9, 0.1]));
         assert_eq!(Case::from_toml(&loaded.case).unwrap(), Case::from_toml(&case).unwrap());
     }

@@ -39,11 +39,14 @@ enum Axes {
 fn case(options: &Options, markers: u64, model: &str, step: f64, steps: u64) -> String {
     let field = match &options.equilibrium {
         Some(path) => format!("equilibrium = {}", json!(path.to_string_lossy())),
-        None => "tokamak = { major_radius_m = 1.7, minor_radius_m = 0.55, elongation = 1.7, field_T = -1.9, q_axis = 1.4 }".to_owned(),
+        None => "tokamak = { major_radius_m = 1.7, minor_radius_m = 0.55, elongation = 1.7, \
+                 field_T = -1.9, q_axis = 1.4 }"
+            .to_owned(),
     };
     format!(
         "{field}\nmodel = '{model}'\nstep_s = {step:e}\nend.time_s = {:e}\n\
-         markers = {{ mass_amu = 2.0135532, charge_e = 1, uniform = {{ count = {markers}, energy_eV = 8e4, psi_N_below = 0.5 }} }}\n",
+         markers = {{ mass_amu = 2.0135532, charge_e = 1, \
+         uniform = {{ count = {markers}, energy_eV = 8e4, psi_N_below = 0.5 }} }}\n",
         step * steps as f64
     )
 }

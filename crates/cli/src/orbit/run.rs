@@ -135,7 +135,15 @@ impl Options {
                 None => Ok((None, None)),
             };
         };
-        let resumed = self.resume.as_ref().map(|_| named.unwrap_or(path.clone()));
+        let mut resumed = self.resume.as_ref().map(|_| named.unwrap_or(path.clone()));
+        if self.resume == Some(None) && !path.exists() {
+            // The earlier run may have been killed before its first checkpoint.
+            warn(&[format!(
+                "there is no checkpoint {}, so the run starts from the beginning",
+                path.display()
+            )]);
+            resumed = None;
+        }
         let place = |path: &Path| {
             let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
             path.canonicalize().ok().or(Some(folder.join(path.file_name()?)))

@@ -57,21 +57,47 @@ fn fields(line: &str, separator: char) -> impl Iterator<Item = &str> {
         .map(|field| field.trim().trim_matches('"').trim())
 }
 
-fn number(field: &str, name: &str) -> Result<f64, String> {
-    text::number(field).map(Ok).unwrap_or_else(|| {
-        let (whole, decimals) = field.trim_start_matches(['-', '+']).split_once(',').unwrap_or_default();
-        let may_group = (1..=3).contains(&whole.len()) && !whole.starts_with('0') && decimals.len() == 3 && decimals.bytes().all(|c| c.is_ascii_digit());
-        match text::number(&field.replace(',', ".")) {
-            // No radius, height or angle is in the thousands.
-            Some(_) if may_group && !["R_m", "Z_m", "phi_rad", "gyrophase_rad", "pitch"].contains(&name) => Err(format!(
-                "{name} is {}, whose comma may mark decimals or thousands: write a point, or no separator",
-                excerpt(field)
-            )),
-            Some(value) => Ok(value),
-            None if field.is_empty() => Err(format!("{name} is empty")),
-            None => Err(format!("{name} is {}, which is not a finite number", excerpt(field))),
+/// Whether `mark` could be separating thousands. No length, angle or pitch is that large.
+fn may_group(field: &str, name: &str, mark: char) -> bool {
+    let (whole, rest) = field.trim_start_matches(['-', '+']).split_once(mark).unwrap_or_default();
+    let is_group = rest.len() == 3 && rest.bytes().all(|c| c.is_ascii_digit());
+    let is_small = name.ends_with("_m") || name.ends_with("_rad") || name == "pitch";
+    is_group && !is_small && (1..=3).contains(&whole.len()) && !whole.starts_with('0')
+}
+
+/// Reads numbers with a decimal point or a decimal comma, but never guesses what 80,000 or 80.000 means.
+#[derive(Default)]
+struct Numbers {
+    has_commas: bool,
+    /// A number whose point would separate thousands in a file with decimal commas.
+    doubtful: Option<String>,
+}
+
+impl Numbers {
+    fn read(&mut self, field: &str, name: &str) -> Result<f64, String> {
+        let quoted = || format!("{name} is {}", excerpt(field));
+        let value = match text::number(field) {
+            Some(value) => value,
+            None if field.is_empty() => return Err(format!("{name} is empty")),
+            None => {
+                self.has_commas = true;
+                let value = text::number(&field.replace(',', "."));
+                value.ok_or_else(|| quoted() + ", which is not a finite number")?
+            }
+        };
+        if may_group(field, name, ',') {
+            return Err(quoted() + ", whose comma may mark decimals or thousands: write a point, or nothing");
         }
-    })
+        if self.doubtful.is_none() && may_group(field, name, '.') {
+            self.doubtful = Some(quoted());
+        }
+        match &self.doubtful {
+            Some(number) if self.has_commas => {
+                Err(format!("the file has decimal commas, but {number}: remove any separator of thousands"))
+            }
+            _ => Ok(value),
+        }
+    }
 }
 
 pub fn read(path: &Path, list: &mut Builder, warnings: &mut Vec<String>) -> Result<()> {
@@ -95,6 +121,7 @@ pub fn read(path: &Path, list: &mut Builder, warnings: &mut Vec<String>) -> Resu
     }
     let named = header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
 
+    let mut numbers = Numbers::default();
     while let Some(line) = lines.next()? {
         let row: Vec<&str> = fields(&line, separator).collect();
         if row.iter().all(|field| field.is_empty()) || line.trim_start().starts_with('#') {
@@ -108,7 +135,7 @@ pub fn read(path: &Path, list: &mut Builder, warnings: &mut Vec<String>) -> Resu
         let mut values = [None; NAMES.len()];
         for ((value, place), name) in values.iter_mut().zip(places).zip(NAMES) {
             *value = place
-                .map(|place| number(row[place], name))
+                .map(|place| numbers.read(row[place], name))
                 .transpose()
                 .map_err(|reason| lines.error(reason))?;
         }

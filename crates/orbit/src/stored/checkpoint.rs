@@ -40,8 +40,8 @@ impl Checkpoint {
 
     fn checksum(&self, tally: &Tally) -> Vec<u8> {
         let mut ends = Sha256::new();
-self.end_states.iter().for_each(|marker| ends.update(cast_slice(&numbers(marker))));
-hash(&[&ends.finalize(), bytes_of(&*self.ledger), cast_slice(&self.batch), cast_slice(tally.words())])
+        self.end_states.iter().for_each(|marker| ends.update(cast_slice(&numbers(marker))));
+        hash(&[&ends.finalize(), bytes_of(&*self.ledger), cast_slice(&self.batch), cast_slice(tally.words())])
     }
 
     pub fn save(&self, path: &Path, problem: &Problem, tally: &Tally) -> Result<()> {
