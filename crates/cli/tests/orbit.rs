@@ -85,7 +85,7 @@ fn a_case_runs_and_is_stored_and_drawn() {
         ("run in/case.toml --checkpoint result --force", "finished result"),
         ("run in/case.toml --out new --checkpoint in/../new", "different files"),
         ("run in/case.toml --resume", "--resume needs"),
-        ("run in/case.toml --out new --resume", "cannot read new.checkpoint"),
+        ("run in/case.toml --out new --resume absent", "cannot read absent"),
         ("run in/markers.csv", "line 1"),
         ("run --device cuda:99", "cuda:99"),
         ("plot in/case.toml --out new.svg", "no deuteron orbit result"),
@@ -135,7 +135,7 @@ fn a_run_that_is_killed_again_and_again_writes_the_same_file() {
     }
     assert!(refusal(&mut run("--out resumed")).contains("--resume continues"));
     document(&mut run("--out resumed --resume"));
-    document(&mut run("--out whole"));
+    document(&mut run("--out whole --resume"));
     let [resumed, whole] = ["resumed", "whole"].map(|name| std::fs::read(workspace.path(name)).unwrap());
     assert!(resumed == whole && !workspace.path("resumed.checkpoint").exists());
 }
