@@ -174,6 +174,8 @@ fn a_table_cut_inside_its_last_number_is_refused() {
 #[test]
 fn a_whole_reference_mass_is_written_as_an_integer() {
     let mut interaction = Interaction::find("msdi", "O18".parse().unwrap()).unwrap();
-    interaction.set_mass_scaling(MassScaling::Power { reference_mass: 18.0, power: -0.3 }).unwrap();
+    interaction
+        .set_mass_scaling(deuteron_shell::MassScaling::Power { reference_mass: 18.0, power: -0.3 })
+        .unwrap();
     assert!(interaction.to_snt().contains(" 1 18 -0.3\n"));
 }
