@@ -23,13 +23,13 @@ distribution.axes = [
   { name = "pitch", min = -1, max = 1, bins = 8 },
 ]
 """
-MARKERS = {"R_m": [1.8, 1.9, 2.0], "Z_m": 0, "energy_eV": 3e4, "pitch": [0.9, -0.7, 0.3]}
+MARKERS = {"id": [0, 1, 2], "R_m": [1.8, 1.9, 2.0], "Z_m": 0, "energy_eV": 3e4, "pitch": [0.9, -0.7, 0.3]}
 
 
 @pytest.fixture
 def path():
     Path("case").mkdir()
-    pandas.DataFrame(MARKERS).to_csv("case/markers.csv", index_label="id")
+    pandas.DataFrame(MARKERS).to_csv("case/markers.csv", index=False)
     Path("case/case.toml").write_text(CASE)
     return Path("case/case.toml")
 

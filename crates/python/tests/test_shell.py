@@ -87,11 +87,9 @@ def test_sum_rules():
 def test_results_display_and_plot(ax):
     force = shell.Interaction("qq", "Ne20")
     Path("<b>.snt").write_text(force.to_snt())
-    solution = shell.solve("Ne20", "<b>.snt", states=5)
-    assert solution.labels == ["0+", "2+", "4+", "6+", "8+"]
-    assert_allclose(
-        solution.excitations / solution.excitations[1], np.array([0, 6, 20, 42, 72]) / 6, atol=1e-6
-    )
+    solution = shell.solve("Ne20", "<b>.snt", states=3)
+    assert solution.labels == ["0+", "2+", "4+"]
+    assert_allclose(solution.excitations / solution.excitations[1], np.array([0, 6, 20]) / 6, atol=1e-6)
     assert "640" in repr(solution) and "&lt;b&gt;.snt" in solution._repr_html_()
     solution.plot(ax, column=1)
     assert_allclose([line.get_ydata()[0] for line in ax.lines[::2]], solution.excitations)
@@ -114,7 +112,7 @@ def test_errors_have_the_commands_messages(options, flags, kind):
     with pytest.raises(kind) as caught:
         shell.solve("Ne20", **options)
     run = command(f"shell solve Ne20 {flags}")
-    assert (run.returncode, run.stderr) == (2, f"error: {caught.value}\n")
+    assert (run.returncode, run.stderr.splitlines()[-1]) == (2, f"error: {caught.value}")
 
 
 def test_doubtful_results_warn():

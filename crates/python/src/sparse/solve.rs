@@ -77,11 +77,8 @@ pub fn solve<T: Number>(
         .max_iterations(options.max_iterations)
         .restart(options.restart);
     let (py, watch) = (b.py(), &Watch::default());
-    let mut show = |step: Step| {
-        if step.number.is_multiple_of(20) {
-            watch.show(format!("{method} step {}: residual {:.1e}", step.number, step.residual));
-        }
-    };
+    let mut show =
+        |step: Step| watch.show(format!("{method} step {}: residual {:.1e}", step.number, step.residual));
     let solved =
         |outcome: std::result::Result<Outcome, Error>| Ok(outcome.map_err(deuteron_sparse::Error::from)?);
     match matrix {
