@@ -58,9 +58,13 @@ impl<T: Scalar> BlockMatrix<T> {
             let offsets = self.pattern.offsets();
             for row in rows.filter(|&row| offsets[own_rows(row).start] < offsets[own_rows(row).end]) {
                 columns.clear();
-                columns.extend(
-                    (row * height..(row + 1) * height).flat_map(|line| self.row(line)).map(|entry| entry.0),
-                );
+                let lines = row * height..(row + 1) * height;
+                if self.block() == BlockShape::SCALAR {
+                    let listed = &self.pattern.columns()[offsets[lines.start]..offsets[lines.end]];
+                    columns.extend(listed.iter().map(|&column| column as usize));
+                } else {
+                    columns.extend(lines.flat_map(|line| self.row(line)).map(|entry| entry.0));
+                }
                 // The stable sort merges the sorted lines.
                 columns.sort();
                 columns.dedup();

@@ -53,8 +53,8 @@ fn conversions_keep_every_entry() {
 fn planted_blocks_are_found_and_all_others_counted() {
     for planted in ["1", "2x3", "6x1", "4", "5x12"].map(block) {
         let matrix = bench::host_matrix::<f64>(&bench::irregular(60, planted).unwrap()).unwrap();
-        let matrix = matrix.with_block(BlockShape::SCALAR).unwrap();
-        let blockings = matrix.blockings();
+        let blockings = matrix.with_block(BlockShape::SCALAR).unwrap().blockings();
+        assert_eq!(blockings, matrix.with_block(block("7x2")).unwrap().blockings());
         assert_eq!((blockings[0].block, blockings[0].fill), (planted, 1.0));
         for blocking in blockings.iter().step_by(7) {
             assert_eq!(blocking.count, matrix.with_block(blocking.block).unwrap().pattern().block_count());

@@ -12,6 +12,9 @@ use serde_json::{Value, json};
 const PRODUCTS: [(&str, bool, usize); 3] =
     [("spmv", false, 1), ("transposed", true, 1), ("eight_vectors", false, 8)];
 
+/// The most that a product of two matrices takes. With 3×3 blocks that is 32³ nodes.
+const SQUARE_BYTES: f64 = 3e8;
+
 #[derive(clap::Args)]
 pub struct Options {
     /// The block shapes to time
@@ -25,7 +28,7 @@ pub struct Options {
     /// The precisions to time
     #[arg(long, value_enum, ignore_case = true, value_delimiter = ',', default_value = "f64,f32")]
     precision: Vec<Precision>,
-    /// The size of each matrix [default: 1.5GB on a GPU, 250MB on the CPU, 100kB in emulation]
+    /// The size of each matrix [default: 1.5GB on a GPU, 300MB on the CPU, 100kB in emulation]
     #[arg(long, value_name = "BYTES")]
     size: Option<bytesize::ByteSize>,
     /// How many times to time each product, after one that warms up
@@ -43,10 +46,10 @@ struct Bench<'a> {
 pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
     let backend = device.map_or_else(|| Ok(Backend::for_work(f64::INFINITY)), Backend::open)?;
     let (name, stream) = (backend.name(), backend.0.as_ref());
-    let (usual, edge) = match name {
-        DeviceName::Cpu => (2.5e8, 32),
-        gpu if gpu.is_gpu() => (1.5e9, 32),
-        _ => (1e5, 4),
+    let usual = match name {
+        DeviceName::Cpu => 3e8,
+        gpu if gpu.is_gpu() => 1.5e9,
+        _ => 1e5,
     };
     let bench = Bench {
         stream,
@@ -75,9 +78,7 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
             products.push(row);
         }
     }
-    // Larger blocks take fewer nodes, so that the result is no larger.
-    let edge = (edge as f64 * (9.0 / chosen.area().max(9) as f64).cbrt()).ceil() as usize;
-    let (square, text) = bench.square(edge, chosen)?;
+    let (square, text) = bench.square(chosen)?;
     let document = json!({
         "device": name.to_string(),
         "threads": rayon::current_num_threads(),
@@ -142,7 +143,10 @@ impl Bench<'_> {
     }
 
     /// The stencil times one of transposed blocks, in f64.
-    fn square(&self, edge: usize, block: BlockShape) -> Result<(Value, String), Error> {
+    fn square(&self, block: BlockShape) -> Result<(Value, String), Error> {
+        // The product has (5 edge − 6)³ blocks of M×M, and each factor fewer of M×N.
+        let block_bytes = 8 * block.rows() * block.rows().max(block.columns()) + 4;
+        let edge = (((self.bytes.min(SQUARE_BYTES) / block_bytes as f64).cbrt() + 6.0) / 5.0) as usize;
         let (left, right) = (bench::stencil(edge, block)?, bench::stencil(edge, block.transposed())?);
         let (first, repeat, values, scratch) = if let Some(stream) = self.stream {
             let (a, b) = (bench::device_matrix::<f64>(stream, &left)?, bench::device_matrix(stream, &right)?);
