@@ -3,7 +3,7 @@
 
 // partial[band · count + j] = this band's share of ⟨first + j | right⟩, for j below count ≤ LEFTS.
 template <int LEFTS>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, LEFTS > 2 ? 2 : 4)
     inner_products(const T* vectors, u64 stride, u64 length, u32 first, u32 count, u32 right, Wide* partial) {
   __shared__ Wide shares[LEFTS][THREADS / 32];
   Wide sums[LEFTS] = {};

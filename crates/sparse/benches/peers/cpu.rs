@@ -12,7 +12,7 @@ pub fn run(path: &str, cases: &[Case]) -> Result {
     let library = foreign::open(path)?;
     mkl::use_one_thread(&library)?;
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
-    println!("Rates are the best of {ROUNDS}, in GB/s of the block format's bytes.");
+    println!("Rates are medians of {ROUNDS}, in GB/s of the block format's bytes.");
     cases
         .iter()
         .try_for_each(|&case| measure::<f64>(&library, case).and_then(|()| measure::<f32>(&library, case)))
@@ -30,27 +30,31 @@ fn measure<T: Scalar>(library: &Library, case: Case) -> Result {
         }
     }
     let (mut ours, mut theirs) = (vec![T::ZERO; pattern.shape()[0]], vec![T::ZERO; pattern.shape()[0]]);
-    let mut best = vec![f64::INFINITY; 1 + routes.len()];
-    for _ in 0..ROUNDS {
+    let mut times = vec![vec![]; 1 + routes.len()];
+    for round in 0..ROUNDS {
         let start = ThreadTime::now();
         matrix.apply(Apply::new(), &x, &mut ours)?;
-        best[0] = best[0].min(start.elapsed().as_secs_f64());
-        for ((name, route), best) in routes.iter().zip(&mut best[1..]) {
+        times[0].push(start.elapsed());
+        for ((name, route), times) in routes.iter().zip(&mut times[1..]) {
             let start = ThreadTime::now();
             route.multiply(&x, &mut theirs)?;
-            *best = best.min(start.elapsed().as_secs_f64());
-            compare(name, &ours, &theirs)?;
+            times.push(start.elapsed());
+            if round == 0 {
+                compare(name, &ours, &theirs)?;
+            }
         }
     }
+    let medians: Vec<_> =
+        times.iter_mut().map(|times| times.select_nth_unstable(ROUNDS / 2).1.as_secs_f64()).collect();
     let rate = |seconds: f64| bench::product_bytes::<T>(&pattern, 1) as f64 / seconds / 1e9;
     let ((route, _), &peer) =
-        routes.iter().zip(&best[1..]).min_by(|a, b| a.1.total_cmp(b.1)).ok_or("no route")?;
+        routes.iter().zip(&medians[1..]).min_by(|a, b| a.1.total_cmp(b.1)).ok_or("no route")?;
     println!(
         "{}  A x {:5.1}  MKL {:5.1}  {:.2}×  {route}",
         case.label::<T>(),
-        rate(best[0]),
+        rate(medians[0]),
         rate(peer),
-        peer / best[0]
+        peer / medians[0]
     );
     Ok(())
 }
