@@ -152,13 +152,16 @@ fn the_benchmark_takes_every_step() {
 #[test]
 #[ignore = "needs DEUTERON_REFERENCE_DATA"]
 fn reference_data_field_gives_each_point() {
-    let mut command =
-        crate::deuteron("orbit field orbit/diiid_145419_efit.geqdsk --at 1.889,0.089 --at 2.072,-0.42");
-    let result = document(command.current_dir(std::env::var_os("DEUTERON_REFERENCE_DATA").unwrap()));
+    let field = |points: &str| {
+        let mut command = crate::deuteron(&format!("orbit field orbit/diiid_145419_efit.geqdsk {points}"));
+        command.current_dir(std::env::var_os("DEUTERON_REFERENCE_DATA").unwrap());
+        command
+    };
+    let result = document(&mut field("--at 1.889,0.089 --at 2.072,-0.42"));
     let points = list(&result["points"]);
     assert!(
         (real(&points[0]["psi_N"]) - 0.09964428).abs() < 1e-8
             && (real(&points[1]["B_Z_T"]) + 0.35056317).abs() < 1e-8
     );
-    assert!(refusal(command.args(["--at", "9,0"])).contains("outside the grid"));
+    assert!(refusal(&mut field("--at 9,0")).contains("outside the grid"));
 }
