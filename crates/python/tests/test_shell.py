@@ -91,9 +91,16 @@ def test_results_display_and_plot(ax):
     assert solution.labels == ["0+", "2+", "4+"]
     assert_allclose(solution.excitations / solution.excitations[1], np.array([0, 6, 20]) / 6, atol=1e-6)
     assert "640" in repr(solution) and "&lt;b&gt;.snt" in solution._repr_html_()
-    solution.plot(ax, column=1)
+    solution.plot(ax)
     assert_allclose([line.get_ydata()[0] for line in ax.lines[::2]], solution.excitations)
     assert len(shell.strength(solution, op="E2", steps=5).plot(ax).collections) == 1
+
+
+def test_labels_do_not_collide(ax):
+    shell.plot_levels(shell.solve("Ne21", states=14), shell.solve("O18", states=14), ax=ax)
+    ax.figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in ax.texts]
+    assert len(boxes) == 28 and not any(a.overlaps(b) for a, b in zip(boxes, boxes[1:]))
 
 
 @pytest.mark.parametrize(

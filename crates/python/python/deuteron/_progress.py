@@ -22,18 +22,18 @@ def reporter(progress: Progress) -> Iterator[Callable[[str], object] | None]:
     if callable(progress) or not progress:
         yield progress or None
         return
-    start, width = time.monotonic(), 0
+    start, shown = time.monotonic(), ""
 
     def show(status: str) -> None:
-        nonlocal width
-        if time.monotonic() - start > _QUIET_SECONDS:
-            print(f"\r{status:{width}}", end="", file=sys.stderr, flush=True)
-            width = len(status)
+        nonlocal shown
+        if status != shown and time.monotonic() - start > _QUIET_SECONDS:
+            print(f"\r{status:{len(shown)}}", end="", file=sys.stderr, flush=True)
+            shown = status
 
     try:
         yield show
     finally:
-        if width:
+        if shown:
             print(file=sys.stderr)
 
 

@@ -54,6 +54,7 @@ class Distribution:
         else:
             mesh = ax.pcolormesh(shown.edges[kept[0]], shown.edges[kept[1]], shown.values.T)
             ax.figure.colorbar(mesh, ax=ax, label=label)
+        ax.ticklabel_format(scilimits=(-3, 4))
         ax.set(xlabel=kept[0], ylabel=[*kept, label][1])
         return ax
 

@@ -6,6 +6,7 @@ States count from 0. Orbits count from 1, as in the interaction's file, or have 
 
 from ._analysis import AnalysisOptions, Strength, densities, spectroscopic_factors, strength, transitions
 from ._interaction import Interaction
+from ._scheme import plot_levels
 from ._solution import Solution, load
 from ._solve import BasisOptions, Model, SolveOptions, count, hamiltonian, solve
 
@@ -21,6 +22,7 @@ __all__ = [
     "densities",
     "hamiltonian",
     "load",
+    "plot_levels",
     "solve",
     "spectroscopic_factors",
     "strength",

@@ -12,16 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._axes import or_current
 from .._progress import ConvergenceWarning, warn
 from .._table import Table
 from ._interaction import Interaction
+from ._scheme import plot_levels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_LABELS_THAT_FIT = 24
-"""In the height of a figure of the default size."""
 
 
 class Solution:
@@ -93,26 +90,9 @@ class Solution:
         """Stores it at exactly this path, as the command's `--out` does. Only `force` replaces a file."""
         self._native.save(path, force)
 
-    def plot(self, ax: Axes | None = None, column: float = 0, zero: float | None = None) -> Axes:
-        """Draws the level scheme from x = `column`, one unit wide, above `zero` or its lowest state."""
-        ax = or_current(ax)
-        order = np.argsort(self.energies)
-        heights = self.energies[order] - (self.energies.min() if zero is None else zero)
-        # Each label is at its level, or just above the one before.
-        steps = np.arange(len(heights)) * (np.ptp(heights) or 1) / _LABELS_THAT_FIT
-        places = np.maximum.accumulate(heights - steps) + steps
-        for label, height, place in zip(np.array(self.labels)[order], heights, places, strict=True):
-            colour = "black" if label[-1] == "+" else "#d55e00"
-            ax.plot([column, column + 0.55], [height, height], color=colour)
-            ax.plot([column + 0.55, column + 0.68], [height, place], color="grey", linewidth=0.5)
-            ax.text(column + 0.7, place, f"${label[:-1]}^{label[-1]}$", va="center", color=colour)
-        ax.text(
-            column + 0.275, -0.02, self.nucleus, ha="center", va="top", transform=ax.get_xaxis_transform()
-        )
-        ax.update_datalim([(column + 0.9, 0)])
-        ax.autoscale_view()
-        ax.set(ylabel="Energy (MeV)", xticks=[])
-        return ax
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draws the level scheme. `plot_levels` draws several side by side."""
+        return plot_levels(self, ax=ax)
 
     def _shown(self) -> tuple[str, Table]:
         problem = self._native.problem()

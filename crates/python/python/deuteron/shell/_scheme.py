@@ -1,0 +1,47 @@
+"""Level schemes on Matplotlib's axes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._axes import or_current
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from ._solution import Solution
+
+_LABEL_POINTS = 10
+"""The size of the font. A label with its superscript is 1.3 times as tall."""
+
+
+def _spread(heights: NDArray[np.float64], gap: float) -> NDArray[np.float64]:
+    """Each label at its level, or just above the one before."""
+    steps = gap * np.arange(len(heights))
+    return np.maximum.accumulate(heights - steps) + steps
+
+
+def plot_levels(*solutions: Solution, ax: Axes | None = None, common_zero: bool = False) -> Axes:
+    """Draws level schemes side by side, each above its lowest state or, with `common_zero`, that of all."""
+    ax, lowest = or_current(ax), min(solution.energies.min() for solution in solutions)
+    columns = [np.sort(each.energies - lowest if common_zero else each.excitations) for each in solutions]
+    fitting = max(0.9 * 72 * ax.bbox.height / ax.figure.dpi / (1.3 * _LABEL_POINTS), *map(len, columns))
+    # Labels that are pushed up stretch the axis, and so need more of it.
+    top = max(heights[-1] for heights in columns) or 1.0
+    for _ in range(20):
+        top = max(top, *(_spread(heights, top / fitting)[-1] for heights in columns))
+    for left, (solution, heights) in enumerate(zip(solutions, columns, strict=True)):
+        labels = np.array(solution.labels)[np.argsort(solution.energies)]
+        for label, height, place in zip(labels, heights, _spread(heights, top / fitting), strict=True):
+            colour = "black" if label[-1] == "+" else "#d55e00"
+            ax.plot([left, left + 0.55], [height, height], color=colour)
+            ax.plot([left + 0.55, left + 0.68], [height, place], color="grey", linewidth=0.5)
+            ax.text(
+                left + 0.7, place, f"${label[:-1]}^{label[-1]}$", va="center", c=colour, size=_LABEL_POINTS
+            )
+    ax.set_xticks(np.arange(len(solutions)) + 0.275, [solution.nucleus for solution in solutions])
+    ax.set(xlim=(-0.1, len(solutions)), ylabel="Energy (MeV)")
+    return ax
