@@ -117,10 +117,7 @@ fn bad_requests_are_refused_and_write_nothing() {
         ("multiply a x --device cuda:99 --out c", "unavailable"),
         ("solve a b --out c", "must be square"),
         ("solve definite x --out c", "as many rows"),
-        (
-            "solve swap b --block 1 --out c",
-            "swap: the diagonal block of rows 2 to 2 (counting from 1) is singular",
-        ),
+        ("solve swap b --block 1 --out c", "swap: the diagonal block of row 2 (counting from 1) is singular"),
         ("solve definite b --tolerance 0 --out c", "between 0 and 1"),
         ("info missing", "cannot read missing"),
         ("info .", "cannot read ."),

@@ -32,8 +32,8 @@ pub enum Error {
     /// The operator produced an infinity or a NaN.
     #[error("the operator produced a number that is not finite")]
     NotFinite,
-    /// A linear system holds an infinity or a NaN, or the square of its right side's norm has no `f64`.
-    #[error("the system holds a number that is not finite, or the norm of b is outside 1e-150 to 1e150")]
+    /// A linear system holds an infinity or a NaN, or its right side is too large or small to be squared.
+    #[error("the system holds a number that is not finite, or the norm of b is outside 1e-130 to 1e150")]
     OutOfRange,
     /// A vector was asked for in a type other than the one it is stored in.
     #[error("the vectors are stored in another precision")]

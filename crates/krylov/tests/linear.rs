@@ -103,7 +103,7 @@ fn edge_cases_end_as_they_should() {
         assert!(ring.solve(None, solver, &[0.0; 4], &mut x).unwrap().converged() && x == [0.0; 4]);
         assert!(ring.solve(None, solver, &[], &mut []).unwrap().converged());
         assert_eq!(Ring([0.0, 2.0, 0.0]).solve(None, solver, &[1.0; 4], &mut x).unwrap().iterations, 1);
-        for extreme in [f64::NAN, 1e200, 1e-200] {
+        for extreme in [f64::NAN, 1e200, 1e-160, 1e-200] {
             assert!(matches!(ring.solve(None, solver, &[extreme; 4], &mut x), Err(Error::OutOfRange)));
         }
         assert!(matches!(ring.solve(None, solver, &[1.0; 3], &mut x), Err(Error::Length { .. })));

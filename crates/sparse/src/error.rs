@@ -74,7 +74,7 @@ pub enum Error {
     #[error("the matrix is {}×{}, and must be square", .0[0], .0[1])]
     NotSquare([usize; 2]),
     /// A diagonal block has no inverse.
-    #[error("the diagonal block of rows {} to {} (counting from 1) is singular", rows.start + 1, rows.end)]
+    #[error("the diagonal block of {} (counting from 1) is singular", counted_from_one(rows))]
     SingularBlock {
         /// Its rows, from 0.
         rows: std::ops::Range<usize>,
@@ -129,6 +129,14 @@ pub enum Error {
     /// The device failed.
     #[error(transparent)]
     Device(#[from] deuteron_runtime::Error),
+}
+
+fn counted_from_one(rows: &std::ops::Range<usize>) -> String {
+    if rows.len() == 1 {
+        format!("row {}", rows.end)
+    } else {
+        format!("rows {} to {}", rows.start + 1, rows.end)
+    }
 }
 
 fn size(bytes: u128) -> String {

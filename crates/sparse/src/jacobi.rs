@@ -18,9 +18,10 @@ fn rows_of(block: usize, size: usize, order: usize) -> Range<usize> {
     block * size..order.min((block + 1) * size)
 }
 
-/// A pivot is rounding error if it is this small beside both its row and its column.
+/// A pivot is rounding error if it is this small beside both its row and its column. Elimination can leave
+/// a hundred roundings where a pivot is exactly zero. Single precision has no digits to spare for that.
 fn tolerance<T: Scalar>(size: usize) -> f64 {
-    size as f64 * T::EPSILON
+    size as f64 * T::EPSILON.max(128.0 * f64::EPSILON)
 }
 
 impl<T: Scalar> BlockMatrix<T> {

@@ -157,7 +157,10 @@ fn npy_arrays_of_any_type_and_order_are_read() {
     let singles = [1.5f32, -2.0].map(f32::to_le_bytes).concat();
     assert_eq!(values::<f32>(npy("<f4", "False", "2,", &singles)), [1.5, -2.0]);
     assert_eq!(values::<Complex32>(npy("<c8", "False", "1,", &singles)), [Complex32::new(1.5, -2.0)]);
+    let halves = [0x3e00u16, 0xc000, 0x7bff, 1].map(u16::to_le_bytes).concat();
+    assert_eq!(values::<f64>(npy("<f2", "False", "4,", &halves)), [1.5, -2.0, 65504.0, 1.0 / 16_777_216.0]);
     for (found, expected) in [
+        (npy("<f2", "False", "1,", &0x7c00u16.to_le_bytes()), "[0, 0] is not finite"),
         (
             npy("<f8", "False", "1000000000000,", &singles),
             "x.npy: the header promises 1000000000000×1 numbers",

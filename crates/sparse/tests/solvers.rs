@@ -48,6 +48,12 @@ fn check_block_jacobi(stream: Option<&Stream>) {
             "the diagonal block of rows 4 to 6 (counting from 1) is singular"
         );
     }
+    // Its determinant is zero, but elimination leaves a last pivot of many roundings.
+    let rows = [[45, 27, -29, 58], [34, 21, -20, -18], [-28, -45, -21, 26], [8, -9, -23, -30]];
+    let deficient = Dense::from_fn([4, 4], |row, column| f64::from(rows[row][column]));
+    assert!(message(block_jacobi(stream, &deficient.blocked(block("2x3")), 4)).contains("rows 1 to 4"));
+    // A stiff spring between two soft ones is not singular.
+    assert!(with_second_block([1e12 + 1.0, -1e12, 0.0, -1e12, 1e12 + 1.0, 0.0, 0.0, 0.0, 1.0]).is_ok());
     // Units that differ widely make no block singular.
     let scaled = with_second_block([1.0, 1e-30, 0.0, 1.0, 2e-30, 0.0, 0.0, 0.0, 1e30]).unwrap();
     assert!((scaled.get(4, 4) / 1e30 - 1.0).abs() < 1e-15);

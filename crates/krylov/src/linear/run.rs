@@ -16,6 +16,8 @@ pub(super) const ONE: Complex64 = Complex64::ONE;
 const IDLE_CYCLES: usize = 3;
 /// A cycle ends if its least estimate is this many steps old, and older than twice the steps that led to it.
 const PATIENCE: usize = 2000;
+/// With a smaller ‖b‖, the squares of a residual could underflow, and it would pass for zero.
+const LEAST_NORM: f64 = 1e-130;
 
 /// Numbered vectors with the system that acts on them. Sums are in double precision.
 pub(super) trait Space {
@@ -83,8 +85,8 @@ impl Solver {
         progress: &mut dyn FnMut(Step),
     ) -> Result<Outcome, Error> {
         let scale = space.norm(B)?;
-        if scale == 0.0 {
-            // Either b is zero and so is x, or the squares of b underflow.
+        if scale < LEAST_NORM {
+            // Either b is zero and so is x, or b is too small.
             space.combine(BEST, &[(Complex64::from(1e300), B)])?;
             let outcome = Outcome { ending: Ending::Converged, residual: 0.0, iterations: 0 };
             return if space.norm(BEST)? == 0.0 { Ok(outcome) } else { Err(Error::OutOfRange) };

@@ -11,10 +11,21 @@ pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 /// Converts the little-endian bytes of one real number, padded with zeros.
 type Decoder = fn(u64) -> f64;
 
+/// A `float16` has a sign, 5 bits of exponent and 10 of fraction.
+fn half(bits: u64) -> f64 {
+    let size = match (bits >> 10 & 31, bits & 1023) {
+        (0, fraction) => fraction,
+        (31, _) => return f64::NAN,
+        (exponent, fraction) => (1024 + fraction) << (exponent - 1),
+    };
+    size as f64 / f64::from(if bits >> 15 == 0 { 1 << 24 } else { -1 << 24 })
+}
+
 /// The field, the bytes of one real number, and their meaning.
 fn element(code: &str) -> Option<(Field, usize, Decoder)> {
     let (single, double): (Decoder, Decoder) = (|bits| f32::from_bits(bits as u32).into(), f64::from_bits);
     Some(match code {
+        "f2" => (Field::Real, 2, half),
         "f4" => (Field::Real, 4, single),
         "f8" => (Field::Real, 8, double),
         "c8" => (Field::Complex, 4, single),
@@ -44,7 +55,10 @@ pub(super) fn parse(name: &str, mut bytes: &[u8]) -> Result<MatrixFile> {
     };
     let code = header.type_descriptor.as_string().map_or("a record", String::as_str);
     let (field, size, decode) = element(code.trim_start_matches(['<', '>', '|', '='])).ok_or_else(|| {
-        refuse(format!("its type is {}: expected float32, float64, complex or integers", quoted(code)))
+        refuse(format!(
+            "its type is {}: expected float16 to float64, complex64, complex128 or integers",
+            quoted(code)
+        ))
     })?;
     let (count, parts) = (rows as u128 * columns as u128, field.parts());
     if count.saturating_mul((parts * size) as u128) != bytes.len() as u128 {
