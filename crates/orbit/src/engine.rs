@@ -89,9 +89,14 @@ impl Engine {
         Ok(self.stream.download(self.records.slice(..self.count)?, records)?)
     }
 
+    /// No more markers than this move at once.
+    pub fn lanes(&self) -> usize {
+        self.held.len()
+    }
+
     /// That a lane takes in one launch.
     pub fn most_steps(&self) -> u32 {
-        (MOST_STEPS_PER_LAUNCH / self.held.len().max(16) as u64) as u32
+        (MOST_STEPS_PER_LAUNCH / self.lanes().max(16) as u64) as u32
     }
 
     /// Advances every lane by up to `steps` steps.

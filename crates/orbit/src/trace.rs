@@ -75,7 +75,7 @@ impl Problem {
         loop {
             let is_wanted =
                 |&index: &usize| records[index].end == RUNNING && traces[index].states.len() < points;
-            let wanted: Vec<usize> = (0..records.len()).filter(is_wanted).collect();
+            let wanted: Vec<usize> = (0..records.len()).filter(is_wanted).take(engine.lanes()).collect();
             if wanted.is_empty() || !go_on() {
                 break;
             }
@@ -85,9 +85,10 @@ impl Problem {
                 engine.advance((stride - done).try_into().unwrap_or(u32::MAX))?;
             }
             engine.unload(&mut batch)?;
-            // A marker that found no free lane has not moved.
+            // A marker that had to wait for a lane has gone less than a stride, and starts it again.
             for (index, record) in wanted.into_iter().zip(batch) {
-                if std::mem::replace(&mut records[index], record).steps != record.steps {
+                if record.end != RUNNING || record.steps == records[index].steps + stride {
+                    records[index] = record;
                     traces[index].states.push(self.state(&record));
                 }
             }

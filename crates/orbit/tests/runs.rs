@@ -40,6 +40,22 @@ fn threads_and_batches_change_no_bit() {
 }
 
 #[test]
+fn traces_keep_their_interval_when_they_wait_for_the_lane_of_a_lost_marker() {
+    let traces = format!("traces = {{ ids = {:?}, interval_s = 2e-7 }}", (1..=40).collect::<Vec<_>>());
+    let problem = problem(&(settings(MODELS[0], 1e-9, 4e-6) + &uniform(40, 2e6, 0.5) + &traces));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let outcome = pool.install(|| follow(&problem, "cpu"));
+    assert!(outcome.summary.ended_wall > 5 && outcome.summary.ended_time > 5);
+    for (trace, marker) in outcome.traces.iter().zip(&outcome.end_states) {
+        let (last, earlier) = trace.states.split_last().unwrap();
+        assert_eq!(*last, marker.last);
+        for (index, state) in earlier.iter().enumerate() {
+            assert_near(state.time_s, 2e-7 * index as f64, 1e-15);
+        }
+    }
+}
+
+#[test]
 fn simd_lanes_give_the_bits_of_the_scalar_kernel() {
     for model in MODELS {
         let problem = problem(&busy_case(model, 45));
