@@ -28,6 +28,7 @@ mod case;
 mod clock;
 mod collisions;
 mod constants;
+mod conversion;
 mod engine;
 mod equilibrium;
 mod error;

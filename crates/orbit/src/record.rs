@@ -1,9 +1,7 @@
-//! A marker as the kernel holds it, and the conversions between particles and guiding centres.
-//!
-//! To first order in the Larmor radius, a particle is at x = X + (m/q) B×u / B², with B taken at its guiding
-//! centre X, where pitch and gyrophase are measured too. The two conversions are inverses of each other.
+//! A marker as the kernel holds it.
 
 use crate::constants::{INVERSE_C2, gamma};
+use crate::conversion::{Vector, dot, scaled, unit};
 use crate::markers::{Motion, Start};
 use crate::random::Draws;
 use crate::{End, Model, Problem, State};
@@ -33,62 +31,7 @@ deuteron_runtime::kernel_struct! {
     }
 }
 
-type Vector = [f64; 3];
-
-fn dot(a: Vector, b: Vector) -> f64 {
-    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-}
-
-fn cross(a: Vector, b: Vector) -> Vector {
-    [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
-}
-
-fn scaled(factor: f64, a: Vector) -> Vector {
-    a.map(|x| factor * x)
-}
-
-fn unit(a: Vector) -> Vector {
-    scaled(dot(a, a).sqrt().recip(), a)
-}
-
-/// A vector's components in the frame that is `angle` further round the torus.
-fn turned([r, phi, z]: Vector, angle: f64) -> Vector {
-    let (sine, cosine) = angle.sin_cos();
-    [cosine * r + sine * phi, cosine * phi - sine * r, z]
-}
-
-/// The position at an offset that is given in the frame of `position`.
-fn moved(position: Vector, offset: Vector) -> Vector {
-    let outward = position[0] + offset[0];
-    [outward.hypot(offset[1]), position[1] + offset[1].atan2(outward), position[2] + offset[2]]
-}
-
 impl Problem {
-    fn larmor_vector(&self, field: Vector, u: Vector) -> Vector {
-        let species = self.source.species;
-        scaled(species.mass / species.charge / dot(field, field), cross(field, u))
-    }
-
-    /// The particle's position and u.
-    fn particle_of(&self, centre: Vector, u: f64, pitch: f64, gyrophase: f64) -> (Vector, Vector) {
-        let field = self.field.at(centre);
-        let b = unit(field);
-        let second = unit(cross(b, [1.0, 0.0, 0.0]));
-        let (first, across, (sine, cosine)) =
-            (cross(second, b), (1.0 - pitch * pitch).sqrt(), gyrophase.sin_cos());
-        let u = [0, 1, 2].map(|i| u * (pitch * b[i] + across * (cosine * first[i] + sine * second[i])));
-        let position = moved(centre, self.larmor_vector(field, u));
-        (position, turned(u, position[1] - centre[1]))
-    }
-
-    /// The guiding centre's position and pitch. Each round gains a factor of the Larmor radius over R.
-    fn centre_of(&self, position: Vector, u: Vector) -> (Vector, f64) {
-        let field_from = |centre: Vector| turned(self.field.at(centre), position[1] - centre[1]);
-        let closer = |centre, _| moved(position, scaled(-1.0, self.larmor_vector(field_from(centre), u)));
-        let centre = (0..8).fold(position, closer);
-        (centre, dot(unit(u), unit(field_from(centre))).clamp(-1.0, 1.0))
-    }
-
     pub(crate) fn record(&self, start: Start, draws: &mut Draws) -> Record {
         let of_centre = |centre: Vector, u2: f64, pitch: f64| {
             let field = self.field.at(centre);
@@ -150,26 +93,6 @@ impl Problem {
             energy_ev: self.source.species.energy_ev(u2),
             pitch: (dot(u, unit(field)) / u2.sqrt()).clamp(-1.0, 1.0),
             velocity_m_s: scaled(gamma(u2).recip(), u),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Case;
-
-    #[test]
-    fn a_particle_leads_back_to_its_guiding_centre() {
-        let problem = Problem::new(&Case::built_in()).unwrap();
-        for (pitch, gyrophase) in [(0.0, 0.0), (0.6, 1.0), (-0.9, 4.0), (1.0, 2.0)] {
-            let centre = [1.9, 7.0, 0.2];
-            let (position, u) = problem.particle_of(centre, 3e6, pitch, gyrophase);
-            let (found, found_pitch) = problem.centre_of(position, u);
-            assert!(
-                (0..3).all(|i| (found[i] - centre[i]).abs() < 1e-10) && (found_pitch - pitch).abs() < 1e-10
-            );
-            assert!((dot(u, u).sqrt() / 3e6 - 1.0).abs() < 1e-14);
         }
     }
 }

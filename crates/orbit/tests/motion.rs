@@ -94,6 +94,20 @@ fn both_models_agree_with_and_without_ripple() {
     assert!(separation(&smooth, &rippled) > 0.1);
 }
 
+/// A pitch without its first-order terms would spread the times of transit by about 1%.
+#[test]
+fn particles_of_every_gyrophase_keep_pace_with_their_guiding_centre() {
+    for (charge, pitch) in [("1", 0.8), ("-1", 0.8), ("1", -0.7), ("1", 0.99)] {
+        let [centres, particles] = [("guiding-centre", 1e-8), ("full-orbit", 2e-10)].map(|(model, step)| {
+            let case = settings(model, step, 2e-5).replace("charge_e = 1", &format!("charge_e = {charge}"));
+            follow(&problem_of(&case, &[[1.9, 0.1, 8e4, pitch]; 16]), "cpu").end_states
+        });
+        for particle in particles {
+            assert_near(particle.last.phi_rad / centres[0].last.phi_rad, 1.0, 2e-3);
+        }
+    }
+}
+
 pub fn check_wall(device: &str) {
     for model in MODELS {
         // The orbits of 2 MeV deuterons are as wide as the plasma.
