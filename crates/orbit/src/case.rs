@@ -1,7 +1,9 @@
 //! A case as the user wrote it. `Problem` checks it.
 
+use crate::error::shown;
 use crate::{Error, Quantity, Result, text};
-use serde::{Deserialize, Serialize};
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Deserializer, Serialize};
 use std::path::{Path, PathBuf};
 
 /// The settings of a run, with the keys of docs/orbits.md. Any serde format can supply them.
@@ -10,6 +12,7 @@ use std::path::{Path, PathBuf};
 pub struct Case {
     pub(crate) equilibrium: Option<PathBuf>,
     pub(crate) cocos: Option<u8>,
+    #[serde(deserialize_with = "model_in_any_case")]
     pub(crate) model: Model,
     pub(crate) step_s: f64,
     #[serde(default)]
@@ -69,9 +72,33 @@ impl Case {
             let line = start.map(|start| text.bytes().take(start).filter(|&byte| byte == b'\n').count());
             let quoted = line.and_then(|line| text.lines().nth(line)).map(|line| text::excerpt(line.trim()));
             let place = quoted.map_or(String::new(), |quoted| format!("at {quoted}: "));
-            Error::file(path, line.map(|line| line + 1), place + error.message().trim())
+            let advice = start.and_then(|start| advice_on_number(text, start));
+            Error::file(
+                path,
+                line.map(|line| line + 1),
+                place + advice.as_deref().unwrap_or(error.message().trim()),
+            )
         })
     }
+}
+
+/// If the word at `place` is a number that TOML forbids, as 1d-8, 5.e19 and .5 are.
+fn advice_on_number(text: &str, place: usize) -> Option<String> {
+    let is_in_word = |c: char| c.is_alphanumeric() || "+-−._".contains(c);
+    let start = text.get(..place)?.trim_end_matches(is_in_word).len();
+    let word = text[start..].split(|c| !is_in_word(c)).next()?;
+    let value = text::number(word).filter(|_| word.parse::<toml::Value>().is_err())?;
+    Some(format!("TOML does not allow the number {}: write {}", text::excerpt(word), shown(value)))
+}
+
+fn model_in_any_case<'de, D: Deserializer<'de>>(from: D) -> Result<Model, D::Error> {
+    Model::deserialize(String::deserialize(from)?.to_lowercase().into_deserializer())
+}
+
+fn quantity_in_any_case<'de, D: Deserializer<'de>>(from: D) -> Result<Quantity, D::Error> {
+    let name = String::deserialize(from)?;
+    let known = Quantity::ALL.iter().find(|known| known.name().eq_ignore_ascii_case(&name));
+    known.map_or_else(|| Quantity::deserialize(name.into_deserializer()), |&known| Ok(known))
 }
 
 /// The equations of motion.
@@ -213,6 +240,7 @@ tables! {
     }
 
     pub struct Axis {
+        #[serde(deserialize_with = "quantity_in_any_case")]
         pub name: Quantity,
         pub min: Option<f64>,
         pub max: Option<f64>,

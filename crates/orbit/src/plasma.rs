@@ -130,7 +130,7 @@ impl Plasma {
         if (ions - electrons).abs() > 0.2 * electrons {
             Some(format!(
                 "the plasma is far from neutral: on the axis the ions carry {:.2} times the electrons' charge",
-                ions / electrons
+                (ions / electrons).abs()
             ))
         } else {
             (densest < 1e16)

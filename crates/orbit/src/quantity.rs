@@ -17,6 +17,8 @@ macro_rules! quantities {
         }
 
         impl Quantity {
+            pub(crate) const ALL: &[Self] = &[$(Self::$variant,)+];
+
             /// Its name in cases and results.
             pub fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name,)+ }

@@ -10,6 +10,10 @@ fn each_mistake_is_named() {
         ("electron_temperature_eV", "electron_temperature_ev", "expected one of `electron_density_m3`"),
         ("guiding-centre", "gyro", "unknown variant `gyro`"),
         ("step_s = 4e-9", "", "missing field `step_s`"),
+        ("4e-9", "4d-9", "the number `4d-9`: write 4e-9"),
+        ("4e-9", "4.e-9", "the number `4.e-9`: write 4e-9"),
+        ("min = 1.5e0", "min = .5", "the number `.5`: write 0.5"),
+        ("step_s = 4e-9", "step_s = 4e-9\nseed = -1", "expected u64"),
         ("step_s = 4e-9", "step_s = nan", "`step_s` is NaN"),
         ("step_s = 4e-9", "step_s = 1e-18", "`end.time_s` is 2e13 steps"),
         (
@@ -47,6 +51,13 @@ fn each_mistake_is_named() {
         let message = problem.and_then(|problem| Run::new(&problem).follow()).expect_err(cause).to_string();
         assert!(message.contains(cause), "{message}");
     }
+}
+
+#[test]
+fn the_model_and_the_axes_may_have_any_letter_case() {
+    let good = runs::busy_case(MODELS[0], 10);
+    let typed = good.replace("guiding-centre", "Guiding-Centre").replace("'R_m'", "'r_M'");
+    assert_eq!(Case::from_toml(&typed).unwrap(), Case::from_toml(&good).unwrap());
 }
 
 #[test]

@@ -80,6 +80,7 @@ fn the_field_is_exact_however_the_file_is_written() {
         plain.replace('\n', "\n\n"),
         plain.replace("E+", "D+").replace("E-", "d-"),
         plain.replace("E+00 ", "e+00+"),
+        plain.replace("E+00 ", "0E+00"),
         plain.replace("   40    4", "40 4"),
         format!("\u{feff}A title\n{plain} &NAMELIST X = 1.0 /\n"),
         plain.trim_end().to_owned(),

@@ -34,6 +34,13 @@ fn every_spelling_gives_the_same_markers() {
         CLEAN.replace(',', ";").replace('.', ","),
         CLEAN.replace(',', " , ").replace("E4", "D+04"),
         CLEAN.replace('\n', ",\n,,,,\n\n"),
+        CLEAN.replace(',', "\t").replace("\tZ_m", "\t\tZ_m").replace("\t0.25", "\t\t0.25"),
+        format!("# {}{}", &CLEAN[..42], CLEAN[42..].replace(',', " ")),
+        CLEAN[..42].replace(',', " ") + &CLEAN[42..].replace(',', "\t"),
+        format!(
+            "Markers with R_m Z_m energy_eV pitch\nShot 5\n# R_m and Z_m in metres, energy_eV in eV\n{CLEAN}"
+        ),
+        CLEAN.replace("\n7", "\n# Z_m,R_m,energy_eV,pitch\n7").replace(",2\n", ",2 # trapped, lost\n"),
         CLEAN.lines().map(|line| format!("\"{}\"\n", line.replace(',', "\",\""))).collect(),
         format!(
             "\u{feff}Markers of shot 1, with R_m in metres\n\n# {}",
@@ -62,7 +69,9 @@ fn a_bad_file_is_refused_with_its_line_and_cause() {
         (CLEAN.replace("2E4", "\"20,000\""), "decimals or thousands"),
         (CLEAN.replace(',', ";").replace('.', ",").replace("2E4", "20.000"), "separator of thousands"),
         (CLEAN.replace(",0.5\n", "\n"), "line 3: the row has 6 values"),
-        (CLEAN.replace("\n3,", "\n7,"), "the id 7 twice"),
+        (CLEAN.replace("\n3,", "\n7,"), "markers.csv: the file holds the id 7 twice"),
+        (CLEAN.replace("\n7", "\nseven\n7"), "line 2: the row has 1 values"),
+        (format!("R_m Z_m and pitch\n\n{}", CLEAN.replace("2E4", "x")), "line 5: energy_eV is `x`"),
         (CLEAN.replace("\n3,", "\n3.5,"), "the id 3.5"),
         (CLEAN.replace("energy_eV", "energy_keV"), "line 1: the column `energy_eV` is missing"),
         (CLEAN.replace("weight", "v_R_m_s"), "not both"),

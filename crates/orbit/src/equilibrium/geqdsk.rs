@@ -83,15 +83,20 @@ fn grid_size(title: &str) -> Option<[usize; 2]> {
     width.zip(height).or_else(|| column(52).zip(column(56))).map(<[usize; 2]>::from)
 }
 
-/// Splits at blanks, at commas, and where a sign begins a number that touches the one before.
+/// Splits at blanks, at commas, and where a number touches the one before.
 fn words(line: &str) -> impl Iterator<Item = &str> {
     line.split(|c: char| c.is_whitespace() || c == ',').flat_map(|mut rest| {
         std::iter::from_fn(move || {
             let bytes = rest.as_bytes();
-            let begins = |&i: &usize| {
-                matches!(bytes[i], b'+' | b'-')
-                    && !bytes[i - 1].is_ascii_alphabetic()
-                    && !has_bare_exponent(rest, i)
+            let begins = |&i: &usize| match bytes[i..] {
+                [b'+' | b'-', ..] => !bytes[i - 1].is_ascii_alphabetic() && !has_bare_exponent(rest, i),
+                [b'0'..=b'9', b'.', ..] => {
+                    matches!(
+                        bytes[..i],
+                        [.., b'E' | b'e' | b'D' | b'd', b'+' | b'-', b'0'..=b'9', b'0'..=b'9']
+                    )
+                }
+                _ => false,
             };
             let word;
             (word, rest) = rest.split_at((1..bytes.len()).find(begins).unwrap_or(bytes.len()));

@@ -4,11 +4,13 @@ use super::columns::{self, Columns, ID, NAMES};
 use super::list::Builder;
 use crate::text::{self, excerpt};
 use crate::{Error, Result};
+use std::cmp::Reverse;
 use std::io::{BufRead, Read};
 use std::path::Path;
 
 const SEPARATORS: [char; 5] = [',', ';', '\t', '|', ' '];
 const LONGEST_LINE: u64 = 1 << 16;
+const MOST_LINES_BEFORE_DATA: usize = 1000;
 
 /// A file's lines, whichever of CR, LF and CRLF ends them.
 struct Lines<'a, R> {
@@ -16,12 +18,17 @@ struct Lines<'a, R> {
     reader: R,
     bytes: Vec<u8>,
     number: usize,
+    /// Lines that were read too early, and come next.
+    again: std::vec::IntoIter<String>,
 }
 
 impl<R: BufRead> Lines<'_, R> {
     fn next(&mut self) -> Result<Option<String>> {
         self.bytes.clear();
         self.number += 1;
+        if let Some(line) = self.again.next() {
+            return Ok(Some(line));
+        }
         let mut bytes = (&mut self.reader).take(LONGEST_LINE).bytes();
         let end = loop {
             match bytes.next().transpose().map_err(Error::reading(self.path))? {
@@ -40,21 +47,67 @@ impl<R: BufRead> Lines<'_, R> {
             .then(|| String::from_utf8_lossy(&self.bytes).into_owned()))
     }
 
+    /// Of the lines above the numbers that name three columns, the one least like a title or a comment.
+    fn header(&mut self) -> Result<(Vec<String>, char)> {
+        let (mut read, mut candidates) = (vec![], vec![]);
+        while let Some(line) = self.next()? {
+            // NumPy puts # before the header.
+            let (names, is_comment) = (line.trim_start_matches('#'), line.starts_with('#'));
+            let names_columns =
+                |&separator: &char| fields(names, separator).filter_map(columns::known).count() >= 3;
+            let words = line.split(SEPARATORS).map(|word| word.trim_matches('"'));
+            let mut is_data =
+                !is_comment && !candidates.is_empty() && words.filter_map(text::number).count() >= 4;
+            if let Some(separator) = SEPARATORS.into_iter().find(names_columns) {
+                // Several tabs together align the columns.
+                let separator =
+                    if separator == '\t' && names.trim().contains("\t\t") { ' ' } else { separator };
+                let names: Vec<String> = fields(names, separator).map(str::to_owned).collect();
+                let is_prose = separator == ' ' && names.iter().any(|name| columns::known(name).is_none());
+                is_data = false;
+                candidates.push(((is_prose, is_comment, Reverse(self.number)), names, separator));
+            }
+            read.push(line);
+            if is_data || read.len() == MOST_LINES_BEFORE_DATA {
+                break;
+            }
+        }
+        let ((_, _, Reverse(number)), names, separator) = candidates.into_iter().min().ok_or_else(|| {
+            Error::file(
+                self.path,
+                None,
+                "no header names the columns, as in `id,R_m,phi_rad,Z_m,energy_eV,pitch`",
+            )
+        })?;
+        (self.number, self.again) = (number, read.split_off(number).into_iter());
+        Ok((names, separator))
+    }
+
     fn error(&self, reason: String) -> Error {
         Error::file(self.path, self.number, reason)
     }
 }
 
-/// A separator within quotes is text.
+/// A separator within quotes is text. A blank stands for any run of blanks and tabs.
 fn fields(line: &str, separator: char) -> impl Iterator<Item = &str> {
     let mut is_quoted = false;
     let fields = line.split(move |c| {
         is_quoted ^= c == '"';
-        c == separator && !is_quoted
+        (c == separator || (c, separator) == ('\t', ' ')) && !is_quoted
     });
     fields
         .filter(move |field| separator != ' ' || !field.is_empty())
         .map(|field| field.trim().trim_matches('"').trim())
+}
+
+/// A row's values, without a remark after them, if there are `count`. Its separator need not be the header's.
+fn values_of(line: &str, separator: char, count: usize) -> Option<Vec<&str>> {
+    let remark = line.match_indices('#').find(|&(at, _)| line[..at].ends_with([' ', '\t']));
+    let texts = [remark.map_or(line, |(at, _)| &line[..at]), line];
+    let ways =
+        [separator].into_iter().chain(SEPARATORS).flat_map(|separator| texts.map(|text| (text, separator)));
+    ways.map(|(text, separator)| fields(text, separator).collect::<Vec<_>>())
+        .find(|row| row.get(count..).is_some_and(|rest| rest.iter().all(|field| field.is_empty())))
 }
 
 /// Whether `mark` could be separating thousands. No length, angle or pitch is that large.
@@ -101,19 +154,9 @@ impl Numbers {
 }
 
 pub fn read(path: &Path, list: &mut Builder, warnings: &mut Vec<String>) -> Result<()> {
-    let mut lines = Lines { path, reader: text::open(path)?, bytes: vec![], number: 0 };
-    // The header is the first line that names three columns. NumPy puts # before it.
-    let (header, separator) = loop {
-        let line = lines.next()?.filter(|_| lines.number <= 1000).ok_or_else(|| {
-            Error::file(path, None, "no header names the columns, as in `id,R_m,phi_rad,Z_m,energy_eV,pitch`")
-        })?;
-        let line = line.trim_start_matches('#');
-        let names_columns =
-            |&separator: &char| fields(line, separator).filter_map(columns::known).count() >= 3;
-        if let Some(separator) = SEPARATORS.into_iter().find(names_columns) {
-            break (fields(line, separator).map(str::to_owned).collect::<Vec<_>>(), separator);
-        }
-    };
+    let mut lines =
+        Lines { path, reader: text::open(path)?, bytes: vec![], number: 0, again: Default::default() };
+    let (header, separator) = lines.header()?;
     let Columns(places) =
         Columns::new(header.iter().map(String::as_str)).map_err(|reason| lines.error(reason))?;
     for name in header.iter().filter(|name| !name.is_empty() && columns::known(name).is_none()) {
@@ -123,15 +166,13 @@ pub fn read(path: &Path, list: &mut Builder, warnings: &mut Vec<String>) -> Resu
 
     let mut numbers = Numbers::default();
     while let Some(line) = lines.next()? {
-        let row: Vec<&str> = fields(&line, separator).collect();
-        if row.iter().all(|field| field.is_empty()) || line.trim_start().starts_with('#') {
+        if fields(&line, separator).all(str::is_empty) || line.trim_start().starts_with('#') {
             continue;
         }
-        if row.len() < named || row[named..].iter().any(|field| !field.is_empty()) {
-            return Err(
-                lines.error(format!("the row has {} values, but the header has {named} columns", row.len()))
-            );
-        }
+        let row = values_of(&line, separator, named).ok_or_else(|| {
+            let count = fields(&line, separator).count();
+            lines.error(format!("the row has {count} values, but the header has {named} columns"))
+        })?;
         let mut values = [None; NAMES.len()];
         for ((value, place), name) in values.iter_mut().zip(places).zip(NAMES) {
             *value = place

@@ -146,10 +146,10 @@ impl<'a> Builder<'a> {
         (low..=high).contains(&energy).then_some(energy).ok_or_else(reason)
     }
 
-    pub fn finish(self) -> Result<(List, Census)> {
-        let last = self.last.ok_or_else(|| Error::invalid("markers", "holds no marker"))?;
+    pub fn finish(self, refusal: impl Fn(&str) -> Error) -> Result<(List, Census)> {
+        let last = self.last.ok_or_else(|| refusal("holds no marker"))?;
         if self.census.largest_weight < 1e-100 {
-            return Err(Error::invalid("markers", "holds no marker with a weight above zero"));
+            return Err(refusal("holds no marker with a weight above zero"));
         }
         let list = List {
             rows: Mutex::new(self.rows.into_inner().map_err(|failure| spooling(failure.into_error()))?),
@@ -164,7 +164,7 @@ impl<'a> Builder<'a> {
             if let Some(pair) = ids.windows(2).find(|pair| pair[0] == pair[1]) {
                 let reason =
                     format!("holds the id {} twice, and those two would share their random numbers", pair[0]);
-                return Err(Error::invalid("markers", reason));
+                return Err(refusal(&reason));
             }
         }
         Ok((list, self.census))

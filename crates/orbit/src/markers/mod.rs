@@ -113,7 +113,10 @@ impl Source {
                 Some(path) => file::read(path, &mut builder, &mut warnings)?,
                 None => columns::read_arrays(arrays.unwrap_or_default(), &mut builder)?,
             }
-            let (list, census) = builder.finish()?;
+            let (list, census) = builder.finish(|reason| match &given.file {
+                Some(path) => Error::file(path, None, format!("the file {reason}")),
+                None => Error::invalid("markers", reason),
+            })?;
             (Kind::Listed(list), census)
         };
         Ok(Self { species, census, warnings, kind, seed: case.seed })

@@ -46,7 +46,8 @@ pub fn put_end_states(file: &mut FileBuilder, markers: &[EndState]) {
         .map(|&end| format!("{}: {}", end as u8, end.reason().unwrap_or(end.kind())))
         .collect();
     let ends: Vec<u8> = markers.iter().map(|marker| marker.end as u8).collect();
-    group.create_dataset("end").with_data(&ends).set_attr("meanings", text(&meanings.join("; ")));
+    let dataset = group.create_dataset("end").with_data(&ends);
+    dataset.set_attr("units", text("1")).set_attr("meanings", text(&meanings.join("; ")));
     for (side, name) in EXTENT.into_iter().enumerate() {
         put(&mut group, name, &markers.iter().map(|marker| marker.extent_m[side]).collect::<Vec<_>>(), "m");
     }

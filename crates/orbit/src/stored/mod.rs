@@ -35,10 +35,8 @@ fn put_shaped<T: H5Element>(
     units: &str,
 ) {
     let shape: Vec<u64> = shape.iter().map(|&extent| extent as u64).collect();
-    let dataset = group.create_dataset(name).with_data(values).with_shape(&shape);
-    if !units.is_empty() {
-        dataset.set_attr("units", text(units));
-    }
+    let units = text(if units.is_empty() { "1" } else { units });
+    group.create_dataset(name).with_data(values).with_shape(&shape).set_attr("units", units);
 }
 
 fn put_points(group: &mut GroupBuilder, name: &str, points: &[[f64; 2]]) {
