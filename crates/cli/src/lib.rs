@@ -24,7 +24,8 @@ use std::ffi::OsString;
 pub use destination::Destination;
 pub use devices::document as devices;
 pub use failure::{CANNOT_BE_DONE, Failure};
-pub use shell::{check_checkpoint as check_shell_checkpoint, describe_at as describe_interaction};
+pub use shell::{check_checkpoint as check_shell_checkpoint, describe_at as describe_interaction, quenching};
+pub use sparse::tolerance as linear_tolerance;
 
 /// Runs a command line, and returns its exit status.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {

@@ -32,6 +32,7 @@ pub struct Options {
     checkpoint: Option<PathBuf>,
     checkpoint_interval: f64,
     resume: Option<PathBuf>,
+    force: bool,
 }
 
 #[pyfunction]
@@ -50,7 +51,13 @@ pub fn follow(
     let interval = Duration::try_from_secs_f64(options.checkpoint_interval).map_err(bad_value)?;
     let context = device_name(&options.device)?.map(|name| Context::open(Some(name))).transpose()?;
     if let Some(path) = &options.checkpoint {
-        Destination::new(path, options.resume.as_ref() == Some(path) && !orbit::Outcome::is_stored_at(path))?;
+        Destination::new(
+            path,
+            (options.force || options.resume.as_ref() == Some(path)) && !orbit::Outcome::is_stored_at(path),
+        )?;
+    }
+    if options.batch.is_some_and(|batch| !(1..=1 << 24).contains(&batch)) {
+        return Err(bad_value("a batch has from 1 to 2²⁴ markers"));
     }
     let watch = Watch::default();
     watch.run(py, progress, || {

@@ -11,38 +11,43 @@ use pyo3::prelude::*;
 /// One axis of a tally. A bin holds its lower edge, and the last one its upper edge too, as in NumPy.
 #[pyclass(frozen, from_py_object, module = "deuteron.tally")]
 #[derive(Clone)]
-pub struct Axis(tally::Axis);
+pub struct Axis(tally::Axis, &'static str);
 
 #[pymethods]
 impl Axis {
     /// Bins of equal width, with the edges of `numpy.linspace(min, max, bins + 1)`.
     #[staticmethod]
     fn uniform(bins: usize, min: f64, max: f64) -> Result<Self> {
-        Ok(Self(tally::Axis::uniform(bins, min, max)?))
+        Ok(Self(tally::Axis::uniform(bins, min, max)?, "uniform"))
     }
 
     /// Like `uniform`, but values wrap with the period `max - min`.
     #[staticmethod]
     fn periodic(bins: usize, min: f64, max: f64) -> Result<Self> {
-        Ok(Self(tally::Axis::periodic(bins, min, max)?))
+        Ok(Self(tally::Axis::periodic(bins, min, max)?, "periodic"))
     }
 
     /// Bins of equal width in the logarithm.
     #[staticmethod]
     fn logarithmic(bins: usize, min: f64, max: f64) -> Result<Self> {
-        Ok(Self(tally::Axis::logarithmic(bins, min, max)?))
+        Ok(Self(tally::Axis::logarithmic(bins, min, max)?, "logarithmic"))
     }
 
     /// Bins between edges that rise strictly.
     #[staticmethod]
     fn from_edges(edges: Vec<f64>) -> Result<Self> {
-        Ok(Self(tally::Axis::from_edges(edges)?))
+        Ok(Self(tally::Axis::from_edges(edges)?, "from_edges"))
     }
 
     /// The edges, of which there is one more than bins.
     #[getter]
     fn edges<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
         PyArray1::from_vec(py, self.0.edges())
+    }
+
+    /// The method that made it.
+    fn _kind(&self) -> &'static str {
+        self.1
     }
 
     fn __len__(&self) -> usize {
@@ -110,8 +115,20 @@ impl Tally {
         }))
     }
 
-    fn axes(&self) -> Vec<Axis> {
-        self.layout().axes().iter().cloned().map(Axis).collect()
+    /// The quantum, and all the sums and counts.
+    fn state<'py>(&self, py: Python<'py>) -> Result<(Option<f64>, Bound<'py, PyArray1<i64>>)> {
+        let words = self.read(py, |sums| Ok(sums.words().to_vec()))?;
+        Ok((self.layout().accumulator().quantum(), PyArray1::from_vec(py, words)))
+    }
+
+    fn restore(&mut self, words: PyReadonlyArray1<'_, i64>) -> Result<()> {
+        match (&mut self.0, words.as_slice()?) {
+            (Sums::Host(sums), words) if words.len() == sums.words().len() => {
+                sums.words_mut().copy_from_slice(words)
+            }
+            _ => return Err(bad_value("the sums do not fit the tally")),
+        }
+        Ok(())
     }
 
     /// The arrays are the coordinates, and then any weights.

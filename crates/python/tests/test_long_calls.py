@@ -25,6 +25,7 @@ def test_ctrl_c_leaves_a_checkpoint_of_the_shell_model():
     with pytest.raises(ValueError, match="exists"):
         shell.solve("Si28", **options)
     assert shell.solve("Si28", states=1, tolerance=0.01, resume="saved", progress=False).labels == ["0+"]
+    assert shell.solve("O18", checkpoint="saved", force=True).converged
 
 
 def test_ctrl_c_ends_what_would_take_hours():

@@ -1,4 +1,5 @@
 import json
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -58,6 +59,8 @@ def test_files_keywords_and_the_command_agree(path):
     ours = pandas.DataFrame(result.end_states)
     assert_array_equal(ours[["id", "end", "R_m", "Z_max_m"]], theirs[["id", "end", "R_m", "Z_max_m"]])
     assert_allclose(ours["energy_eV"], 3e4, rtol=1e-6)
+    table = pandas.DataFrame(MARKERS).assign(mass_amu=2.0135532, charge_e=1)
+    assert pickle.loads(pickle.dumps(orbit.run(path, markers=table))).summary == result.summary
     result.save("ours")
     assert orbit.load("ours").summary == orbit.load("theirs").summary == result.summary
 

@@ -57,7 +57,7 @@ def test_every_kind_of_constant():
     table, out = ConstantTable([1.0, 2.0]), device.zeros(1)
     pack, hits = (
         device.pack(a=((2, 3), "f8", "F"), n=(1, np.int32)),
-        Tally([Axis.uniform(2, 0, 2)], device=device),
+        Tally([Axis.uniform(2, 0, 2)], quantum=1, device=device),
     )
     source = """#include "tally/hits.h"
         __global__ void mix() {
@@ -75,3 +75,8 @@ def test_every_kind_of_constant():
     pack.download()
     assert (out.numpy()[0], pack["n"][0], hits.values.tolist()) == (1 / 3 + 35 + 100, 1, [0, 1])
     assert pack["a"].flags.f_contiguous
+
+
+def test_a_kernel_needs_to_know_a_tallys_quantum():
+    with pytest.raises(ValueError, match="quantum"):
+        device.compile("", "none", {"hits": Tally([Axis.uniform(2, 0, 2)], device=device)})

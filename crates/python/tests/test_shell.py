@@ -138,3 +138,11 @@ def test_published_levels():
     case = next(case for case in cases if case["dimension"] == 640 and not case["j_projected"])
     solution = shell.solve(case["nucleus"], folder / case["interaction"], states=len(case["states"]))
     assert_allclose(solution.energies, [state["energy"] for state in case["states"]], atol=2e-5)
+
+
+def test_selecting_and_pickling():
+    solution = pickle.loads(pickle.dumps(shell.solve("Ne20", states=4, memory=1e9)))
+    assert solution.select(solution.levels["two_j"] == 4).labels == ["2+", "2+"]
+    assert solution.select([-2, 0]).labels == ["4+", "0+"]
+    with pytest.raises(ValueError, match="quenching"):
+        shell.transitions(solution, op="M1", quenching=74)

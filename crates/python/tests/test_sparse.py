@@ -1,3 +1,4 @@
+import copy
 from pathlib import Path
 
 import numpy as np
@@ -97,3 +98,16 @@ def test_files():
     assert_array_equal(sparse.read("a.mtx").to_scipy().toarray(), [[0, 150], [150, 0]])
     with pytest.raises(FileNotFoundError):
         sparse.read("absent.mtx")
+
+
+@pytest.mark.parametrize("device", ["cpu", "emulated"])
+def test_new_values_spare_the_padding_and_copies(device):
+    original = BlockMatrix(np.ones((3, 3)), 2, device=device)
+    changed = copy.copy(original)
+    changed.values = changed.values + 1
+    assert_array_equal((changed @ changed).to_scipy().toarray(), np.full((3, 3), 12))
+    assert_array_equal(original @ np.ones(3), [3, 3, 3])
+    with pytest.raises(ValueError, match="blocks"):
+        changed.values = changed.values.reshape(-1, 4, 1)
+    with pytest.raises(ValueError, match="tolerance"):
+        changed.solve(np.ones(3), tolerance=5)

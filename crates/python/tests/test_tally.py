@@ -1,4 +1,8 @@
+import copy
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
+import pandas
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -15,6 +19,8 @@ weights = rng.normal(size=len(sample))
     ("points", "options"),
     [
         (sample, {}),
+        (sample.astype("f4"), {"bins": 24}),
+        (pandas.Series(sample[:, 0])[1:], {}),
         (sample, {"bins": 20, "range": [(-1, 1), None, (0.3, 0.3)]}),
         (np.asfortranarray(sample), {"bins": [7, [-1, -0.1, 0.3, 1], 1], "density": True}),
         (list(sample.T[::2]), {"bins": (5, 6), "weights": weights}),
@@ -68,3 +74,13 @@ def test_nothing_is_lost_silently():
         histogramdd([0.5, 1], weights=[1])
     with pytest.raises(TypeError):
         histogramdd(np.array([1j]))
+
+
+@pytest.mark.parametrize("options", [{}, {"bound": 1e6}, {"reproducible": False}])
+def test_threads_fill_one_tally_and_copies_are_apart(options):
+    axes = [Axis.periodic(5, 0, 0.7), Axis.logarithmic(4, 0.1, 1.1), Axis.from_edges([-1, 0, 2])]
+    first = Tally(axes, **options)
+    with ThreadPoolExecutor(3) as threads:
+        list(threads.map(lambda _: first.fill(*sample.T), range(3)))
+    second = copy.copy(first).fill(*sample.T)
+    assert_array_equal((first + second).values, 7 * Tally(axes).fill(*sample.T).values)

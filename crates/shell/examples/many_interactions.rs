@@ -7,6 +7,11 @@ use std::time::Instant;
 const SAMPLES: u32 = 1000;
 
 fn main() -> Result<(), Error> {
+    // Small parallel steps start sooner from a thread of the pool than from outside it.
+    rayon::scope(|_| sample())
+}
+
+fn sample() -> Result<(), Error> {
     let nucleus = "Ne20".parse()?;
     let central = Interaction::find(std::env::args().nth(1).as_deref().unwrap_or("msdi"), nucleus)?;
     let problem = Problem::builder(nucleus, central.clone()).build()?;

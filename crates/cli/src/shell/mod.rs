@@ -22,6 +22,7 @@ mod transitions;
 pub use interaction::describe_at;
 pub use persistence::check_checkpoint;
 pub use problem::{ProblemOptions, describe};
+pub use transitions::quenching;
 
 use crate::failure::Failure;
 use crate::output::Output;

@@ -33,7 +33,7 @@ pub struct Options {
     resources: ResourceOptions,
 }
 
-fn quenching(text: &str) -> Result<f64, &'static str> {
+pub fn quenching(text: &str) -> Result<f64, &'static str> {
     text.trim()
         .parse()
         .ok()

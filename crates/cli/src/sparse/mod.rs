@@ -5,6 +5,8 @@ mod multiply;
 mod operands;
 mod solve;
 
+pub use solve::tolerance;
+
 use crate::failure::{CANNOT_BE_DONE, Failure, OTHER, device_status};
 use crate::output::Output;
 use deuteron_runtime::DeviceName;

@@ -62,7 +62,7 @@ enum Preconditioner {
     None,
 }
 
-fn tolerance(text: &str) -> Result<f64, &'static str> {
+pub fn tolerance(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|bound| *bound > 0.0 && *bound < 1.0).ok_or("expected a number between 0 and 1")
 }
 

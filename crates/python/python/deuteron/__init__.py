@@ -7,11 +7,16 @@
 - `deuteron.runtime`: your own kernels, for CUDA, HIP and CPUs.
 """
 
-from . import orbit, runtime, shell, sparse, tally
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from ._native import VERSION as __version__
 from ._native import devices, set_threads
 from ._progress import ConvergenceWarning
-from ._table import Table
+
+if TYPE_CHECKING:
+    from . import orbit, runtime, shell, sparse, tally
+    from ._table import Table
 
 __all__ = [
     "ConvergenceWarning",
@@ -25,3 +30,16 @@ __all__ = [
     "sparse",
     "tally",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Imports what needs NumPy on first use, so that the command starts without it."""
+    if name not in __all__:
+        raise AttributeError(f"module 'deuteron' has no attribute {name!r}")
+    return (
+        import_module("._table", __name__).Table if name == "Table" else import_module(f".{name}", __name__)
+    )
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -145,6 +145,8 @@ class Device:
 def _constant(value: Any) -> Any:
     if isinstance(value, bool | np.bool_):
         return bool(value)
+    if getattr(value, "_only_counts", False):
+        raise ValueError("a kernel's scores need a tally that was made with a bound or a quantum")
     if isinstance(value, Array) or hasattr(value, "_native"):
         return getattr(value, "_native", value)
     if gpu_of(value):

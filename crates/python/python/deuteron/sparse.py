@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import os
 from typing import Any, Literal, NamedTuple
 
@@ -36,8 +35,8 @@ def _device(device: str | Device) -> Device | None:
     return None if device.name == "cpu" else device
 
 
-def _block(block: int | tuple[int, int] | None) -> tuple[int, int] | None:
-    return (block, block) if isinstance(block, int) else block
+def _block(block: Any) -> tuple[int, int] | None:
+    return (int(block), int(block)) if isinstance(block, int | np.integer) else block
 
 
 class BlockMatrix:
@@ -64,7 +63,7 @@ class BlockMatrix:
     ) -> None:
         from scipy.sparse import csr_array
 
-        rows = csr_array(matrix)
+        rows = csr_array(on_host(matrix, matrix.dtype) if isinstance(matrix, np.ndarray) else matrix)
         if rows.ndim != 2:
             raise ValueError("a matrix has two axes")
         usual = rows.dtype if rows.dtype.name in _TYPES else complex if rows.dtype.kind == "c" else float
@@ -82,8 +81,19 @@ class BlockMatrix:
         self.dtype: np.dtype[Any] = np.dtype(dtype)
         return self
 
+    def _view(self) -> BlockMatrix:
+        view = object.__new__(BlockMatrix)
+        view.__dict__ |= self.__dict__
+        return view
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.to_scipy(), self.block, self.device
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        BlockMatrix.__init__(self, state[0], state[1], device=state[2])
+
     def _like(self, native: _native.Matrix) -> BlockMatrix:
-        return copy.copy(self)._hold(native, self._device, self._device)
+        return self._view()._hold(native, self._device, self._device)
 
     def _formed(self) -> _native.Matrix:
         return self._native.transpose(self._conjugates) if self._transposes else self._native
@@ -92,7 +102,7 @@ class BlockMatrix:
         conjugates &= self.dtype.kind == "c"
         if self._transposes and conjugates != self._conjugates:
             return self._like(self._formed())._turned(conjugates)
-        view = copy.copy(self)
+        view = self._view()
         view._transposes, view._conjugates = not self._transposes, conjugates != self._conjugates
         view.shape, view.block = self.shape[::-1], self.block[::-1]
         return view
@@ -115,7 +125,7 @@ class BlockMatrix:
     def to(self, device: str | Device) -> BlockMatrix:
         """A copy on a device."""
         target = _device(device)
-        return copy.copy(self)._hold(self._formed().to(target._native if target else None), target, target)
+        return self._view()._hold(self._formed().to(target._native if target else None), target, target)
 
     def to_scipy(self) -> Any:
         """A `bsr_array`, or a `csr_array` if the block does not divide the matrix."""
@@ -130,7 +140,7 @@ class BlockMatrix:
     def values(self) -> NDArray[Any]:
         """A read-only copy of the blocks, in the order of `to_scipy().data`.
 
-        Assign as many, from any device, to change the matrix on its pattern. Padding must stay zero.
+        Assign as many, from any device, to change the matrix on its pattern. The padding stays zero.
         """
         values = self._formed().arrays()[2].reshape(-1, *self.block)
         values.flags.writeable = False
@@ -140,7 +150,10 @@ class BlockMatrix:
     def values(self, values: Any) -> None:
         if self._transposes:
             raise ValueError("set the values of the matrix itself, not of its transpose")
-        self._native.set_values(self._operand(values))
+        values = self._operand(values)
+        if tuple(values.shape[1:]) != self.block:
+            raise ValueError(f"expected blocks of {self.block}, not an array of {tuple(values.shape)}")
+        self._native.set_values(values)
 
     def _operand(self, array: Any) -> Any:
         return self._device._operand(array, self.dtype) if self._device else on_host(array, self.dtype)
@@ -169,6 +182,8 @@ class BlockMatrix:
         shape = (self.shape[0], *operand.shape[1:])
         if y is not None and (tuple(y.shape) != shape or isinstance(y, np.ndarray) and not y.flags.carray):
             raise ValueError(f"y must be a writable row-major array of shape {shape}")
+        if isinstance(y, np.ndarray) and y.dtype != self.dtype:
+            raise TypeError(f"y holds {y.dtype}, not {self.dtype}")
         result = self._zeros(shape) if y is None else y
         vectors = shape[1] if len(shape) == 2 else 1
         self._native.apply((self._transposes, self._conjugates, vectors, alpha, beta), operand, result)

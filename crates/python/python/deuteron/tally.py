@@ -5,6 +5,7 @@ Each score is rounded to a whole number of quanta and added as a 64-bit integer,
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -34,7 +35,7 @@ class Report(NamedTuple):
 class Tally:
     """Sums of scores in the cells of some axes.
 
-    Give one of these, or none to count entries with `quantum=1`:
+    Give one of these; without, it only counts the entries of `fill`:
 
     - `bound`: at least the sum of all |scores| that will ever be added. The quantum is about 2⁻⁶² of it.
     - `quantum`: the score that one unit stands for.
@@ -55,15 +56,30 @@ class Tally:
         choices = (bound is not None) + (quantum is not None) + (not reproducible)
         if choices > 1:
             raise ValueError("give only one of bound, quantum and reproducible=False")
-        self._only_counts = choices == 0
+        self.axes, self._only_counts, self._writing = tuple(axes), choices == 0, threading.Lock()
         self._device = Device(device) if isinstance(device, str) else device
         context = self._device._native if self._device else None
-        self._native = _native.Tally(list(axes), bound, 1.0 if self._only_counts else quantum, context)
+        self._native = _native.Tally(self.axes, bound, 1.0 if self._only_counts else quantum, context)
 
-    def _like(self, native: _native.Tally) -> Tally:
+    def _like(self, native: _native.Tally, axes: Sequence[Axis]) -> Tally:
         tally = object.__new__(Tally)
-        tally._only_counts, tally._device, tally._native = self._only_counts, None, native
+        tally.axes, tally._only_counts, tally._writing = tuple(axes), self._only_counts, threading.Lock()
+        tally._device, tally._native = None, native
         return tally
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """A copy is in main memory."""
+        return [(axis._kind(), axis.edges) for axis in self.axes], self._only_counts, *self._native.state()
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        kinds, only_counts, quantum, words = state
+        axes = [
+            Axis.from_edges(x) if kind == "from_edges" else getattr(Axis, kind)(len(x) - 1, x[0], x[-1])
+            for kind, x in kinds
+        ]
+        Tally.__init__(self, axes, quantum=quantum, reproducible=quantum is not None)
+        self._only_counts = only_counts
+        self._native.restore(words)
 
     def fill(self, *coordinates: Any, weights: Any = None) -> Tally:
         """Adds entries, from a one-dimensional array for each axis, and returns the tally."""
@@ -73,13 +89,9 @@ class Tally:
         arrays = tuple(self._device._operand(x, _FLOAT) if self._device else on_host(x) for x in arrays)
         if any(len(array.shape) != 1 for array in arrays):
             raise ValueError("coordinates and weights must be one-dimensional")
-        self._native.fill(arrays, weights is not None)
+        with self._writing:
+            self._native.fill(arrays, weights is not None)
         return self
-
-    @property
-    def axes(self) -> list[Axis]:
-        """Its axes."""
-        return self._native.axes()
 
     @property
     def values(self) -> NDArray[np.float64]:
@@ -94,15 +106,18 @@ class Tally:
 
     def project(self, *kept: int) -> Tally:
         """The sum over all but these axes, in main memory."""
-        return self._like(self._native.project(kept))
+        return self._like(self._native.project(kept), [self.axes[axis] for axis in kept])
 
     def __add__(self, other: Tally) -> Tally:
         """Both tallies' entries, in main memory."""
-        return self._like(self._native.plus(other._native)) if isinstance(other, Tally) else NotImplemented
+        if not isinstance(other, Tally):
+            return NotImplemented
+        return self._like(self._native.plus(other._native), self.axes)
 
     def clear(self) -> None:
         """Empties it."""
-        self._native.clear()
+        with self._writing:
+            self._native.clear()
 
     def __repr__(self) -> str:
         return f"Tally(shape={tuple(len(axis) for axis in self.axes)}, {self.report()})"
@@ -114,13 +129,16 @@ def standard_errors(batches: Sequence[Tally]) -> NDArray[np.float64]:
     return errors.reshape([len(axis) for axis in batches[0].axes])
 
 
-def _axis(values: Any, bins: Any, limits: Sequence[float] | None) -> Axis:
+def _axis(values: Any, bins: Any, limits: Sequence[float] | None, number: type) -> Axis:
     if np.ndim(bins) > 0:
         return Axis.from_edges(on_host(bins).tolist())
     if limits is None:
-        limits = (float(values.min()), float(values.max())) if len(values) else (0, 1)
-    low, high = limits
-    return Axis.uniform(bins, low - 0.5, high + 0.5) if low == high else Axis.uniform(bins, low, high)
+        limits = (number(float(values.min())), number(float(values.max()))) if len(values) else (0, 1)
+    low, high = limits if limits[0] != limits[1] else (limits[0] - 0.5, limits[1] + 0.5)
+    uniform = Axis.uniform(bins, low, high)
+    # NumPy's edges have the precision of their limits.
+    edges = np.linspace(low, high, bins + 1)
+    return uniform if edges.dtype == _FLOAT else Axis.from_edges(edges.tolist())
 
 
 def histogramdd(
@@ -135,17 +153,22 @@ def histogramdd(
     Arrays of CuPy or PyTorch are binned on their GPU; the result is in NumPy. Of N weights, each is rounded
     to about 2⁻⁶² N times the largest.
     """
+    if hasattr(sample, "to_numpy"):
+        sample = sample.to_numpy()
     if len(getattr(sample, "shape", ())) == 2:
         sample = sample.T
     elif len(sample) == 0 or len(getattr(sample[0], "shape", None) or np.shape(sample[0])) == 0:
         sample = [sample]
     gpu = gpu_of(sample[0])
+    is_single = all(str(getattr(column, "dtype", "")).endswith("float32") for column in sample)
     columns = [on_gpu(column, _FLOAT) if gpu_of(column) else on_host(column) for column in sample]
     each_bins = bins if hasattr(bins, "__len__") else [bins] * len(columns)
     each_range = [None] * len(columns) if range is None else range
     if not len(each_bins) == len(each_range) == len(columns):
         raise ValueError(f"bins and range must have an entry for each of the {len(columns)} axes")
-    axes = list(map(_axis, columns, each_bins, each_range))
+    axes = list(
+        map(_axis, columns, each_bins, each_range, [np.float32 if is_single else float] * len(columns))
+    )
 
     bound = None
     if weights is not None:

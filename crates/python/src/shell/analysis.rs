@@ -2,7 +2,7 @@
 
 use super::{Solution, backend, bytes, with};
 use crate::columns::{columns, or_nan};
-use crate::error::Result;
+use crate::error::{Result, bad_value};
 use crate::work::{Progress, Watch, brief};
 use deuteron_shell as shell;
 use pyo3::prelude::*;
@@ -55,6 +55,8 @@ impl Analyzer {
         quenching: f64,
         progress: Progress<'_, '_>,
     ) -> Result<(Bound<'py, PyDict>, bool)> {
+        deuteron::quenching(&quenching.to_string())
+            .map_err(|reason| bad_value(format!("quenching: {reason}")))?;
         let rows = self.run(py, "transitions", progress, |analyzer| {
             analyzer.transitions(&initial.0, &last.0, op.parse()?)
         })?;

@@ -34,6 +34,8 @@ struct Options<'py> {
     checkpoint: Option<PathBuf>,
     checkpoint_interval: f64,
     #[pyo3(default)]
+    force: bool,
+    #[pyo3(default)]
     resume: Option<PathBuf>,
     #[pyo3(default)]
     start: Option<Bound<'py, Solution>>,
@@ -64,7 +66,7 @@ impl Solver {
         use shell::Solver as Own;
         let interval = Duration::try_from_secs_f64(options.checkpoint_interval).map_err(bad_value)?;
         if let Some(path) = &options.checkpoint {
-            deuteron::check_shell_checkpoint(path, options.resume.as_deref(), false)?;
+            deuteron::check_shell_checkpoint(path, options.resume.as_deref(), options.force)?;
         }
         let mut solver =
             with(with(Own::new(), options.states, Own::states), options.tolerance, Own::tolerance);

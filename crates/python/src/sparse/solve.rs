@@ -69,6 +69,11 @@ pub fn solve<T: Number>(
     x: &Bound<'_, PyAny>,
     progress: Progress<'_, '_>,
 ) -> Result<Outcome> {
+    deuteron::linear_tolerance(&options.tolerance.to_string())
+        .map_err(|reason| bad_value(format!("tolerance: {reason}")))?;
+    if options.restart == 0 {
+        return Err(bad_value("restart must be at least 1"));
+    }
     let is_named = |method: &Method| method.to_string().eq_ignore_ascii_case(&options.method);
     let method = [Method::Cg, Method::BiCgStab, Method::Gmres].into_iter().find(is_named);
     let method = method.ok_or_else(|| bad_value("the method is cg, bicgstab or gmres"))?;

@@ -116,7 +116,18 @@ impl<T: Number> Stored<T> {
             }
             Self::Device(context, a) => {
                 let values = Operand::of(values, context)?.of_dtype(T::DTYPE)?;
-                let copy = || Ok(context.0.copy(values.view()?, a.values())?);
+                let ([rows, columns], block, stream) = (a.shape(), a.block(), &context.0);
+                let copy = || match rows % block.rows() + columns % block.columns() {
+                    0 => Ok(stream.copy(values.view()?, a.values())?),
+                    // The host clears the padding.
+                    _ => {
+                        let cleared = BlockMatrix::<T>::new(
+                            a.pattern(stream)?.clone(),
+                            stream.to_vec(values.view()?)?,
+                        )?;
+                        Ok(stream.upload(cleared.values(), a.values())?)
+                    }
+                };
                 brief(py, context.host_work(), || Operand::ordered([&values], copy))
             }
         }

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import _native
+from .. import _native, _pickling
 from .._axes import or_current
 from .._table import Table
 from ._distribution import Distribution
@@ -85,6 +85,9 @@ class Result:
     def _shown(self) -> Table:
         known = {name: f"{value:.8g}" for name, value in self.summary.items() if value is not None}
         return Table(quantity=np.array(list(known)), value=np.array(list(known.values())))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _pickling.reduce(self, load)
 
     def __repr__(self) -> str:
         return repr(self._shown())

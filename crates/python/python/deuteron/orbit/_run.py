@@ -18,6 +18,7 @@ from ._result import Result
 
 Path = str | os.PathLike[str]
 
+_SPECIES = ("mass_amu", "charge_e")
 _SOURCES = ("file", "beam", "alphas", "uniform")
 
 
@@ -45,6 +46,7 @@ def run(
     checkpoint: Path | None = None,
     checkpoint_interval: float = 600,
     resume: Path | None = None,
+    force: bool = False,
     progress: Progress = True,
     **keys: Any,
 ) -> Result:
@@ -57,18 +59,20 @@ def run(
     `R_m`, `Z_m`, `energy_eV` and `pitch`. A number among them holds for every marker.
 
     `checkpoint` is written every `checkpoint_interval` seconds and on Ctrl-C, and `resume` continues from
-    one. `batch` markers are held at a time; it does not change the result.
+    one; only `force` replaces another.
+    `batch` markers are held at a time; it does not change the result.
     """
     if not isinstance(case, Mapping):
         case = {} if case is None and keys else read_case(case)
     settings = {**case, **keys}
     given = settings.get("markers")
     markers = {} if given is None else dict(given)
-    names = [
-        name
-        for name, value in markers.items()
-        if name not in _SOURCES and (name not in ("mass_amu", "charge_e") or np.ndim(value) > 0)
-    ]
+    for name in _SPECIES:
+        if np.ndim(markers.get(name, 0)) > 0:
+            markers[name], *others = np.unique(markers[name])
+            if others:
+                raise ValueError(f"`markers.{name}` must be the same for every marker")
+    names = [name for name in markers if name not in _SOURCES + _SPECIES]
     arrays = np.broadcast_arrays(*(np.atleast_1d(on_host(markers.pop(name))) for name in names))
     if any(array.ndim != 1 for array in arrays):
         raise ValueError("the arrays of markers must be one-dimensional")
@@ -79,6 +83,7 @@ def run(
         "checkpoint": checkpoint,
         "checkpoint_interval": checkpoint_interval,
         "resume": resume,
+        "force": force,
     }
     with reporter(progress) as report:
         result = Result(_native.follow(_plain(settings | {"markers": markers}), columns, options, report))

@@ -9,7 +9,7 @@ from .. import _native
 from .._axes import or_current
 from .._progress import Progress, reporter, warn
 from .._table import Table
-from ._solution import Solution
+from ._solution import Solution, size
 from ._solve import Bounds, pair
 
 if TYPE_CHECKING:
@@ -32,8 +32,7 @@ class AnalysisOptions(TypedDict, total=False):
 
 def _analyzer(options: AnalysisOptions) -> _native.Analyzer:
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    if "memory" in given:
-        given["memory"] = str(given["memory"])
+    given["memory"] = size(given.get("memory"))
     return _native.Analyzer(**given)
 
 

@@ -6,12 +6,12 @@ import html
 import os
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _native
+from .. import _native, _pickling
 from .._progress import ConvergenceWarning, warn
 from .._table import Table
 from ._interaction import Interaction
@@ -82,9 +82,9 @@ class Solution:
         """The name of the device that found it."""
         return self._native.device()
 
-    def select(self, states: Sequence[int]) -> Solution:
-        """Only these states, in this order. The wave functions are shared."""
-        return Solution(self._native.select(list(states)))
+    def select(self, states: Sequence[int] | NDArray[Any]) -> Solution:
+        """Only these states, by index or by a mask. The wave functions are shared."""
+        return Solution(self._native.select(np.arange(len(self.energies))[list(states)].tolist()))
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Stores it at exactly this path, as the command's `--out` does. Only `force` replaces a file."""
@@ -103,12 +103,20 @@ class Solution:
         table |= {name: self.levels[name].round(3) for name in ("q", "mu")}
         return heading + ("" if self.converged else "; not converged"), table
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _pickling.reduce(self, load)
+
     def __repr__(self) -> str:
         return "{}\n{!r}".format(*self._shown())
 
     def _repr_html_(self) -> str:
         heading, table = self._shown()
         return f"<p>{html.escape(heading)}</p>{table._repr_html_()}"
+
+
+def size(memory: float | str | None) -> str | None:
+    """A number of bytes as the text that `--memory` takes."""
+    return memory if memory is None or isinstance(memory, str) else str(int(memory))
 
 
 def load(
@@ -118,7 +126,7 @@ def load(
     scratch: str | os.PathLike[str] | None = None,
 ) -> Solution:
     """Reads a stored result. Wave functions beyond their share of `memory` go to a file in `scratch`."""
-    native = _native.Analyzer(memory=None if memory is None else str(memory), scratch=scratch).load(path)
+    native = _native.Analyzer(memory=size(memory), scratch=scratch).load(path)
     if not native.converged():
         warn([f"{path} did not converge, so what follows from it is not final"], ConvergenceWarning)
     return Solution(native)

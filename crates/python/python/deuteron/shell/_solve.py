@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 from .. import _native
 from .._progress import ConvergenceWarning, Progress, reporter, warn
 from ._interaction import Interaction
-from ._solution import Solution
+from ._solution import Solution, size
 
 if TYPE_CHECKING:
     from ._hamiltonian import Hamiltonian
@@ -65,6 +65,8 @@ class SolveOptions(BasisOptions, total=False):
     """A file for the vectors, written at intervals and on Ctrl-C."""
     checkpoint_interval: float
     """In seconds. By default 600."""
+    force: bool
+    """Whether an earlier checkpoint may be replaced."""
     resume: str | os.PathLike[str] | None
     """A checkpoint or a stored result of the same problem, to continue from."""
     start: Solution | None
@@ -82,7 +84,8 @@ def _plain(options: Mapping[str, Any], known: type) -> dict[str, Any]:
         raise TypeError(f"unexpected keyword {min(unknown)!r}: there are {', '.join(known.__annotations__)}")
     plain: dict[str, Any] = {"checkpoint_interval": 600}
     plain |= {name: value for name, value in options.items() if value is not None}
-    plain |= {name: str(plain[name]) for name in ("parity", "m", "j", "memory") if name in plain}
+    plain |= {name: str(plain[name]) for name in ("parity", "m", "j") if name in plain}
+    plain["memory"] = size(plain.get("memory"))
     if "hw" in plain:
         plain["hw"] = pair(plain["hw"])
     if "start" in plain:
@@ -153,6 +156,8 @@ class Model:
 
     def solve(self, interaction: Interaction | None = None, *, progress: Progress = True) -> Solution:
         """The lowest states with an interaction in the same model space."""
+        if not isinstance(interaction, Interaction | None):
+            raise TypeError("a model solves an Interaction: read a file with Interaction(name)")
         with reporter(progress) as report:
             found = self._native.solve((interaction or self.interaction)._native, report)
         return _checked(*found)
