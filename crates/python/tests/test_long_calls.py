@@ -11,6 +11,14 @@ import deuteron
 from deuteron import orbit, shell, sparse
 
 
+@pytest.fixture(autouse=True)
+def hears_ctrl_c():
+    """A shell starts its background jobs with the signal ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def press_ctrl_c(status):
     """From another thread, which can run only because the call has released the GIL."""
     thread = threading.Thread(target=os.kill, args=(os.getpid(), signal.SIGINT))
