@@ -94,6 +94,7 @@ mod tests {
     use super::*;
     use crate::basis::Layout;
     use crate::{Problem, Schematic};
+    use rayon::prelude::*;
 
     #[test]
     #[ignore = "needs NVRTC and hipRTC"]
@@ -111,13 +112,13 @@ mod tests {
                 Damp::program(6, precision),
                 crate::observables::program(),
             ] {
-                for target in ["sm_90", "sm_75", "sm_80", "gfx1100", "gfx90a"] {
+                ["sm_90", "sm_75", "sm_80", "gfx1100", "gfx90a"].into_par_iter().for_each(|target| {
                     let report = program.compile(target.parse().unwrap()).unwrap();
                     assert!(
                         report.kernels.iter().all(|kernel| kernel.shared_bytes <= 48 << 10),
                         "{report:?}"
                     );
-                }
+                });
             }
         }
     }
