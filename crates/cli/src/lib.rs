@@ -5,6 +5,7 @@
 
 mod arguments;
 mod bench;
+mod checkpoint;
 mod destination;
 mod devices;
 mod failure;
@@ -21,10 +22,11 @@ use clap::Parser;
 use output::Output;
 use std::ffi::OsString;
 
+pub use checkpoint::check as check_checkpoint;
 pub use destination::Destination;
 pub use devices::document as devices;
 pub use failure::{CANNOT_BE_DONE, Failure};
-pub use shell::{check_checkpoint as check_shell_checkpoint, describe_at as describe_interaction, quenching};
+pub use shell::{describe_at as describe_interaction, quenching};
 pub use sparse::tolerance as linear_tolerance;
 
 /// Runs a command line, and returns its exit status.

@@ -6,6 +6,7 @@ use crate::failure::Failure;
 use crate::output::Output;
 use crate::picture::canvas::Canvas;
 use crate::picture::chart::PANEL;
+use crate::picture::format::Format;
 use deuteron_orbit::{Outcome, Quantity};
 use serde_json::json;
 use std::io::Write;
@@ -20,8 +21,8 @@ pub struct Options {
     #[command(flatten)]
     out: OutOptions,
     /// [default: by the extension of PATH, or svg if it has none]
-    #[arg(long, value_parser = ["svg", "png"], ignore_case = true)]
-    format: Option<String>,
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
     /// Draw only these: orbits, heating, wall, or a projection such as energy_eV or R_m,Z_m; may repeat
     #[arg(long, value_name = "PANEL")]
     show: Vec<String>,
@@ -29,16 +30,7 @@ pub struct Options {
 
 pub fn run(options: &Options, output: Output) -> Result<(), Failure> {
     let out = options.out.path.display().to_string();
-    let extension = options.out.path.extension().map(|extension| extension.to_string_lossy().into_owned());
-    let is_png = match options.format.clone().or(extension).map(|format| format.to_lowercase()).as_deref() {
-        None | Some("svg") => false,
-        Some("png") => true,
-        _ => {
-            return Err(Failure::BadInput(format!(
-                "pictures are SVG or PNG: end {out} in .svg or .png, or give --format"
-            )));
-        }
-    };
+    let format = Format::choose(options.format, &options.out.path)?;
     let destination = options.out.destination()?;
     let outcome = Outcome::load(&options.result)?;
     let chosen = options.show.iter().map(|name| named(&outcome, name)).collect::<Result<Vec<_>, _>>()?;
@@ -53,7 +45,7 @@ pub fn run(options: &Options, output: Output) -> Result<(), Failure> {
             (PANEL.0 * (index % COLUMNS) as f64, PANEL.1 * (index / COLUMNS) as f64),
         );
     }
-    let bytes = if is_png { canvas.to_png()? } else { canvas.to_svg().into_bytes() };
+    let bytes = format.encode(&canvas)?;
     destination.write(|file| file.write_all(&bytes))?;
     Ok(output.result(&json!({ "out": out, "device": "cpu" }), format_args!("Wrote {out}"))?)
 }

@@ -1,6 +1,7 @@
 //! `deuteron orbit run`.
 
 use super::{report, warn};
+use crate::checkpoint;
 use crate::destination::Destination;
 use crate::failure::Failure;
 use crate::output::{Output, grouped};
@@ -9,7 +10,7 @@ use crate::signal::stop_on_signal;
 use deuteron_orbit::{Case, Outcome, Problem, Progress, Run};
 use deuteron_runtime::Device;
 use serde_json::json;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 const LONG_RUNS: &str = "Results and long runs";
@@ -39,15 +40,11 @@ pub struct Options {
     #[arg(long, value_name = "PATH", help_heading = LONG_RUNS)]
     checkpoint: Option<PathBuf>,
     /// The time between checkpoints
-    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = interval, help_heading = LONG_RUNS)]
+    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = checkpoint::interval, help_heading = LONG_RUNS)]
     checkpoint_interval: Duration,
     /// Continue from the checkpoint, or from this one
     #[arg(long, value_name = "PATH", num_args = 0..=1, help_heading = LONG_RUNS)]
     resume: Option<Option<PathBuf>>,
-}
-
-fn interval(text: &str) -> Result<Duration, Box<dyn std::error::Error + Send + Sync>> {
-    Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
 
 pub fn run(options: &Options, device: Option<Device>, output: Output) -> Result<(), Failure> {
@@ -123,15 +120,11 @@ fn progress(markers: u64) -> impl FnMut(Progress) + Send {
 impl Options {
     /// Where to save, and where to resume from.
     fn checkpoint_files(&self) -> Result<(Option<PathBuf>, Option<PathBuf>), Failure> {
-        let refusal = |reason: String| Err(Failure::BadInput(reason));
         let named = self.resume.clone().flatten();
-        let beside_out =
-            self.out.as_ref().map(|out| [out.as_os_str(), ".checkpoint".as_ref()].join("".as_ref()).into());
+        let beside_out = self.out.as_deref().map(checkpoint::beside);
         let Some(path) = self.checkpoint.clone().or(beside_out).or(named.clone()) else {
             return match self.resume {
-                Some(_) => refusal(
-                    "--resume needs a path, or the --out or --checkpoint of the earlier run".to_owned(),
-                ),
+                Some(_) => Err(checkpoint::nothing_to_resume()),
                 None => Ok((None, None)),
             };
         };
@@ -144,26 +137,8 @@ impl Options {
             )]);
             resumed = None;
         }
-        let place = |path: &Path| {
-            let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
-            path.canonicalize().ok().or(Some(folder.join(path.file_name()?)))
-        };
-        let is_checkpoint = |other: &Option<PathBuf>| {
-            other.as_deref().and_then(place).is_some_and(|other| Some(other) == place(&path))
-        };
-        if is_checkpoint(&self.out) {
-            return refusal("the checkpoint and --out must be different files".to_owned());
-        }
-        if Outcome::is_stored_at(&path) {
-            return refusal(format!("{} is a finished result, not a checkpoint", path.display()));
-        }
-        if path.is_file() && !self.force && !is_checkpoint(&resumed) {
-            return refusal(format!(
-                "the checkpoint {} exists: --resume continues from it, and --force replaces it",
-                path.display()
-            ));
-        }
-        Destination::new(&path, true)?;
+        checkpoint::check_apart(&path, self.out.as_deref())?;
+        checkpoint::check(&path, Outcome::is_stored_at(&path), resumed.as_deref(), self.force)?;
         Ok((Some(path), resumed))
     }
 }

@@ -20,7 +20,7 @@ mod table;
 mod transitions;
 
 pub use interaction::describe_at;
-pub use persistence::check_checkpoint;
+
 pub use problem::{ProblemOptions, describe};
 pub use transitions::quenching;
 

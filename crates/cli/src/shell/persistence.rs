@@ -1,11 +1,12 @@
 //! The options that store a run, interrupt it and take it up again.
 
+use crate::checkpoint;
 use crate::destination::Destination;
 use crate::failure::Failure;
 use crate::signal::stop_on_signal;
 use clap::Args;
 use deuteron_shell::{Analyzer, Solution, Solver, Spectrum};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 #[derive(Args)]
@@ -21,7 +22,7 @@ pub struct PersistenceOptions {
     #[arg(long, value_name = "PATH")]
     checkpoint: Option<PathBuf>,
     /// The time between checkpoints
-    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = checkpoint::interval)]
     checkpoint_interval: Duration,
     /// Continue from the checkpoint, or from this checkpoint or result of the same problem
     #[arg(long, value_name = "PATH", num_args = 0..=1)]
@@ -37,27 +38,16 @@ pub struct Files {
     checkpoint: Option<PathBuf>,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    text.parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .ok_or("write a number of seconds")
-}
-
 impl PersistenceOptions {
     pub fn prepare(&self, mut solver: Solver, loader: &Analyzer) -> Result<(Solver, Files), Failure> {
         let out = self.out.as_ref().map(|path| Destination::new(path, self.force)).transpose()?;
         let is_result = |path: &PathBuf| Spectrum::load(path).is_ok();
-        let beside_out = self.out.clone().map(|mut path| {
-            path.as_mut_os_string().push(".checkpoint");
-            path
-        });
+        let beside_out = self.out.as_deref().map(checkpoint::beside);
         let named = self.resume.clone().flatten();
         let checkpoint =
             self.checkpoint.clone().or(beside_out).or(named.clone().filter(|path| !is_result(path)));
-        let absolute = |path: &Option<PathBuf>| path.as_deref().and_then(resolved);
-        if absolute(&checkpoint).is_some() && absolute(&checkpoint) == absolute(&self.out) {
-            return Err(Failure::BadInput("the checkpoint and --out must be different files".to_owned()));
+        if let Some(path) = &checkpoint {
+            checkpoint::check_apart(path, self.out.as_deref())?;
         }
 
         // A run that ended unconverged may have left a result and no checkpoint.
@@ -69,41 +59,15 @@ impl PersistenceOptions {
         match (&resumed, &self.start) {
             (Some(path), _) => solver = solver.resume(path),
             (None, Some(path)) => solver = solver.start_from(loader.load(path)?),
-            (None, None) if self.resume.is_some() => {
-                return Err(Failure::BadInput(
-                    "--resume needs a path, or the --out or --checkpoint of the earlier run".to_owned(),
-                ));
-            }
+            (None, None) if self.resume.is_some() => return Err(checkpoint::nothing_to_resume()),
             (None, None) => {}
         }
         if let Some(path) = &checkpoint {
-            check_checkpoint(path, resumed.as_deref(), self.force)?;
+            checkpoint::check(path, is_result(path), resumed.as_deref(), self.force)?;
             solver = solver.checkpoint(path, self.checkpoint_interval).stop_flag(stop_on_signal()?);
         }
         Ok((solver, Files { out, checkpoint }))
     }
-}
-
-/// Refuses a checkpoint that cannot be written, or that would replace anything but the one it resumes.
-pub fn check_checkpoint(path: &Path, resumed: Option<&Path>, force: bool) -> Result<(), Failure> {
-    let name = path.display();
-    if Spectrum::load(path).is_ok() {
-        return Err(Failure::BadInput(format!(
-            "{name} is a finished result, which a checkpoint never replaces"
-        )));
-    }
-    if path.is_file() && resumed.and_then(resolved) != resolved(path) && !force {
-        return Err(Failure::BadInput(format!(
-            "the checkpoint {name} exists: --resume continues from it, and --force replaces it"
-        )));
-    }
-    Destination::new(path, true).map(drop)
-}
-
-/// The path without links or `..`, whether or not the file exists yet.
-fn resolved(path: &Path) -> Option<PathBuf> {
-    let path = std::path::absolute(path).ok()?;
-    path.canonicalize().ok().or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
 }
 
 impl Files {

@@ -9,7 +9,8 @@ use super::strength_file::StrengthFile;
 use crate::destination::OutOptions;
 use crate::failure::Failure;
 use crate::output::Output;
-use clap::{Args, ValueEnum};
+use crate::picture::format::Format;
+use clap::Args;
 use deuteron_runtime::DeviceName;
 use deuteron_shell::{Backend, Level, Multipole, Parity, Spectrum, Transition};
 use serde_json::json;
@@ -52,12 +53,6 @@ pub struct Options {
     resources: ResourceOptions,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Svg,
-    Png,
-}
-
 fn energy(text: &str) -> Result<f64, &'static str> {
     text.trim()
         .parse()
@@ -67,7 +62,7 @@ fn energy(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
-    let format = options.format()?;
+    let format = Format::choose(options.format, &options.out.path)?;
     let destination = options.out.destination()?;
     if options.transitions.is_none() {
         // Nothing runs on it, but an absent device is still an error.
@@ -90,29 +85,13 @@ pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Res
             ));
         }
     };
-    let bytes = match format {
-        Format::Svg => canvas.to_svg().into_bytes(),
-        Format::Png => canvas.to_png()?,
-    };
+    let bytes = format.encode(&canvas)?;
     destination.write(|file| file.write_all(&bytes))?;
     let out = options.out.path.display().to_string();
     Ok(output.result(&json!({ "out": out }), format_args!("Wrote {out}"))?)
 }
 
 impl Options {
-    fn format(&self) -> Result<Format, Failure> {
-        match (self.format, self.out.path.extension()) {
-            (Some(format), _) => Ok(format),
-            (None, None) => Ok(Format::Svg),
-            (None, Some(extension)) => Format::from_str(&extension.to_string_lossy(), true).map_err(|_| {
-                Failure::BadInput(format!(
-                    "pictures are SVG or PNG: end {} in .svg or .png, or give --format",
-                    self.out.path.display()
-                ))
-            }),
-        }
-    }
-
     fn level_schemes(&self, device: Option<DeviceName>) -> Result<Canvas, Failure> {
         let spectra = self.results.iter().map(|path| load_spectrum(path)).collect::<Result<Vec<_>, _>>()?;
         let lowest_of_all =
