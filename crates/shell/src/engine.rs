@@ -3,7 +3,7 @@
 use crate::Error;
 use crate::basis::{Basis, Fock, Layout};
 use crate::interaction::Elements;
-use crate::operator::{Blocks, Centroids, Channels, Schedule, Vacuum};
+use crate::operator::{Blocks, Centroids, Channels, Hops, Piece, Schedule, Vacuum};
 use deuteron_krylov::{self as krylov, Precision, TieredVectors, Vectors};
 use rayon::prelude::*;
 use std::cell::Cell;
@@ -19,6 +19,8 @@ pub(crate) struct Blueprint {
     pub precision: Precision,
     pub channels: Channels,
     pub schedule: Schedule,
+    /// Together they make one product.
+    pub pieces: Vec<Piece>,
 }
 
 impl Blueprint {
@@ -42,7 +44,12 @@ impl Blueprint {
     pub fn for_basis(basis: Basis, vacuum: Vacuum, precision: Precision) -> Result<Arc<Self>, Error> {
         let channels = Channels::new(&basis.fock, vacuum);
         let schedule = Schedule::new(&basis, &channels)?;
-        Ok(Arc::new(Self { schedule, basis: Arc::new(basis), precision, channels }))
+        let pieces = vec![Piece::whole(&basis, &schedule)];
+        Ok(Arc::new(Self { schedule, basis: Arc::new(basis), precision, channels, pieces }))
+    }
+
+    pub fn hops(&self) -> Hops {
+        Hops::new(&self.basis, &self.schedule)
     }
 
     pub fn blocks(&self, elements: &Elements) -> Blocks {

@@ -59,6 +59,12 @@ pub(crate) struct Sector {
     pub offset: usize,
 }
 
+impl Sector {
+    pub fn length(&self) -> usize {
+        self.shape[ROWS] * self.shape[COLUMNS]
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Basis {
     pub fock: Fock,
@@ -126,16 +132,6 @@ impl Basis {
         })
     }
 
-    /// A vector cut into its sectors.
-    pub fn by_sector<'v, T>(
-        &'v self,
-        mut vector: &'v mut [T],
-    ) -> impl Iterator<Item = (&'v Sector, &'v mut [T])> {
-        self.sectors.iter().map_while(move |sector| {
-            Some((sector, vector.split_off_mut(..sector.shape[ROWS] * sector.shape[COLUMNS])?))
-        })
-    }
-
     pub fn sector(&self, classes: [usize; 2]) -> Option<usize> {
         self.by_classes.get(&classes).copied()
     }
@@ -149,6 +145,14 @@ impl Basis {
     pub fn determinants(&self, side: usize) -> usize {
         self.classes(side).into_iter().map(|class| self.graphs[side].len(class)).sum()
     }
+}
+
+/// A vector cut into sectors that follow each other.
+pub(crate) fn by_sector<'s, 'v, T>(
+    sectors: &'s [Sector],
+    mut vector: &'v mut [T],
+) -> impl Iterator<Item = (&'s Sector, &'v mut [T])> {
+    sectors.iter().map_while(move |sector| Some((sector, vector.split_off_mut(..sector.length())?)))
 }
 
 fn distinct(classes: impl Iterator<Item = usize>) -> Vec<usize> {

@@ -1,9 +1,9 @@
 //! Packing a batch of lanes into a panel, and adding the panel back.
 
+use super::product::{REGISTERS, Task};
 use super::sweep::{Line, Sweep, Wanted};
-use super::{Cpu, REGISTERS};
-use crate::basis::{Basis, COLUMNS, ROWS};
-use crate::operator::{BLOCKED, Blocks, Cell, sign};
+use crate::basis::{COLUMNS, ROWS, Sector, by_sector};
+use crate::operator::{BLOCKED, Cell, sign};
 use bytemuck::{cast_slice, cast_slice_mut};
 use deuteron_krylov::{Pages, Real};
 use pulp::Simd;
@@ -17,11 +17,12 @@ const STRETCH_BYTES: usize = 16 << 10;
 pub(super) struct Rows<'y, T>(Vec<Vec<Mutex<&'y mut [T]>>>);
 
 impl<'y, T> Rows<'y, T> {
-    pub fn new(basis: &'y Basis, y: &'y mut [T]) -> Self {
+    pub fn new(sectors: &[Sector], y: &'y mut [T]) -> Self {
         Self(
-            basis
-                .by_sector(y)
-                .map(|(sector, values)| values.chunks_mut(sector.shape[COLUMNS]).map(Mutex::new).collect())
+            by_sector(sectors, y)
+                .map(|(sector, values)| {
+                    values.chunks_mut(sector.shape[COLUMNS].max(1)).map(Mutex::new).collect()
+                })
                 .collect(),
         )
     }
@@ -46,17 +47,9 @@ pub(super) struct Batch {
 
 impl Batch {
     #[inline(always)]
-    pub fn run<S: Simd, T: Real>(
-        &self,
-        simd: S,
-        cpu: &Cpu,
-        blocks: &Blocks,
-        x: &[T],
-        y: &Rows<'_, T>,
-        scratch: &mut Scratch,
-    ) {
-        let (basis, schedule) = (&cpu.blueprint.basis, &cpu.blueprint.schedule);
-        let (pass, route) = (&schedule.passes[self.pass], &cpu.routes[self.pass]);
+    pub fn run<S: Simd, T: Real>(&self, simd: S, task: &Task<'_, '_, T>, scratch: &mut Scratch) {
+        let (Task { piece, blocks, x, y, .. }, schedule) = (task, &task.blueprint.schedule);
+        let (pass, route) = (&schedule.passes[self.pass], &task.routes[self.pass]);
         let starts = &route.shape.starts;
         let [lane_side, swept_side] = pass.sides();
         let depth = self.lanes.len().div_ceil(REGISTERS * S::F64_LANES);
@@ -68,7 +61,7 @@ impl Batch {
         );
 
         let class = &schedule.spectators[lane_side][pass.lanes];
-        let hops = &cpu.hops[lane_side][class.offset..];
+        let hops = &task.hops[lane_side][piece.lanes[self.pass].hops..];
         // Per strip, the hop of each lane. Neighbouring spectators share their high modes, so many
         // strips are blocked for the whole batch, and their pairs drop out.
         let mut lane_hops = vec![BLOCKED; pass.strips.len() * width];
@@ -90,7 +83,7 @@ impl Batch {
         };
 
         for (index, hops, span) in live_strips() {
-            let sector = &basis.sectors[index];
+            let sector = &piece.sectors[index];
             let (x, columns) = (&x[sector.offset..], sector.shape[COLUMNS]);
             if lane_side == ROWS {
                 pack_rows::<S, T>(x, columns, hops, cast_slice_mut(&mut source[span]));
@@ -118,7 +111,7 @@ impl Batch {
             let class = &schedule.spectators[swept_side][cell.swept];
             let slots = class.slots.len();
             let hops =
-                &cpu.hops[swept_side][class.offset..][spectators.start * slots..spectators.end * slots];
+                &task.hops[swept_side][class.offset..][spectators.start * slots..spectators.end * slots];
             sweep.run(&blocks.0[cell.block..], cell.width, &wanted[*index], hops.chunks_exact(slots));
         }
 

@@ -1,7 +1,7 @@
 //! The inner loop: for each swept spectator, gather its open pairs from the panel, multiply by V
 //! with the sums in registers, and add them to the target panel.
 
-use super::REGISTERS;
+use super::product::REGISTERS;
 use crate::operator::{BLOCKED, sign};
 use bytemuck::Zeroable;
 use pulp::Simd;

@@ -2,11 +2,12 @@
 
 use crate::basis::{COLUMNS, ROWS};
 use crate::engine::Blueprint;
-use crate::operator::{BLOCKED, Cell, Moving, Pass, Spectators};
+use crate::operator::{BLOCKED, Cell, Moving, Pass, Piece, Spectators};
 use bytemuck::{Pod, Zeroable};
 use deuteron_krylov::Precision;
 use deuteron_runtime::{Buffer, Grid, Kernel, Program, Result, Stream, View};
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 /// Column spectators per matrix instruction.
 const TILE: usize = 16;
@@ -61,7 +62,8 @@ pub(super) struct CrossedTables {
     classes: Vec<RowClass>,
     runs: Vec<Run>,
     links: Vec<CrossedLink>,
-    blocks: u64,
+    /// Per piece, its classes and its number of blocks.
+    pieces: Vec<(Range<usize>, u64)>,
     /// Where each class of column spectators starts among the tiled hops, and their total, in pairs of hops.
     tiled_starts: BTreeMap<usize, usize>,
     tiled_length: usize,
@@ -74,7 +76,7 @@ pub(super) struct Crossed {
     runs: Buffer<Run>,
     links: Buffer<CrossedLink>,
     tile_hops: Buffer<u32>,
-    blocks: u64,
+    pieces: Vec<(Range<usize>, u64)>,
 }
 
 /// Pairs of hops in one tile of a class.
@@ -87,26 +89,35 @@ impl CrossedTables {
         let narrow =
             blueprint.basis.sectors.iter().all(|sector| 2 * sector.shape[COLUMNS] < usize::from(u16::MAX));
         let mut tables = Self { narrow, ..Self::default() };
-        for pass in blueprint.schedule.passes.iter().filter(|pass| pass.moving == Moving::Both) {
-            let first_run = tables.runs.len();
-            pass.cells.iter().for_each(|cell| tables.add_cell(blueprint, pass, cell));
-            let (rows, runs) =
-                (&blueprint.schedule.spectators[ROWS][pass.lanes], tables.runs.len() - first_run);
-            let [slots, first_run, runs] = [rows.slots.len(), first_run, runs].map(|size| size as u32);
-            tables.classes.push(RowClass {
-                first: tables.blocks,
-                hops: rows.offset as u64,
+        blueprint.pieces.iter().for_each(|piece| tables.add_piece(blueprint, piece));
+        tables
+    }
+
+    fn add_piece(&mut self, blueprint: &Blueprint, piece: &Piece) {
+        let (first_class, mut blocks) = (self.classes.len(), 0);
+        for (pass, lanes) in blueprint.schedule.passes.iter().zip(&piece.lanes) {
+            if pass.moving != Moving::Both || lanes.count == 0 {
+                continue;
+            }
+            let first_run = self.runs.len();
+            pass.cells.iter().for_each(|cell| self.add_cell(blueprint, piece, pass, cell));
+            let slots = blueprint.schedule.spectators[ROWS][pass.lanes].slots.len();
+            let [slots, first_run, runs] =
+                [slots, first_run, self.runs.len() - first_run].map(|size| size as u32);
+            self.classes.push(RowClass {
+                first: blocks,
+                hops: lanes.hops as u64,
                 slots,
                 first_run,
                 runs,
                 unused: 0,
             });
-            tables.blocks += rows.count as u64 * u64::from(runs);
+            blocks += lanes.count as u64 * u64::from(runs);
         }
-        tables
+        self.pieces.push((first_class..self.classes.len(), blocks));
     }
 
-    fn add_cell(&mut self, blueprint: &Blueprint, pass: &Pass, cell: &Cell) {
+    fn add_cell(&mut self, blueprint: &Blueprint, piece: &Piece, pass: &Pass, cell: &Cell) {
         let columns = &blueprint.schedule.spectators[COLUMNS][cell.swept];
         let tiles = columns.count.div_ceil(TILE);
         let start = *self.tiled_starts.entry(cell.swept).or_insert_with(|| {
@@ -116,7 +127,7 @@ impl CrossedTables {
         let first_link = self.links.len();
         self.links.extend(cell.links.iter().map(|link| {
             let strip = pass.strips[link.strip as usize];
-            let sector = &blueprint.basis.sectors[strip.sector];
+            let sector = &piece.sectors[strip.sector];
             let (sector_offset, columns) = (sector.offset as u64, sector.shape[COLUMNS] as u32);
             CrossedLink {
                 sector_offset,
@@ -191,13 +202,13 @@ impl CrossedTables {
             runs: stream.buffer_from(&self.runs)?,
             links: stream.buffer_from(&self.links)?,
             tile_hops: stream.buffer_from(&self.tile_hops(blueprint, column_hops))?,
-            blocks: self.blocks,
+            pieces: self.pieces.clone(),
         })
     }
 }
 
 /// `0..length` in the fewest nearly equal parts of at most `most`.
-fn even_parts(length: usize, most: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+fn even_parts(length: usize, most: usize) -> impl Iterator<Item = Range<usize>> {
     let parts = length.div_ceil(most);
     (0..parts).map(move |part| length * part / parts..length * (part + 1) / parts)
 }
@@ -207,14 +218,16 @@ impl Crossed {
     pub fn add(
         &self,
         stream: &Stream,
+        piece: usize,
         row_hops: &Buffer<u32>,
         blocks: &Buffer<f64>,
         x: View<'_, u8>,
         y: View<'_, u8>,
     ) -> Result<()> {
-        let Self { kernel, classes, runs, links, tile_hops, .. } = self;
-        (0..self.blocks).step_by(BLOCKS_PER_LAUNCH as usize).try_for_each(|first| {
-            let grid = Grid::new((self.blocks - first).min(BLOCKS_PER_LAUNCH) as usize, THREADS);
+        let (Self { kernel, runs, links, tile_hops, .. }, (classes, count)) = (self, &self.pieces[piece]);
+        let classes = &self.classes.slice(classes.clone())?;
+        (0..*count).step_by(BLOCKS_PER_LAUNCH as usize).try_for_each(|first| {
+            let grid = Grid::new((count - first).min(BLOCKS_PER_LAUNCH) as usize, THREADS);
             stream.launch(
                 kernel,
                 grid,

@@ -2,7 +2,7 @@
 
 use crate::basis::{COLUMNS, ROWS};
 use crate::engine::Blueprint;
-use crate::operator::{Moving, Pass};
+use crate::operator::{Moving, Pass, Piece};
 use bytemuck::{Pod, Zeroable};
 use deuteron_krylov::Precision;
 use deuteron_runtime::{Buffer, Grid, Kernel, Program, Result, Stream, View};
@@ -69,6 +69,7 @@ struct PanelLink {
 /// Bands that are packed, multiplied and unpacked together.
 #[derive(Clone)]
 struct Launch {
+    piece: usize,
     moving_side: usize,
     bands: Range<usize>,
     /// Numbers in its panels, and the most rows and spectators of any of its bands.
@@ -107,18 +108,28 @@ fn repack_name(moving_side: usize, unpack: bool) -> String {
 impl OneSidedTables {
     pub fn new(blueprint: &Blueprint) -> Self {
         let mut tables = Self::default();
-        for pass in blueprint.schedule.passes.iter().filter(|pass| pass.moving != Moving::Both) {
-            tables.add_pass(blueprint, pass);
+        for (index, piece) in blueprint.pieces.iter().enumerate() {
+            for (pass, lanes) in blueprint.schedule.passes.iter().zip(&piece.lanes) {
+                if pass.moving != Moving::Both && lanes.count > 0 {
+                    tables.add_pass(blueprint, (index, piece), pass, lanes.count);
+                }
+            }
         }
         tables
     }
 
-    fn add_pass(&mut self, blueprint: &Blueprint, pass: &Pass) {
-        let [staying_side, moving_side] = pass.sides();
+    fn add_pass(
+        &mut self,
+        blueprint: &Blueprint,
+        (index, piece): (usize, &Piece),
+        pass: &Pass,
+        count: usize,
+    ) {
+        let moving_side = pass.sides()[1];
         let (first_strip, first_cell) = (self.strips.len(), self.cells.len());
         let (mut rows, mut spectators) = (0, 0);
         for strip in &pass.strips {
-            let sector = &blueprint.basis.sectors[strip.sector];
+            let sector = &piece.sectors[strip.sector];
             let [first, length, columns] =
                 [rows, sector.shape[moving_side], sector.shape[COLUMNS]].map(|size| size as u32);
             self.strips.push(PanelStrip {
@@ -152,12 +163,11 @@ impl OneSidedTables {
             spectators += class.count;
         }
 
-        let count = blueprint.schedule.spectators[staying_side][pass.lanes].count;
         let most_lines = ((NUMBERS_PER_BAND / rows) / TILE * TILE).clamp(2 * TILE, MOST_LINES);
         for first_line in (0..count).step_by(most_lines) {
             let lines = most_lines.min(count - first_line);
             let pitch = lines.next_multiple_of(TILE);
-            let panel = self.place_band(moving_side, rows * pitch, rows, spectators) as u64;
+            let panel = self.place_band(index, moving_side, rows * pitch, rows, spectators) as u64;
             let [first_line, lines, pitch, first_strip, strips, first_cell, cells, spectators] = [
                 first_line,
                 lines,
@@ -184,11 +194,18 @@ impl OneSidedTables {
     }
 
     /// Finds room for the next band in the last launch or a new one, and returns where its panel starts.
-    fn place_band(&mut self, moving_side: usize, size: usize, rows: usize, spectators: usize) -> usize {
+    fn place_band(
+        &mut self,
+        piece: usize,
+        moving_side: usize,
+        size: usize,
+        rows: usize,
+        spectators: usize,
+    ) -> usize {
         let band = self.bands.len();
         match self.launches.last_mut() {
             Some(last)
-                if last.moving_side == moving_side
+                if (last.piece, last.moving_side) == (piece, moving_side)
                     && last.size + size <= NUMBERS_PER_LAUNCH
                     && last.bands.len() < MOST_BANDS_PER_LAUNCH =>
             {
@@ -197,7 +214,14 @@ impl OneSidedTables {
                 last.size - size
             }
             _ => {
-                self.launches.push(Launch { moving_side, bands: band..band + 1, size, rows, spectators });
+                self.launches.push(Launch {
+                    piece,
+                    moving_side,
+                    bands: band..band + 1,
+                    size,
+                    rows,
+                    spectators,
+                });
                 0
             }
         }
@@ -263,13 +287,14 @@ impl OneSided {
     pub fn add(
         &self,
         stream: &Stream,
-        hops: &[Buffer<u32>; 2],
+        piece: usize,
+        hops: [&Buffer<u32>; 2],
         blocks: &Buffer<f64>,
         x: View<'_, u8>,
         y: View<'_, u8>,
     ) -> Result<()> {
         let Self { strips, cells, links, source, target, .. } = self;
-        for launch in &self.launches {
+        for launch in self.launches.iter().filter(|launch| launch.piece == piece) {
             let (bands, [pack, unpack]) =
                 (self.bands.slice(launch.bands.clone())?, &self.repack[launch.moving_side]);
             let over_panels =
@@ -282,7 +307,7 @@ impl OneSided {
             stream.launch(
                 &self.multiply,
                 over_spectators,
-                &[&bands, cells, links, &hops[launch.moving_side], blocks, source, target],
+                &[&bands, cells, links, hops[launch.moving_side], blocks, source, target],
             )?;
             stream.launch(unpack, over_panels, &[&bands, strips, &y, source, target])?;
         }

@@ -4,7 +4,7 @@
 //! columns. So it takes a rectangle of one sector to a rectangle of another. Densities, ladder operators
 //! and spectroscopic amplitudes are all sums over these patches.
 
-use crate::basis::{Basis, COLUMNS, Determinant, ROWS};
+use crate::basis::{Basis, COLUMNS, Determinant, ROWS, by_sector};
 use crate::operator::sign;
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
@@ -169,7 +169,7 @@ impl Map {
     /// y = Σ weight · term · x.
     pub fn apply(&self, weights: &[f64], x: &[f64], to: &Basis, y: &mut [f64]) {
         y.fill(0.0);
-        to.by_sector(y).collect::<Vec<_>>().into_par_iter().for_each(|(sector, y)| {
+        by_sector(&to.sectors, y).collect::<Vec<_>>().into_par_iter().for_each(|(sector, y)| {
             let first = self.patches.partition_point(|patch| patch.offsets[1] < sector.offset as u64);
             for patch in
                 self.patches[first..].iter().take_while(|patch| patch.offsets[1] == sector.offset as u64)

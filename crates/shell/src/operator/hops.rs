@@ -1,7 +1,7 @@
 //! The only large tables: (spectator, steps) → (determinant, sign), for each side.
 
 use super::{Schedule, Slot};
-use crate::basis::{Basis, Determinant, occupied};
+use crate::basis::{Basis, COLUMNS, Determinant, ROWS, occupied};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -15,8 +15,22 @@ pub(crate) fn sign(hop: u32) -> f64 {
     f64::from_bits(1f64.to_bits() | u64::from(hop) << 63)
 }
 
-/// The hops of one side: class by class, spectator by spectator, slot by slot.
-pub(crate) fn build_hops(basis: &Basis, schedule: &Schedule, side: usize) -> Vec<u32> {
+/// The tables of both sides: class by class, spectator by spectator, slot by slot.
+pub(crate) struct Hops {
+    /// One per class of symmetry. They differ only in signs, and only in passes that move both sides.
+    pub rows: Vec<Vec<u32>>,
+    pub columns: Vec<u32>,
+}
+
+impl Hops {
+    pub fn new(basis: &Basis, schedule: &Schedule) -> Self {
+        let (rows, columns) =
+            rayon::join(|| of_side(basis, schedule, ROWS), || of_side(basis, schedule, COLUMNS));
+        Self { rows: vec![rows], columns }
+    }
+}
+
+fn of_side(basis: &Basis, schedule: &Schedule, side: usize) -> Vec<u32> {
     let graph = &basis.graphs[side];
     let reached: FxHashMap<usize, Vec<Determinant>> =
         basis.classes(side).into_par_iter().map(|class| (class, graph.determinants(class))).collect();

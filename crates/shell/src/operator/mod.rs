@@ -6,6 +6,7 @@
 mod centroids;
 mod channels;
 mod hops;
+mod piece;
 mod quasiparticles;
 mod schedule;
 mod uncoupled;
@@ -13,7 +14,8 @@ mod vacuum;
 
 pub(crate) use centroids::{Centroids, SOFTENING, damping};
 pub(crate) use channels::{Blocks, Channels, Pair};
-pub(crate) use hops::{BLOCKED, build_hops, sign};
+pub(crate) use hops::{BLOCKED, Hops, sign};
+pub(crate) use piece::Piece;
 use quasiparticles::{NormalOrdered, folds};
 pub(crate) use schedule::{Cell, Moving, Pass, Schedule, Slot, Spectators};
 pub(crate) use uncoupled::Uncoupled;

@@ -1,0 +1,90 @@
+//! The pieces of a product on a GPU: the tables that its kernels share, and their order.
+
+use super::crossed::{Crossed, CrossedTables};
+use super::one_sided::{OneSided, OneSidedTables};
+use crate::engine::Blueprint;
+use crate::interaction::Elements;
+use crate::operator::Hops;
+use deuteron_runtime::{Buffer, Result, Stream, View};
+
+pub(super) struct Product {
+    row_hops: Vec<Buffer<u32>>,
+    column_hops: Buffer<u32>,
+    crossed: Crossed,
+    one_sided: OneSided,
+}
+
+/// An operator's elements on the device.
+pub(crate) struct Matrix {
+    blocks: Buffer<f64>,
+}
+
+impl Product {
+    pub fn new(stream: &Stream, blueprint: &Blueprint, hops: &Hops) -> Result<Self> {
+        Ok(Self {
+            crossed: CrossedTables::new(blueprint).load(stream, blueprint, &hops.columns)?,
+            one_sided: OneSidedTables::new(blueprint).load(stream, blueprint.precision)?,
+            row_hops: hops.rows.iter().map(|hops| stream.buffer_from(hops)).collect::<Result<_>>()?,
+            column_hops: stream.buffer_from(&hops.columns)?,
+        })
+    }
+
+    /// The bytes that it needs beyond the blueprint's tables.
+    pub fn bytes(blueprint: &Blueprint) -> u128 {
+        CrossedTables::new(blueprint).bytes() + OneSidedTables::new(blueprint).bytes()
+    }
+
+    pub fn load(&self, stream: &Stream, blueprint: &Blueprint, elements: &Elements) -> Result<Matrix> {
+        Ok(Matrix { blocks: stream.buffer_from(&blueprint.blocks(elements).0)? })
+    }
+
+    /// Adds one piece of the product with `x` to `y`, with the row hops of one class of symmetry.
+    pub fn add(
+        &self,
+        stream: &Stream,
+        piece: usize,
+        class: usize,
+        matrix: &Matrix,
+        x: View<'_, u8>,
+        y: View<'_, u8>,
+    ) -> Result<()> {
+        self.crossed.add(stream, piece, &self.row_hops[class], &matrix.blocks, x, y)?;
+        self.one_sided.add(stream, piece, [&self.row_hops[0], &self.column_hops], &matrix.blocks, x, y)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::basis::Layout;
+    use crate::gpu::damp::Damp;
+    use crate::{Precision, Problem, Schematic};
+    use rayon::prelude::*;
+
+    #[test]
+    #[ignore = "needs NVRTC and hipRTC"]
+    fn kernels_cross_compile() {
+        // The pf shell, and a space whose hops need 32 bits.
+        for (name, precision) in [("Ni56", Precision::Double), ("Ce120", Precision::Single)] {
+            let nucleus = name.parse().unwrap();
+            let problem = Problem::builder(nucleus, Schematic::SurfaceDelta.for_nucleus(nucleus).unwrap())
+                .build()
+                .unwrap();
+            let blueprint = Blueprint::new(&problem.blocks[0].fock, Layout::Wide, precision).unwrap();
+            for program in [
+                CrossedTables::new(&blueprint).program(precision),
+                OneSidedTables::new(&blueprint).program(precision),
+                Damp::program(6, precision),
+                crate::observables::program(),
+            ] {
+                ["sm_90", "sm_75", "sm_80", "gfx1100", "gfx90a"].into_par_iter().for_each(|target| {
+                    let report = program.compile(target.parse().unwrap()).unwrap();
+                    assert!(
+                        report.kernels.iter().all(|kernel| kernel.shared_bytes <= 48 << 10),
+                        "{report:?}"
+                    );
+                });
+            }
+        }
+    }
+}
