@@ -157,6 +157,14 @@ pub enum Error {
         /// The driver's description.
         message: String,
     },
+    /// Bytes could not be passed to or from another rank.
+    #[error("cannot exchange with rank {rank}: {reason}")]
+    Exchange {
+        /// The other rank.
+        rank: usize,
+        /// What went wrong.
+        reason: String,
+    },
     /// A file could not be read or written.
     #[error("{}: {source}", path.display())]
     Io {

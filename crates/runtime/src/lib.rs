@@ -34,6 +34,8 @@
 //! [`Constants`] declares scalars, structs, [`Table`]s and bound buffers once, for the host and for kernels.
 //! A [`Pack`] moves many arrays in one copy. [`Event`]s order and time streams.
 //!
+//! [`Ranks`] share a problem among processes, and a [`Ferry`] carries bytes between their devices.
+//!
 //! [`devices`] lists what is present. [`Program::compile`] compiles for a [`Target`] such as `sm_90` without
 //! its hardware, and gives a [`Report`] of registers and spills.
 //!
@@ -80,6 +82,7 @@ mod pinned;
 mod placement;
 mod program;
 mod queue;
+mod ranks;
 mod region;
 mod report;
 mod signature;
@@ -107,6 +110,9 @@ pub use pack_layout::{Order, PackLayout};
 pub use placement::{Placed, Placement};
 pub use program::Program;
 pub use queue::Event;
+#[doc(hidden)]
+pub use ranks::transport;
+pub use ranks::{Ferry, Parcel, Ranks};
 pub use report::{KernelReport, Report};
 pub use stream::Stream;
 pub use table::Table;

@@ -44,6 +44,7 @@ mod launches;
 mod memory;
 mod packs;
 mod portable;
+mod ranks;
 mod sources;
 mod streams;
 mod types;

@@ -131,6 +131,13 @@ impl Backend for Cuda {
         Some(self.driver_version.cast_unsigned() / 1000)
     }
 
+    fn uuid(&self) -> Result<u128> {
+        let mut uuid = sys::CUuuid { bytes: [0; 16] };
+        // SAFETY: it writes one identifier. This version tells the partitions of a card apart.
+        unsafe { call!(self.ordinal, cuDeviceGetUuid_v2(&mut uuid, self.device))? };
+        Ok(bytemuck::cast(uuid.bytes))
+    }
+
     fn enter(&self) -> Result<()> {
         // SAFETY: the context is retained for as long as `self` lives.
         unsafe { call!(self.ordinal, cuCtxSetCurrent(self.context as _)) }

@@ -90,6 +90,13 @@ fn created(call: impl FnOnce(&mut Opaque) -> Result<()>) -> Result<Handle> {
 
 // Releasing fails only on a device that an earlier, reported fault has already stopped.
 impl Backend for Hip {
+    fn uuid(&self) -> Result<u128> {
+        let mut properties = Properties::zeroed();
+        // SAFETY: it writes one value of the type given.
+        unsafe { call!(self, hipGetDevicePropertiesR0600(&mut properties, self.ordinal.cast_signed()))? };
+        Ok(u128::from_ne_bytes(properties.uuid))
+    }
+
     fn enter(&self) -> Result<()> {
         // SAFETY: it takes a number.
         unsafe { call!(self, hipSetDevice(self.ordinal.cast_signed())) }

@@ -29,7 +29,8 @@ constants! {
 #[repr(C)]
 pub(super) struct Properties {
     pub name: [u8; 256],
-    gap_to_288: [u8; 32],
+    pub uuid: [u8; 16],
+    gap_to_288: [u8; 16],
     pub totalGlobalMem: u64,
     pub sharedMemPerBlock: u64,
     gap_to_388: [u8; 84],
@@ -174,6 +175,7 @@ mod tests {
         }
         let offsets = offsets!(
             name,
+            uuid,
             totalGlobalMem,
             sharedMemPerBlock,
             multiProcessorCount,

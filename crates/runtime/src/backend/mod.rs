@@ -47,6 +47,11 @@ pub(crate) trait Backend: Send + Sync {
         None
     }
 
+    /// What tells this GPU from the machine's others, in every process.
+    fn uuid(&self) -> Result<u128> {
+        Ok(0)
+    }
+
     /// Makes this the calling thread's device. Every other method but `launch` does so itself.
     fn enter(&self) -> Result<()>;
 

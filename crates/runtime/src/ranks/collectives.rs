@@ -1,0 +1,107 @@
+//! What all ranks do together, each in about log₂(ranks) exchanges.
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+
+use super::{Parcel, Ranks};
+use crate::{Device, Result};
+
+impl Ranks {
+    /// Collective: every rank's values, which must be equally many, in the order of the ranks.
+    pub fn gather<T: Pod>(&self, own: &[T]) -> Result<Vec<T>> {
+        // Bruck's method: a rank holds the values of the ranks from itself upwards, and doubles them.
+        let (rank, count) = (self.rank(), self.count());
+        let mut all = own.repeat(count);
+        for held in powers_of_two_below(count) {
+            let len = held.min(count - held) * own.len();
+            let (known, unknown) = all.split_at_mut(held * own.len());
+            let (below, above) = ((rank + count - held) % count, (rank + held) % count);
+            self.pass(&known[..len], below, &mut unknown[..len], above)?;
+        }
+        all.rotate_right(rank * own.len());
+        Ok(all)
+    }
+
+    /// Collective: replaces `values` with the first rank's, which must be equally many.
+    pub fn broadcast<T: Pod>(&self, values: &mut [T]) -> Result<()> {
+        let rank = self.rank();
+        for informed in powers_of_two_below(self.count()) {
+            if rank < informed && rank + informed < self.count() {
+                self.send(values, rank + informed)?;
+            } else if (informed..2 * informed).contains(&rank) {
+                self.receive(values, rank - informed)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Collective: replaces each value with its sum over the ranks, which has the same bits on every rank.
+    pub fn sum(&self, values: &mut [f64]) -> Result<()> {
+        self.combine(values, |lower, upper| lower + upper)
+    }
+
+    /// Collective: whether any rank's flag is set.
+    pub fn any(&self, flag: bool) -> Result<bool> {
+        let mut flags = [u8::from(flag)];
+        self.combine(&mut flags, |lower, upper| lower | upper)?;
+        Ok(flags != [0])
+    }
+
+    /// Collective: replaces each value with that of all ranks joined by `operation`, which should be
+    /// associative and commutative. Every rank applies it in the same order, and so gets the same bits.
+    pub fn combine<T: Pod>(&self, values: &mut [T], operation: impl Fn(T, T) -> T) -> Result<()> {
+        let (rank, count) = (self.rank(), self.count());
+        if count == 1 {
+            return Ok(());
+        }
+        // The corners of a hypercube double what they know along each edge. The rest each lean on a corner.
+        let corners = 1 << count.ilog2();
+        if rank >= corners {
+            self.send(values, rank - corners)?;
+            return self.receive(values, rank - corners);
+        }
+        let join = |values: &mut [T], others: &[T], other: usize| {
+            for (own, &theirs) in values.iter_mut().zip(others) {
+                *own = if rank < other { operation(*own, theirs) } else { operation(theirs, *own) };
+            }
+        };
+        let mut others = values.to_vec();
+        let leaning = Some(rank + corners).filter(|&other| other < count);
+        if let Some(other) = leaning {
+            self.receive(&mut others, other)?;
+            join(values, &others, other);
+        }
+        for other in powers_of_two_below(corners).map(|edge| rank ^ edge) {
+            self.pass(values, other, &mut others, other)?;
+            join(values, &others, other);
+        }
+        leaning.map_or(Ok(()), |other| self.send(values, other))
+    }
+
+    /// Collective: how many ranks, this one included, use the memory of `device`. Those are the ranks on this
+    /// machine that name the same card, whatever its ordinal is to them, or that name no GPU if this is none.
+    pub fn sharing(&self, device: &Device) -> Result<usize> {
+        if self.count() == 1 {
+            return Ok(1);
+        }
+        let own = [self.place().machine as u128, device.name().is_gpu().into(), device.backend().uuid()?];
+        Ok(self.gather(&[own])?.iter().filter(|&other| *other == own).count())
+    }
+
+    fn send<T: Pod>(&self, values: &[T], to: usize) -> Result<()> {
+        self.pass(values, to, &mut [], to)
+    }
+
+    fn receive<T: Pod>(&self, values: &mut [T], from: usize) -> Result<()> {
+        self.pass(&[], from, values, from)
+    }
+
+    fn pass<T: Pod>(&self, sent: &[T], to: usize, received: &mut [T], from: usize) -> Result<()> {
+        let sends = [Parcel { rank: to, bytes: 0..size_of_val(sent) }];
+        let receives = [Parcel { rank: from, bytes: 0..size_of_val(received) }];
+        self.exchange(cast_slice(sent), &sends, cast_slice_mut(received), &receives)
+    }
+}
+
+fn powers_of_two_below(limit: usize) -> impl Iterator<Item = usize> {
+    (0..usize::BITS).map(|exponent| 1 << exponent).take_while(move |&power| power < limit)
+}
