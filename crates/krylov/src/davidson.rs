@@ -11,6 +11,10 @@ const DENSE_DIMENSION: usize = 64;
 /// Steps without a lower eigenvalue or residual before the iteration counts as stalled.
 const PATIENCE: usize = 50;
 
+/// A pair above the last one wanted needs only a residual of this share of its distance from it. An eigenvector
+/// that low would then have less than this amplitude in it, although every step has favoured it.
+const SHARE_OF_DISTANCE: f64 = 0.02;
+
 /// The settings of the eigensolver.
 #[derive(Clone, Debug)]
 pub struct Davidson {
@@ -20,6 +24,8 @@ pub struct Davidson {
     guesses: usize,
     reserved: usize,
     seed: u64,
+    rivals: Vec<f64>,
+    wanted: usize,
 }
 
 /// The lowest eigenvalues. Their eigenvectors are the first vectors of the set, in the same order.
@@ -45,7 +51,16 @@ pub struct Eigenpairs {
 impl Davidson {
     /// Looks for the lowest `count` eigenpairs, or all if there are fewer.
     pub fn new(count: usize) -> Self {
-        Self { count, tolerance: 1e-6, max_iterations: 5000, guesses: 0, reserved: 0, seed: 0 }
+        Self {
+            count,
+            tolerance: 1e-6,
+            max_iterations: 5000,
+            guesses: 0,
+            reserved: 0,
+            seed: 0,
+            rivals: vec![],
+            wanted: usize::MAX,
+        }
     }
 
     /// The bound on each ‖Av − λv‖. Default 1e-6.
@@ -76,6 +91,27 @@ impl Davidson {
     pub fn seed(mut self, seed: u64) -> Self {
         self.seed = seed;
         self
+    }
+
+    /// For one block of a block-diagonal operator: only the lowest `wanted` count, of its eigenvalues and the
+    /// `rivals` from other blocks. Its pairs above those are converged only far enough to show that, and are
+    /// left out of the result.
+    pub fn competing(mut self, rivals: &[f64], wanted: usize) -> Self {
+        (self.rivals, self.wanted) = (rivals.to_vec(), wanted);
+        self
+    }
+
+    /// The last eigenvalue that counts, or a bound on it, since Ritz values only fall.
+    fn ceiling(&self, values: &[f64]) -> f64 {
+        let mut all = [values, &self.rivals].concat();
+        all.sort_by(f64::total_cmp);
+        all.get(self.wanted.wrapping_sub(1)).copied().unwrap_or(f64::INFINITY)
+    }
+
+    /// The residual that each pair must reach.
+    fn bounds(&self, values: &[f64]) -> Vec<f64> {
+        let ceiling = self.ceiling(values);
+        values.iter().map(|value| self.tolerance.max(SHARE_OF_DISTANCE * (value - ceiling))).collect()
     }
 
     /// The size of the set of vectors that converges fastest. Any size from the minimum up works.
@@ -116,9 +152,13 @@ impl Davidson {
         let (iterations, stopped) =
             if whole { (0, false) } else { self.iterate(&mut space, operator, vectors, monitor)? };
 
-        let (values, products) = (space.values[..count].to_vec(), space.products);
-        let residuals = space.finish(vectors, count)?;
-        let converged = residuals.iter().all(|&residual| residual <= self.tolerance);
+        let (mut values, products) = (space.values[..count].to_vec(), space.products);
+        let mut residuals = space.finish(vectors, count)?;
+        let converged =
+            residuals.iter().zip(self.bounds(&values)).all(|(&residual, bound)| residual <= bound);
+        let ceiling = self.ceiling(&values);
+        values.retain(|&value| value <= ceiling);
+        residuals.truncate(values.len());
         Ok(Eigenpairs {
             values,
             residuals,
@@ -165,9 +205,9 @@ impl Davidson {
         let mut watch = StallWatch::default();
         for number in 0..self.max_iterations {
             // Worst first, so that a block smaller than `count` visits every pair in turn.
-            let mut queue: Vec<usize> = (0..count).collect();
-            queue.sort_by(|&a, &b| residuals[b].total_cmp(&residuals[a]));
-            let open = residuals.iter().filter(|&&residual| residual > self.tolerance).count();
+            let (mut queue, bounds) = ((0..count).collect::<Vec<_>>(), self.bounds(&space.values[..count]));
+            queue.sort_by(|&a, &b| (residuals[b] / bounds[b]).total_cmp(&(residuals[a] / bounds[a])));
+            let open = (0..count).filter(|&pair| residuals[pair] > bounds[pair]).count();
             let block = open.min(spare / 2).max(1);
             if space.room() < block || monitor.wants_restart() {
                 // Of the room beyond the wanted pairs, their last steps and a block, the next Ritz vectors keep 2/5.
@@ -179,7 +219,7 @@ impl Davidson {
                 }
             }
 
-            let chosen = self.next_block(space, vectors, &queue, block, &mut residuals)?;
+            let chosen = Self::next_block(space, vectors, &queue, block, &bounds, &mut residuals)?;
             monitor.step(Iteration { number, values: &space.values[..count], residuals: &residuals });
             if chosen.is_empty() || watch.stalled(&space.values[..count], &residuals) {
                 return Ok((number, false));
@@ -194,9 +234,10 @@ impl Davidson {
                 return Ok((number, false));
             }
             // A converged value that moves has been displaced by a state that was missing.
-            for ((residual, old), new) in residuals.iter_mut().zip(before).zip(&space.values) {
-                if *residual <= self.tolerance && old - new > self.tolerance {
-                    *residual = old - new;
+            for (pair, residual) in residuals.iter_mut().enumerate() {
+                let fall = before[pair] - space.values[pair];
+                if *residual <= bounds[pair] && fall > bounds[pair] {
+                    *residual = fall;
                 }
             }
         }
@@ -206,11 +247,11 @@ impl Davidson {
     /// Measures residuals along the queue until a block holds an unconverged pair. Returns those
     /// pairs with the places of their residuals after the basis; none means that all have converged.
     fn next_block(
-        &self,
         space: &Subspace,
         vectors: &mut impl Vectors,
         queue: &[usize],
         block: usize,
+        bounds: &[f64],
         residuals: &mut [f64],
     ) -> Result<Vec<(usize, usize)>, Error> {
         let (first, rest) = queue.split_at(block.min(queue.len()));
@@ -222,7 +263,7 @@ impl Davidson {
                 .iter()
                 .copied()
                 .enumerate()
-                .filter(|&(_, pair)| residuals[pair] > self.tolerance)
+                .filter(|&(_, pair)| residuals[pair] > bounds[pair])
                 .collect();
             if !open.is_empty() {
                 return Ok(open);

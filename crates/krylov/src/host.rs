@@ -105,14 +105,15 @@ fn tiles(rows: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..rows).step_by(TILE_ROWS).map(move |first| (first, TILE_ROWS.min(rows - first)))
 }
 
-/// The SplitMix64 mixing function on a counter, scaled to [−1, 1). `kernels/vectors.cu` has its twin.
-fn random(seed: u64, position: u64) -> f64 {
+/// The number that [`Vectors::randomize`] puts at a position: the SplitMix64 mixing function on a counter,
+/// scaled to [−1, 1). `kernels/vectors.cu` has its twin.
+pub fn random(seed: u64, position: u64) -> f64 {
     let mix = |mut z: u64| {
         z = (z ^ z >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
         z = (z ^ z >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
         z ^ z >> 31
     };
-    let bits = mix(mix(seed).wrapping_add((position + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15)));
+    let bits = mix(mix(seed).wrapping_add(position.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15)));
     (bits >> 11) as f64 / (1u64 << 52) as f64 - 1.0
 }
 

@@ -52,7 +52,7 @@ mod vectors;
 pub use davidson::{Davidson, Eigenpairs};
 pub use device::DeviceVectors;
 pub use error::Error;
-pub use host::HostVectors;
+pub use host::{HostVectors, random};
 pub use lanczos::{normalize, spectral_weights};
 pub use monitor::{Iteration, Monitor};
 pub use num_complex::{Complex32, Complex64};

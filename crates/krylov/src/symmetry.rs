@@ -39,9 +39,9 @@ impl Davidson {
         monitor: &mut dyn Monitor<V>,
     ) -> Result<Eigenpairs, Error> {
         let mut pairs = self.solve(operator, vectors, monitor)?;
-        let count = pairs.values.len();
-        let mut finer = self.clone().guesses(count);
+        let mut finer = self.clone();
         for round in 1.. {
+            let count = pairs.values.len();
             if pairs.stopped {
                 break;
             }
@@ -61,6 +61,7 @@ impl Davidson {
                 break;
             }
 
+            finer = finer.guesses(count);
             finer.tolerance /= 10.0;
             finer.max_iterations = self.max_iterations.saturating_sub(pairs.iterations);
             let (iterations, products) = (pairs.iterations, pairs.products);

@@ -125,3 +125,19 @@ fn misuse_is_an_error() {
     assert!(matches!(solve(Disguised(vec![f64::NAN; 100]), 8), Err(Error::NotFinite)));
     assert!(matches!(HostVectors::new(usize::MAX / 2, 4), Err(Error::OutOfMemory { .. })));
 }
+
+#[test]
+fn a_block_gives_only_the_pairs_that_beat_its_rivals() {
+    let matrix = degenerate(300);
+    let solve = |solver: Davidson, kept: usize| {
+        let mut vectors = HostVectors::new(300, solver.preferred_vectors(300)).unwrap();
+        let pairs = solver.solve(&matrix, &mut vectors, &mut ()).unwrap();
+        check(&matrix, &mut vectors, &pairs, kept);
+        pairs.products
+    };
+    // Its levels are −50, −49.63 twice, and −49.26 three times.
+    let alone = solve(Davidson::new(6), 6);
+    assert!(solve(Davidson::new(6).competing(&[-51.0, -49.5, -40.0], 5), 3) < alone);
+    assert!(solve(Davidson::new(6).competing(&[-60.0], 1), 0) < alone / 2);
+    assert_eq!(solve(Davidson::new(6).competing(&[-60.0], 7), 6), alone);
+}
