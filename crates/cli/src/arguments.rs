@@ -2,7 +2,7 @@
 
 use crate::{bench, orbit, shell, sparse};
 use clap::{Parser, Subcommand};
-use deuteron_runtime::DeviceName;
+use deuteron_runtime::{DeviceName, Ranks};
 use std::str::FromStr;
 
 /// Nuclear and fusion computing for GPUs and CPUs
@@ -20,7 +20,7 @@ pub struct Arguments {
     /// auto, cpu, cuda[:N], hip[:N], or emulated to run the GPU kernels on the host
     #[arg(long, global = true, default_value = "auto", help_heading = "Everywhere")]
     pub device: DeviceChoice,
-    /// CPU threads [default: all cores]
+    /// CPU threads [default: all cores, shared among the ranks of a machine]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096), help_heading = "Everywhere")]
     pub threads: Option<u16>,
 }
@@ -43,14 +43,44 @@ pub enum Command {
     Bench(bench::Command),
 }
 
-/// A named device, or none for the fastest.
+impl Command {
+    /// Whether it has a use for several ranks.
+    pub fn shares_work(&self) -> bool {
+        match self {
+            Self::Shell(command) => command.shares_work(),
+            Self::Orbit(command) => matches!(command, orbit::Command::Run(_)),
+            Self::Bench(command) => matches!(command, bench::Command::Shell(_) | bench::Command::Orbit(_)),
+            Self::Sparse(_) | Self::Devices => false,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
-pub struct DeviceChoice(pub Option<DeviceName>);
+pub enum DeviceChoice {
+    Fastest,
+    /// A name without a number.
+    Kind(DeviceName),
+    Exactly(DeviceName),
+}
+
+impl DeviceChoice {
+    /// The device of this rank, or none for the fastest.
+    pub fn on(self, ranks: &Ranks) -> Option<DeviceName> {
+        match self {
+            Self::Fastest => None,
+            Self::Kind(name) => Some(ranks.own_device(name)),
+            Self::Exactly(name) => Some(name),
+        }
+    }
+}
 
 impl FromStr for DeviceChoice {
     type Err = deuteron_runtime::Error;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        Ok(Self(if text.eq_ignore_ascii_case("auto") { None } else { Some(text.parse()?) }))
+        if text.eq_ignore_ascii_case("auto") {
+            return Ok(Self::Fastest);
+        }
+        text.parse().map(if text.contains(':') { Self::Exactly } else { Self::Kind })
     }
 }

@@ -1,8 +1,10 @@
 //! The file that `--out` names: exactly that path, whole or not at all, and replaced only on request.
 
 use crate::failure::Failure;
+use crate::job::on_first;
+use deuteron_runtime::Ranks;
 use std::fs::File;
-use std::io;
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
@@ -21,14 +23,31 @@ impl OutOptions {
     pub fn destination(&self) -> Result<Destination, Failure> {
         Destination::new(&self.path, self.force)
     }
+
+    pub fn shared(&self, ranks: &Ranks) -> Result<Destination, Failure> {
+        Destination::shared(&self.path, self.force, ranks)
+    }
 }
 
 pub struct Destination {
     path: PathBuf,
     force: bool,
+    ranks: Ranks,
 }
 
+/// What a destination is filled through.
+pub trait Sink: Write + Seek {}
+
+impl<T: Write + Seek> Sink for T {}
+
 impl Destination {
+    /// Collective: a file that all ranks fill, and that only the first checks and writes.
+    pub fn shared(path: impl AsRef<Path>, force: bool, ranks: &Ranks) -> Result<Self, Failure> {
+        let checked = on_first(ranks, || Self::new(&path, force))?;
+        let path = checked.map_or_else(|| path.as_ref().to_owned(), |checked| checked.path);
+        Ok(Self { path, force, ranks: ranks.clone() })
+    }
+
     /// Checks, before any long work, that the file may be written.
     pub fn new(path: impl AsRef<Path>, force: bool) -> Result<Self, Failure> {
         let path = path.as_ref();
@@ -43,23 +62,32 @@ impl Destination {
             _ => {}
         }
         // A link stays a link: the file that it points to is the one replaced.
-        let destination = Self { path: path.canonicalize().unwrap_or_else(|_| path.to_owned()), force };
+        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let destination = Self { path: target, force, ranks: Ranks::alone() };
         destination
             .draft()
             .map_err(|error| refusal(&format!("no file can be made in its folder: {}", error.kind())))?;
         Ok(destination)
     }
 
-    /// Writes beside the path, waits for the disk, then renames.
-    pub fn write(&self, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), Failure> {
-        let written = self.draft().and_then(|mut draft| {
-            fill(draft.as_file_mut())?;
-            draft.as_file().sync_all()?;
-            let renamed =
-                if self.force { draft.persist(&self.path) } else { draft.persist_noclobber(&self.path) };
-            renamed.map(drop).map_err(|failure| failure.error)
-        });
-        written.map_err(|source| Failure::Write { path: self.path.clone(), source })
+    /// Writes beside the path, waits for the disk, then renames. Every rank calls `fill`.
+    pub fn write(&self, fill: impl FnOnce(&mut dyn Sink) -> io::Result<()>) -> Result<(), Failure> {
+        let failure = |source| Failure::Write { path: self.path.clone(), source };
+        let mut draft = on_first(&self.ranks, || self.draft().map_err(failure))?;
+        // After a failure in here, the other ranks may be anywhere in `fill`, so they cannot be told.
+        match &mut draft {
+            Some(draft) => fill(draft.as_file_mut()),
+            None => fill(&mut Discard::default()),
+        }
+        .map_err(failure)?;
+        on_first(&self.ranks, || draft.map_or(Ok(()), |draft| self.keep(draft)).map_err(failure)).map(drop)
+    }
+
+    fn keep(&self, draft: NamedTempFile) -> io::Result<()> {
+        draft.as_file().sync_all()?;
+        let renamed =
+            if self.force { draft.persist(&self.path) } else { draft.persist_noclobber(&self.path) };
+        renamed.map(drop).map_err(|failure| failure.error)
     }
 
     /// A file in the same folder that disappears when dropped, with the permissions of any new file.
@@ -72,10 +100,39 @@ impl Destination {
     }
 }
 
+/// Keeps no bytes, but tells the positions that a file would.
+#[derive(Default)]
+struct Discard {
+    position: u64,
+    len: u64,
+}
+
+impl Write for Discard {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.position += bytes.len() as u64;
+        self.len = self.len.max(self.position);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Seek for Discard {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.position = match to {
+            SeekFrom::Start(position) => position,
+            SeekFrom::End(offset) => self.len.saturating_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.saturating_add_signed(offset),
+        };
+        Ok(self.position)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use std::io::Write;
 
     #[test]
     fn a_failed_write_leaves_the_old_file_and_nothing_else() {

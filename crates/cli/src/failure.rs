@@ -15,6 +15,10 @@ pub enum Failure {
     Sparse(#[from] deuteron_sparse::Error),
     #[error(transparent)]
     Tally(#[from] deuteron_tally::Error),
+    #[error(transparent)]
+    Usage(clap::Error),
+    #[error("rank 0 has failed")]
+    OfFirstRank,
     #[error("{0}")]
     BadInput(String),
     #[error("{0}")]
@@ -34,6 +38,17 @@ pub const CANNOT_BE_DONE: u8 = 2;
 pub const NOT_CONVERGED: u8 = 3;
 
 impl Failure {
+    /// Whether rank 0 is sure to fail too.
+    pub fn is_the_first_ranks(&self) -> bool {
+        matches!(
+            self,
+            Self::OfFirstRank
+                | Self::NotConverged(_)
+                | Self::Shell(shell::Error::Stopped { .. })
+                | Self::Orbit(deuteron_orbit::Error::Stopped { .. })
+        )
+    }
+
     pub fn status(&self) -> u8 {
         match self {
             Self::Device(error) => device_status(error),
@@ -42,7 +57,8 @@ impl Failure {
             Self::Sparse(error) => crate::sparse::status(error),
             Self::Tally(error) => tally_status(error),
             Self::Threads(_) | Self::Output(_) | Self::Write { .. } | Self::Signals(_) => OTHER,
-            Self::BadInput(_) => CANNOT_BE_DONE,
+            Self::OfFirstRank => OTHER,
+            Self::BadInput(_) | Self::Usage(_) => CANNOT_BE_DONE,
             Self::NotConverged(_) => NOT_CONVERGED,
         }
     }

@@ -9,6 +9,7 @@ mod checkpoint;
 mod destination;
 mod devices;
 mod failure;
+mod job;
 mod orbit;
 mod output;
 mod picture;
@@ -16,9 +17,11 @@ mod progress;
 mod shell;
 mod signal;
 mod sparse;
+mod threads;
 
 use arguments::{Arguments, Command};
 use clap::Parser;
+use deuteron_runtime::Ranks;
 use output::Output;
 use std::ffi::OsString;
 
@@ -31,29 +34,27 @@ pub use sparse::tolerance as linear_tolerance;
 
 /// Runs a command line, and returns its exit status.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
-    let arguments = Arguments::parse_from(words);
-    match run(&arguments) {
-        Ok(()) => 0,
-        Err(failure) => {
-            // A reader that has seen enough needs no message.
-            if !matches!(&failure, Failure::Output(error) if error.kind() == std::io::ErrorKind::BrokenPipe) {
-                output::note(format_args!("error: {failure}"));
-            }
-            failure.status()
+    job::take_part(|ranks| match Arguments::try_parse_from(words) {
+        Ok(arguments) if arguments.command.shares_work() || ranks.count() == 1 => run(&arguments, ranks),
+        Ok(arguments) if ranks.is_first() => {
+            output::note("this command does not share its work, so only rank 0 runs it");
+            run(&arguments, &Ranks::alone())
         }
-    }
+        Err(usage) if usage.use_stderr() => Err(Failure::Usage(usage)),
+        Err(help) if ranks.is_first() => Ok(help.print()?),
+        _ => Ok(()),
+    })
 }
 
-fn run(arguments: &Arguments) -> Result<(), Failure> {
-    if let Some(threads) = arguments.threads {
-        rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
-    }
-    let (output, device) = (Output { json: arguments.json }, arguments.device.0);
-    match &arguments.command {
-        Command::Shell(command) => shell::run(command, device, output),
-        Command::Orbit(command) => orbit::run(command, device, output),
+fn run(arguments: &Arguments, ranks: &Ranks) -> Result<(), Failure> {
+    threads::start(arguments.threads, ranks)?;
+    let (output, device) = (Output { json: arguments.json }, arguments.device.on(ranks));
+    // From inside the pool, a parallel loop starts without waking a thread and waiting for it.
+    rayon::scope(|_| match &arguments.command {
+        Command::Shell(command) => shell::run(command, device, ranks, output),
+        Command::Orbit(command) => orbit::run(command, device, ranks, output),
         Command::Sparse(command) => sparse::run(command, device, output),
-        Command::Bench(command) => bench::run(command, device, output),
+        Command::Bench(command) => bench::run(command, device, ranks, output),
         Command::Devices => devices::run(output),
-    }
+    })
 }

@@ -1,9 +1,21 @@
 //! Where text goes. With `--json`, standard output holds one document and everything else moves to
-//! standard error.
+//! standard error. Of several ranks, only the first prints.
 
 use bytesize::ByteSize;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+static IS_SILENT: AtomicBool = AtomicBool::new(false);
+
+/// From now on this process prints nothing but an `alarm`.
+pub fn silence() {
+    IS_SILENT.store(true, Ordering::Relaxed);
+}
+
+pub fn is_silent() -> bool {
+    IS_SILENT.load(Ordering::Relaxed)
+}
 
 #[derive(Clone, Copy)]
 pub struct Output {
@@ -17,18 +29,29 @@ impl Output {
             note(text);
             return Ok(());
         }
-        writeln!(io::stdout(), "{text}")
+        print(text)
     }
 
     /// The result, in the form that was asked for.
     pub fn result(self, document: &serde_json::Value, text: impl Display) -> io::Result<()> {
-        if self.json { writeln!(io::stdout(), "{document:#}") } else { writeln!(io::stdout(), "{text}") }
+        if self.json { print(format_args!("{document:#}")) } else { print(text) }
     }
+}
+
+fn print(text: impl Display) -> io::Result<()> {
+    if is_silent() { Ok(()) } else { writeln!(io::stdout(), "{text}") }
 }
 
 /// A line on standard error. Losing it is no reason to lose a run.
 pub fn note(text: impl Display) {
-    let _ = writeln!(io::stderr(), "{text}");
+    if !is_silent() {
+        alarm(text);
+    }
+}
+
+/// The same, from any rank. It is written at once, so that a launcher's own lines do not split it.
+pub fn alarm(text: impl Display) {
+    let _ = io::stderr().write_all(format!("{text}\n").as_bytes());
 }
 
 pub fn bytes(count: u64) -> impl Display {

@@ -13,7 +13,8 @@ pub struct StatusLine {
 
 impl StatusLine {
     pub fn new(first: &'static str) -> Self {
-        let bar = ProgressBar::new_spinner().with_message(first).with_finish(ProgressFinish::AndClear);
+        let bar = if output::is_silent() { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
+        let bar = bar.with_message(first).with_finish(ProgressFinish::AndClear);
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(120));
         }

@@ -1,4 +1,4 @@
-//! Ctrl-C and SIGTERM.
+//! Ctrl-C, SIGTERM, and SIGUSR1, which launchers and schedulers pass on without a SIGKILL close behind.
 
 use crate::failure::Failure;
 use crate::output::note;
@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 /// `timeout` and job schedulers signal both a process and its group, so one request can arrive twice.
 const SAME_REQUEST: Duration = Duration::from_secs(1);
 
-/// The first Ctrl-C or SIGTERM sets the flag, and a later one ends the process.
+/// Each of the signals sets the flag. A second Ctrl-C or SIGTERM ends the process.
 pub fn stop_on_signal() -> Result<Arc<AtomicBool>, Failure> {
     let flag = Arc::new(AtomicBool::new(false));
     let (set, mut first) = (flag.clone(), None);
@@ -21,5 +21,7 @@ pub fn stop_on_signal() -> Result<Arc<AtomicBool>, Failure> {
             note("stopping after this step, to write a checkpoint; another signal stops at once");
         }
     })?;
+    #[cfg(unix)]
+    signal_hook::flag::register(signal_hook::consts::SIGUSR1, flag.clone()).map_err(ctrlc::Error::System)?;
     Ok(flag)
 }

@@ -9,7 +9,7 @@ mod tally;
 use crate::failure::Failure;
 use crate::output::Output;
 use clap::Subcommand;
-use deuteron_runtime::DeviceName;
+use deuteron_runtime::{DeviceName, Ranks};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -26,10 +26,15 @@ pub enum Command {
     Pack,
 }
 
-pub fn run(command: &Command, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+pub fn run(
+    command: &Command,
+    device: Option<DeviceName>,
+    ranks: &Ranks,
+    output: Output,
+) -> Result<(), Failure> {
     match command {
-        Command::Shell(options) => shell::run(options, device, output),
-        Command::Orbit(options) => orbit::run(options, device, output),
+        Command::Shell(options) => shell::run(options, crate::shell::agreed(device, ranks)?, ranks, output),
+        Command::Orbit(options) => orbit::run(options, device, ranks, output),
         Command::Sparse(options) => sparse::run(options, device, output),
         Command::Tally(options) => tally::run(options, device, output),
         Command::Pack => pack::run(device, output),

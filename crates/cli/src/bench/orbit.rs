@@ -3,7 +3,7 @@
 use crate::failure::Failure;
 use crate::output::{Output, grouped};
 use deuteron_orbit::{Case, Problem, Run};
-use deuteron_runtime::{Device, DeviceName, bench::memory_bandwidth};
+use deuteron_runtime::{Device, DeviceName, Ranks, bench::memory_bandwidth};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -75,7 +75,12 @@ fn distribution(wall: &[[f64; 2]], axes: Axes) -> String {
     format!("distribution.axes = [{}]\n", all.collect::<Vec<_>>().join(", "))
 }
 
-pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+pub fn run(
+    options: &Options,
+    device: Option<DeviceName>,
+    _ranks: &Ranks,
+    output: Output,
+) -> Result<(), Failure> {
     let device = device.map_or_else(Device::best, Device::open)?;
     let (name, threads) = (device.name(), rayon::current_num_threads());
     let markers = options.markers.unwrap_or(match name {

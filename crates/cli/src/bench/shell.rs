@@ -4,7 +4,7 @@ use crate::failure::Failure;
 use crate::output::{Output, bytes, grouped};
 use crate::shell::{ProblemOptions, describe};
 use clap::Args;
-use deuteron_runtime::{Device, DeviceName, bench::memory_bandwidth};
+use deuteron_runtime::{Device, DeviceName, Ranks, bench::memory_bandwidth};
 use deuteron_shell::{Backend, Nucleus, Precision, time_product};
 use serde_json::json;
 
@@ -22,7 +22,12 @@ pub struct Options {
     precision: Precision,
 }
 
-pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+pub fn run(
+    options: &Options,
+    device: Option<DeviceName>,
+    _ranks: &Ranks,
+    output: Output,
+) -> Result<(), Failure> {
     let backend = device.map_or_else(|| Ok(Backend::best()), Backend::open)?;
     let name = backend.device_name();
     let usual = match name {

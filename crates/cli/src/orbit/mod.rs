@@ -9,7 +9,7 @@ mod run;
 use crate::failure::{CANNOT_BE_DONE, Failure, OTHER, device_status, tally_status};
 use crate::output::{Output, note};
 use deuteron_orbit::Error;
-use deuteron_runtime::DeviceName;
+use deuteron_runtime::{DeviceName, Ranks};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -26,12 +26,17 @@ pub enum Command {
     Plot(plot::Options),
 }
 
-pub fn run(command: &Command, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+pub fn run(
+    command: &Command,
+    device: Option<DeviceName>,
+    ranks: &Ranks,
+    output: Output,
+) -> Result<(), Failure> {
     // A device that is absent is an error even where nothing runs on it.
     let device = device.map(deuteron_runtime::Device::open).transpose()?;
     match command {
         Command::Field(options) => field::run(options, output),
-        Command::Run(options) => run::run(options, device, output),
+        Command::Run(options) => run::run(options, device, ranks, output),
         Command::Plot(options) => plot::run(options, output),
     }
 }

@@ -9,7 +9,6 @@ use crate::picture::chart::PANEL;
 use crate::picture::format::Format;
 use deuteron_orbit::{Outcome, Quantity};
 use serde_json::json;
-use std::io::Write;
 use std::path::PathBuf;
 
 const COLUMNS: usize = 3;

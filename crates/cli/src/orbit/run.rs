@@ -4,11 +4,12 @@ use super::{report, warn};
 use crate::checkpoint;
 use crate::destination::Destination;
 use crate::failure::Failure;
+use crate::job::{ask_first, on_first};
 use crate::output::{Output, grouped};
 use crate::progress::StatusLine;
 use crate::signal::stop_on_signal;
 use deuteron_orbit::{Case, Outcome, Problem, Progress, Run};
-use deuteron_runtime::Device;
+use deuteron_runtime::{Device, Ranks};
 use serde_json::json;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -36,7 +37,7 @@ pub struct Options {
     /// Markers to hold at a time; it does not change the results [default: what fills the device]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1 << 24), help_heading = LONG_RUNS)]
     batch: Option<u64>,
-    /// Save the run here at intervals, and on Ctrl-C or SIGTERM [default: the --out path plus .checkpoint]
+    /// Save the run here at intervals, and on Ctrl-C, SIGTERM or SIGUSR1 [default: the --out path plus .checkpoint]
     #[arg(long, value_name = "PATH", help_heading = LONG_RUNS)]
     checkpoint: Option<PathBuf>,
     /// The time between checkpoints
@@ -47,13 +48,13 @@ pub struct Options {
     resume: Option<Option<PathBuf>>,
 }
 
-pub fn run(options: &Options, device: Option<Device>, output: Output) -> Result<(), Failure> {
+pub fn run(options: &Options, device: Option<Device>, ranks: &Ranks, output: Output) -> Result<(), Failure> {
     let case = options.case.as_ref().map_or_else(|| Ok(Case::built_in()), Case::read)?;
     if options.print_case {
         return Ok(output.result(&json!({ "case": case.to_toml() }), case.to_toml().trim_end())?);
     }
-    let out = options.out.as_ref().map(|path| Destination::new(path, options.force)).transpose()?;
-    let (checkpoint, resumed) = options.checkpoint_files()?;
+    let out = options.out.as_ref().map(|path| Destination::shared(path, options.force, ranks)).transpose()?;
+    let (checkpoint, resumed) = options.checkpoint_files(ranks)?;
     let problem = Problem::new(&case)?;
     warn(problem.warnings());
     if options.each_marker && problem.markers() > MOST_LISTED {
@@ -91,7 +92,7 @@ pub fn run(options: &Options, device: Option<Device>, output: Output) -> Result<
             ));
         }
         // Most runs end before their first checkpoint.
-        let _ = checkpoint.map(std::fs::remove_file);
+        let _ = checkpoint.filter(|_| ranks.is_first()).map(std::fs::remove_file);
     }
     let markers = options.each_marker.then_some(&outcome.end_states[..]);
     let document = if output.json { report::document(&outcome, markers) } else { json!(null) };
@@ -119,7 +120,7 @@ fn progress(markers: u64) -> impl FnMut(Progress) + Send {
 
 impl Options {
     /// Where to save, and where to resume from.
-    fn checkpoint_files(&self) -> Result<(Option<PathBuf>, Option<PathBuf>), Failure> {
+    fn checkpoint_files(&self, ranks: &Ranks) -> Result<(Option<PathBuf>, Option<PathBuf>), Failure> {
         let named = self.resume.clone().flatten();
         let beside_out = self.out.as_deref().map(checkpoint::beside);
         let Some(path) = self.checkpoint.clone().or(beside_out).or(named.clone()) else {
@@ -129,7 +130,7 @@ impl Options {
             };
         };
         let mut resumed = self.resume.as_ref().map(|_| named.unwrap_or(path.clone()));
-        if self.resume == Some(None) && !path.exists() {
+        if self.resume == Some(None) && !ask_first(ranks, || path.exists())? {
             // The earlier run may have been killed before its first checkpoint.
             warn(&[format!(
                 "there is no checkpoint {}, so the run starts from the beginning",
@@ -138,7 +139,9 @@ impl Options {
             resumed = None;
         }
         checkpoint::check_apart(&path, self.out.as_deref())?;
-        checkpoint::check(&path, Outcome::is_stored_at(&path), resumed.as_deref(), self.force)?;
+        on_first(ranks, || {
+            checkpoint::check(&path, Outcome::is_stored_at(&path), resumed.as_deref(), self.force)
+        })?;
         Ok((Some(path), resumed))
     }
 }

@@ -8,7 +8,7 @@ use crate::failure::Failure;
 use crate::output::note;
 use bytesize::ByteSize;
 use clap::Args;
-use deuteron_runtime::DeviceName;
+use deuteron_runtime::{DeviceName, Ranks};
 use deuteron_shell::{Analyzer, Backend, Level, Solution, Spectrum};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -87,8 +87,9 @@ pub struct CsvOptions {
 
 impl CsvOptions {
     /// Checks the destination now, and returns what writes a table to it.
-    pub fn prepare(&self) -> Result<impl FnOnce(&Table) -> Result<(), Failure>, Failure> {
-        let destination = self.out.as_ref().map(|path| Destination::new(path, self.force)).transpose()?;
+    pub fn prepare(&self, ranks: &Ranks) -> Result<impl FnOnce(&Table) -> Result<(), Failure>, Failure> {
+        let destination =
+            self.out.as_ref().map(|path| Destination::shared(path, self.force, ranks)).transpose()?;
         Ok(move |table: &Table| destination.map_or(Ok(()), |to| to.write(|file| table.write_csv(file))))
     }
 }

@@ -7,7 +7,6 @@ use crate::output::{Output, note};
 use clap::Args;
 use deuteron_shell::{MassScaling, Nucleus, Species};
 use serde_json::json;
-use std::io::Write;
 use std::path::PathBuf;
 
 #[derive(Args)]

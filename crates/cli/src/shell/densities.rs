@@ -7,7 +7,7 @@ use crate::failure::Failure;
 use crate::output::Output;
 use crate::progress::StatusLine;
 use clap::Args;
-use deuteron_runtime::DeviceName;
+use deuteron_runtime::{DeviceName, Ranks};
 use deuteron_shell::{Density, Solution};
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -34,8 +34,13 @@ pub struct Options {
     resources: ResourceOptions,
 }
 
-pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
-    let write_csv = options.csv.prepare()?;
+pub fn run(
+    options: &Options,
+    device: Option<DeviceName>,
+    ranks: &Ranks,
+    output: Output,
+) -> Result<(), Failure> {
+    let write_csv = options.csv.prepare(ranks)?;
     let ends = Ends::load(&options.resources, &options.from, options.to.as_deref())?;
     let only = |solution: &Solution, state: Option<usize>| {
         state.map_or_else(|| Ok(solution.clone()), |state| solution.select(&[state]))

@@ -9,10 +9,9 @@ use crate::destination::OutOptions;
 use crate::failure::Failure;
 use crate::output::{Output, note};
 use clap::{Args, ValueEnum};
-use deuteron_runtime::DeviceName;
+use deuteron_runtime::{DeviceName, Ranks};
 use deuteron_shell::{Analyzer, Backend, Level, Multipole, Solution, Spectrum};
 use serde_json::json;
-use std::io::Write;
 use std::path::PathBuf;
 
 /// Levels of two results with the same J and parity are one level if they are this close, in MeV.
@@ -43,8 +42,13 @@ enum Format {
     Csv,
 }
 
-pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
-    let destination = options.out.destination()?;
+pub fn run(
+    options: &Options,
+    device: Option<DeviceName>,
+    ranks: &Ranks,
+    output: Output,
+) -> Result<(), Failure> {
+    let destination = options.out.shared(ranks)?;
     let ends_in_csv =
         options.out.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
     if options.format.map_or(ends_in_csv, |format| format == Format::Csv) {

@@ -27,7 +27,7 @@ pub use transitions::quenching;
 use crate::failure::Failure;
 use crate::output::Output;
 use clap::Subcommand;
-use deuteron_runtime::DeviceName;
+use deuteron_runtime::{DeviceName, Ranks};
 use deuteron_shell::Nucleus;
 
 #[derive(Subcommand)]
@@ -74,15 +74,32 @@ pub enum Command {
     Convert(convert::Options),
 }
 
-pub fn run(command: &Command, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+impl Command {
+    pub fn shares_work(&self) -> bool {
+        !matches!(self, Self::Count { .. } | Self::Plot(_) | Self::Convert(_))
+    }
+}
+
+/// Collective: several ranks cannot each choose the fastest device, so here they agree on it.
+pub fn agreed(device: Option<DeviceName>, ranks: &Ranks) -> Result<Option<DeviceName>, Failure> {
+    Ok(if device.is_none() && ranks.count() > 1 { Some(ranks.best_device()?.name()) } else { device })
+}
+
+pub fn run(
+    command: &Command,
+    device: Option<DeviceName>,
+    ranks: &Ranks,
+    output: Output,
+) -> Result<(), Failure> {
+    let device = agreed(device, ranks)?;
     match command {
-        Command::Solve(options) => solve::run(options, device, output),
-        Command::Transitions(options) => transitions::run(options, device, output),
-        Command::Spectroscopic(options) => spectroscopic::run(options, device, output),
-        Command::Densities(options) => densities::run(options, device, output),
-        Command::Strength(options) => strength::run(options, device, output),
+        Command::Solve(options) => solve::run(options, device, ranks, output),
+        Command::Transitions(options) => transitions::run(options, device, ranks, output),
+        Command::Spectroscopic(options) => spectroscopic::run(options, device, ranks, output),
+        Command::Densities(options) => densities::run(options, device, ranks, output),
+        Command::Strength(options) => strength::run(options, device, ranks, output),
         Command::Plot(options) => plot::run(options, device, output),
-        Command::Export(options) => export::run(options, device, output),
+        Command::Export(options) => export::run(options, device, ranks, output),
         Command::Convert(options) => convert::run(options, output),
         Command::Count { nucleus, problem } => {
             // Counting uses no device, but one that is named must exist.

@@ -3,8 +3,10 @@
 use crate::checkpoint;
 use crate::destination::Destination;
 use crate::failure::Failure;
+use crate::job::{ask_first, on_first};
 use crate::signal::stop_on_signal;
 use clap::Args;
+use deuteron_runtime::Ranks;
 use deuteron_shell::{Analyzer, Solution, Solver, Spectrum};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -18,7 +20,7 @@ pub struct PersistenceOptions {
     /// Replace an earlier result or checkpoint
     #[arg(long)]
     force: bool,
-    /// Save the vectors here at intervals, and on Ctrl-C or SIGTERM [default: the --out path plus .checkpoint]
+    /// Save the vectors here at intervals, and on Ctrl-C, SIGTERM or SIGUSR1 [default: the --out path plus .checkpoint]
     #[arg(long, value_name = "PATH")]
     checkpoint: Option<PathBuf>,
     /// The time between checkpoints
@@ -35,26 +37,33 @@ pub struct PersistenceOptions {
 /// The files of a run, checked before it starts.
 pub struct Files {
     out: Option<Destination>,
+    /// On the rank that removes it.
     checkpoint: Option<PathBuf>,
 }
 
 impl PersistenceOptions {
-    pub fn prepare(&self, mut solver: Solver, loader: &Analyzer) -> Result<(Solver, Files), Failure> {
-        let out = self.out.as_ref().map(|path| Destination::new(path, self.force)).transpose()?;
+    /// Collective.
+    pub fn prepare(
+        &self,
+        mut solver: Solver,
+        loader: &Analyzer,
+        ranks: &Ranks,
+    ) -> Result<(Solver, Files), Failure> {
+        let out = self.out.as_ref().map(|path| Destination::shared(path, self.force, ranks)).transpose()?;
         let is_result = |path: &PathBuf| Spectrum::load(path).is_ok();
-        let beside_out = self.out.as_deref().map(checkpoint::beside);
         let named = self.resume.clone().flatten();
-        let checkpoint =
-            self.checkpoint.clone().or(beside_out).or(named.clone().filter(|path| !is_result(path)));
+        let mut checkpoint = self.checkpoint.clone().or(self.out.as_deref().map(checkpoint::beside));
+        if checkpoint.is_none() && !ask_first(ranks, || named.as_ref().is_some_and(is_result))? {
+            checkpoint.clone_from(&named);
+        }
         if let Some(path) = &checkpoint {
             checkpoint::check_apart(path, self.out.as_deref())?;
         }
 
         // A run that ended unconverged may have left a result and no checkpoint.
-        let unfinished = self
-            .out
-            .clone()
-            .filter(|out| out.exists() && !checkpoint.as_ref().is_some_and(|path| path.exists()));
+        let exists = |path: &Option<PathBuf>| path.as_ref().is_some_and(|path| path.exists());
+        let is_unfinished = ask_first(ranks, || exists(&self.out) && !exists(&checkpoint))?;
+        let unfinished = self.out.clone().filter(|_| is_unfinished);
         let resumed = self.resume.as_ref().and(named.or(unfinished).or(checkpoint.clone()));
         match (&resumed, &self.start) {
             (Some(path), _) => solver = solver.resume(path),
@@ -63,10 +72,10 @@ impl PersistenceOptions {
             (None, None) => {}
         }
         if let Some(path) = &checkpoint {
-            checkpoint::check(path, is_result(path), resumed.as_deref(), self.force)?;
+            on_first(ranks, || checkpoint::check(path, is_result(path), resumed.as_deref(), self.force))?;
             solver = solver.checkpoint(path, self.checkpoint_interval).stop_flag(stop_on_signal()?);
         }
-        Ok((solver, Files { out, checkpoint }))
+        Ok((solver, Files { out, checkpoint: checkpoint.filter(|_| ranks.is_first()) }))
     }
 }
 

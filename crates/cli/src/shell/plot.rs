@@ -14,7 +14,6 @@ use clap::Args;
 use deuteron_runtime::DeviceName;
 use deuteron_shell::{Backend, Level, Multipole, Parity, Spectrum, Transition};
 use serde_json::json;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 const SCHEMES: &str = "Level schemes";

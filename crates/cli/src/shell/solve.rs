@@ -8,7 +8,7 @@ use crate::output::{Output, bytes, note};
 use crate::progress::StatusLine;
 use bytesize::ByteSize;
 use clap::Args;
-use deuteron_runtime::DeviceName;
+use deuteron_runtime::{DeviceName, Ranks};
 use deuteron_shell::{Analyzer, Backend, Event, Nucleus, Plan, Precision, Solver};
 use serde_json::json;
 use std::path::PathBuf;
@@ -71,10 +71,15 @@ impl Options {
     }
 }
 
-pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+pub fn run(
+    options: &Options,
+    device: Option<DeviceName>,
+    ranks: &Ranks,
+    output: Output,
+) -> Result<(), Failure> {
     let start = Instant::now();
     let problem = options.operators.apply(options.problem.builder(options.nucleus)?).build()?;
-    let (solver, files) = options.persistence.prepare(options.solver(device)?, &options.loader())?;
+    let (solver, files) = options.persistence.prepare(options.solver(device)?, &options.loader(), ranks)?;
     let (mut document, heading) = describe(&problem);
     output.heading(heading)?;
     let plan = solver.plan(&problem)?;

@@ -7,7 +7,7 @@ use crate::failure::Failure;
 use crate::output::Output;
 use crate::progress::StatusLine;
 use clap::Args;
-use deuteron_runtime::DeviceName;
+use deuteron_runtime::{DeviceName, Ranks};
 use deuteron_shell::SpectroscopicFactor;
 use serde_json::json;
 use std::path::PathBuf;
@@ -24,8 +24,13 @@ pub struct Options {
     resources: ResourceOptions,
 }
 
-pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
-    let write_csv = options.csv.prepare()?;
+pub fn run(
+    options: &Options,
+    device: Option<DeviceName>,
+    ranks: &Ranks,
+    output: Output,
+) -> Result<(), Failure> {
+    let write_csv = options.csv.prepare(ranks)?;
     let ends = Ends::load(&options.resources, &options.heavier, Some(&options.lighter))?;
     let (heavier, lighter) = (&ends.from, ends.to());
     let (analyzer, device) = options.resources.analyzer(device, heavier)?;

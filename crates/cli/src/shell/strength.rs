@@ -10,10 +10,9 @@ use crate::failure::Failure;
 use crate::output::Output;
 use crate::progress::StatusLine;
 use clap::Args;
-use deuteron_runtime::DeviceName;
+use deuteron_runtime::{DeviceName, Ranks};
 use deuteron_shell::{Level, Multipole, Nucleus, Pole, Problem, Solution, Spectrum, Transition};
 use serde_json::json;
-use std::io::Write;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
@@ -92,8 +91,14 @@ impl Options {
     }
 }
 
-pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
-    let destination = options.out.as_ref().map(|path| Destination::new(path, options.force)).transpose()?;
+pub fn run(
+    options: &Options,
+    device: Option<DeviceName>,
+    ranks: &Ranks,
+    output: Output,
+) -> Result<(), Failure> {
+    let destination =
+        options.out.as_ref().map(|path| Destination::shared(path, options.force, ranks)).transpose()?;
     let from = options.resources.load(&options.from)?;
     let (target, ground_energy) = options.target(&from)?;
     let (analyzer, device) = options.resources.analyzer(device, &from)?;

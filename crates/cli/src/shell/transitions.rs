@@ -7,7 +7,7 @@ use crate::failure::Failure;
 use crate::output::{Output, note};
 use crate::progress::StatusLine;
 use clap::Args;
-use deuteron_runtime::DeviceName;
+use deuteron_runtime::{DeviceName, Ranks};
 use deuteron_shell::{Multipole, Transition};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -89,8 +89,13 @@ impl Row {
     }
 }
 
-pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
-    let write_csv = options.csv.prepare()?;
+pub fn run(
+    options: &Options,
+    device: Option<DeviceName>,
+    ranks: &Ranks,
+    output: Output,
+) -> Result<(), Failure> {
+    let write_csv = options.csv.prepare(ranks)?;
     let ends = Ends::load(&options.resources, &options.from, options.to.as_deref())?;
     if !ends.from.problem().shares_energy_scale(ends.to().problem()) {
         note(

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::{Parcel, Ranks};
-use crate::{Device, Result};
+use crate::Result;
 
 impl Ranks {
     /// Collective: every rank's values, which must be equally many, in the order of the ranks.
@@ -75,16 +75,6 @@ impl Ranks {
             join(values, &others, other);
         }
         leaning.map_or(Ok(()), |other| self.send(values, other))
-    }
-
-    /// Collective: how many ranks, this one included, use the memory of `device`. Those are the ranks on this
-    /// machine that name the same card, whatever its ordinal is to them, or that name no GPU if this is none.
-    pub fn sharing(&self, device: &Device) -> Result<usize> {
-        if self.count() == 1 {
-            return Ok(1);
-        }
-        let own = [self.place().machine as u128, device.name().is_gpu().into(), device.backend().uuid()?];
-        Ok(self.gather(&[own])?.iter().filter(|&other| *other == own).count())
     }
 
     fn send<T: Pod>(&self, values: &[T], to: usize) -> Result<()> {

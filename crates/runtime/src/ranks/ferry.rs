@@ -10,7 +10,7 @@ use super::{Parcel, Ranks, addresses, check_apart};
 use crate::backend::{Direction, MemoryKind};
 use crate::memory::Allocation;
 use crate::queue::Queue;
-use crate::{Device, DeviceName, Error, Result, View};
+use crate::{Device, Error, Result, View};
 
 /// Carries parcels between the buffers of the ranks' devices: directly where MPI reaches the device's memory,
 /// and otherwise through pinned memory. It has a stream of its own, so kernels on others run meanwhile,
@@ -33,10 +33,9 @@ impl Ferry {
     /// rank it takes nothing.
     pub fn new(ranks: &Ranks, device: &Device, most_sent: usize, most_received: usize) -> Result<Self> {
         let (mut queue, mut pinned) = (None, None);
-        if let Some(transport) = &ranks.transport {
+        if ranks.count() > 1 {
             queue = Some(Queue::new(device)?);
-            let name = device.name();
-            if !(name == DeviceName::Cpu || name.is_gpu() && transport.reaches(name)) {
+            if !ranks.reach(device) {
                 let bytes = most_sent.saturating_add(most_received);
                 pinned = Some(Allocation::new(device, bytes, MemoryKind::Pinned)?);
             }

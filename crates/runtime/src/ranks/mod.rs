@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 mod collectives;
+mod devices;
 mod ferry;
 mod threads;
 pub mod transport;
@@ -58,6 +59,11 @@ impl Ranks {
     /// Whether this is rank 0.
     pub fn is_first(&self) -> bool {
         self.rank() == 0
+    }
+
+    /// The lowest rank on this rank's machine.
+    pub fn machine(&self) -> usize {
+        self.place().machine
     }
 
     /// This rank's number among those on its machine, from 0.

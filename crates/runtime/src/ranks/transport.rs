@@ -24,7 +24,7 @@ pub struct Place {
     pub rank: usize,
     /// How many ranks there are.
     pub count: usize,
-    /// A number that the ranks of one machine have in common, and no others.
+    /// The lowest rank on its machine.
     pub machine: usize,
     /// Its number among the ranks of its machine.
     pub local_rank: usize,
