@@ -38,15 +38,16 @@ pub const CANNOT_BE_DONE: u8 = 2;
 pub const NOT_CONVERGED: u8 = 3;
 
 impl Failure {
-    /// Whether rank 0 is sure to fail too.
-    pub fn is_the_first_ranks(&self) -> bool {
-        matches!(
-            self,
-            Self::OfFirstRank
-                | Self::NotConverged(_)
-                | Self::Shell(shell::Error::Stopped { .. })
-                | Self::Orbit(deuteron_orbit::Error::Stopped { .. })
-        )
+    /// Whether another rank is sure to fail too, and should be the one to say so.
+    pub fn is_left_to_another(&self, is_first: bool) -> bool {
+        match self {
+            Self::OfFirstRank | Self::Orbit(deuteron_orbit::Error::OtherRank) => true,
+            // The first rank may still be storing or printing what there is.
+            Self::NotConverged(_)
+            | Self::Shell(shell::Error::Stopped { .. })
+            | Self::Orbit(deuteron_orbit::Error::Stopped { .. }) => !is_first,
+            _ => false,
+        }
     }
 
     pub fn status(&self) -> u8 {

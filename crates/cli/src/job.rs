@@ -28,8 +28,7 @@ pub fn take_part(work: impl FnOnce(&Ranks) -> Result<(), Failure>) -> u8 {
     }
     match work(&ranks) {
         Ok(()) => job.finish(0, || ()),
-        // The first rank may still be storing or printing what there is.
-        Err(failure) if rank > 0 && failure.is_the_first_ranks() => job.finish(0, || ()),
+        Err(failure) if failure.is_left_to_another(rank == 0) => job.finish(0, || ()),
         Err(failure) => job.finish(failure.status(), || match &failure {
             Failure::Usage(usage) => drop(usage.print()),
             // A reader that has seen enough needs no message.

@@ -6,6 +6,7 @@ mod long_runs;
 mod observables;
 mod orbit;
 mod presentation;
+mod ranks;
 mod reference;
 mod reference_observables;
 mod sparse;

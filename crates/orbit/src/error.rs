@@ -29,6 +29,9 @@ pub enum Error {
     /// The stop flag was set.
     #[error("stopped{}", checkpoint.as_ref().map_or(String::new(), |path| format!("; resume from the checkpoint {}", path.display())))]
     Stopped { checkpoint: Option<PathBuf> },
+    /// Another rank has failed, and has the reason.
+    #[error("another rank has failed")]
+    OtherRank,
     /// The device failed.
     #[error(transparent)]
     Device(#[from] deuteron_runtime::Error),

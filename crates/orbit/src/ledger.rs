@@ -2,10 +2,11 @@
 
 use crate::constants::CHARGE;
 use crate::program::HEATING_SHELLS;
-use crate::record::Record;
+use crate::record::{RUNNING, Record};
 use crate::wall::PIECES;
 use crate::{End, EndState, Heating, Problem, Summary, WallLoads};
 use bytemuck::{Pod, Zeroable};
+use deuteron_runtime::Ranks;
 use rayon::prelude::*;
 
 /// Weights and weighted energies count in this fraction of their bound over all markers.
@@ -69,11 +70,17 @@ impl Ledger {
         }
     }
 
-    /// Enters markers that have ended.
+    /// Collective: every rank gets the sums of all.
+    pub fn sum_over(&mut self, ranks: &Ranks) -> deuteron_runtime::Result<()> {
+        ranks.combine(bytemuck::cast_slice_mut(std::slice::from_mut(self)), i128::wrapping_add)
+    }
+
+    /// Enters those of the markers that have ended.
     pub fn enter(&mut self, problem: &Problem, starts: &[Record], records: &[Record]) {
         let part = |(starts, records): (&[Record], &[Record])| {
             let mut part = Box::new(Self::zeroed());
-            starts.iter().zip(records).for_each(|(start, record)| part.enter_one(problem, start, record));
+            let ended = starts.iter().zip(records).filter(|(_, record)| record.end != RUNNING);
+            ended.for_each(|(start, record)| part.enter_one(problem, start, record));
             part
         };
         let parts: Vec<_> = starts.par_chunks(8192).zip(records.par_chunks(8192)).map(part).collect();

@@ -6,7 +6,8 @@
 use crate::{Equilibrium, Quantity};
 use serde::{Deserialize, Serialize};
 
-/// The results of a run, with its inputs.
+/// The results of a run, with its inputs. Of several ranks, only the first has the distribution, the end states
+/// and the traces.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Outcome {
@@ -107,10 +108,12 @@ pub struct Timing {
     pub setup_s: f64,
     /// Making, copying, following and summing the markers.
     pub following_s: f64,
-    /// The kernel's part of that.
+    /// The kernel's part of that, on average over the ranks.
     pub kernel_s: f64,
-    /// The steps that were taken in that time.
+    /// The steps that all ranks took in that time.
     pub steps: u64,
+    /// Afterwards, fetching the distribution and adding up those of the ranks.
+    pub collecting_s: f64,
 }
 
 /// Why a marker ended. Results store these numbers.

@@ -1,22 +1,19 @@
-//! Following a problem's markers, batch by batch, with progress and checkpoints.
+//! A run from start to finish: its choices, its device, and its outcome.
 
 use crate::engine::{Engine, launch_shape};
+use crate::follower::Follower;
 use crate::ledger::Ledger;
-use crate::record::RUNNING;
-use crate::stored::checkpoint::Checkpoint;
+use crate::stored::checkpoint::{Checkpoint, fingerprint};
 use crate::trace::MOST_TRACES;
-use crate::{Distribution, EndState, Error, Outcome, Problem, Result, Timing, memory};
-use deuteron_runtime::{Device, DeviceName};
+use crate::{Distribution, Error, Outcome, Problem, Result, Timing, memory};
+use deuteron_runtime::{Device, DeviceName, Ranks};
 use deuteron_tally::Tally;
-use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 const LARGEST_BATCH: u64 = 1 << 24;
-/// Launches aim at this, which bounds the wait for progress or a stop.
-const LAUNCH_TIME: Duration = Duration::from_millis(200);
 /// A GPU takes about as long over one step of one marker as a core does over this many.
 const GPU_LATENCY_IN_STEPS: u64 = 32;
 
@@ -41,15 +38,16 @@ pub enum Progress {
 /// How to follow a problem. None of these choices, but the kind of device, changes a bit of the results.
 #[must_use]
 pub struct Run<'a> {
-    problem: &'a Problem,
+    pub(crate) problem: &'a Problem,
+    pub(crate) ranks: Ranks,
     device: Option<Device>,
     batch: Option<u64>,
-    end_states: u64,
+    pub(crate) end_states: u64,
     has_traces: bool,
-    checkpoint: Option<(PathBuf, Duration)>,
+    pub(crate) checkpoint: Option<(PathBuf, Duration)>,
     resume: Option<PathBuf>,
-    stop: Arc<AtomicBool>,
-    progress: Box<dyn FnMut(Progress) + Send + 'a>,
+    pub(crate) stop: Arc<AtomicBool>,
+    pub(crate) progress: Box<dyn FnMut(Progress) + Send + 'a>,
 }
 
 impl<'a> Run<'a> {
@@ -57,6 +55,7 @@ impl<'a> Run<'a> {
     pub fn new(problem: &'a Problem) -> Self {
         Self {
             problem,
+            ranks: Ranks::alone(),
             device: None,
             batch: None,
             end_states: problem.end_states(),
@@ -73,7 +72,13 @@ impl<'a> Run<'a> {
         Self { device: Some(device.clone()), ..self }
     }
 
-    /// Holds this many markers at a time, from 1 to 2²⁴.
+    /// Shares the markers among these ranks, the faster of which take more. All must follow the same problem
+    /// with the same choices, each on its own device. Only the first reads and writes checkpoints.
+    pub fn ranks(self, ranks: Ranks) -> Self {
+        Self { ranks, ..self }
+    }
+
+    /// Holds this many markers at a time on each rank, from 1 to 2²⁴.
     pub fn batch(self, markers: u64) -> Self {
         Self { batch: Some(markers.clamp(1, LARGEST_BATCH)), ..self }
     }
@@ -98,7 +103,7 @@ impl<'a> Run<'a> {
         Self { resume: Some(path.into()), ..self }
     }
 
-    /// Setting this flag ends the run within a launch, with [`Error::Stopped`].
+    /// Setting this flag, on any rank, ends the run within a launch, with [`Error::Stopped`].
     pub fn stop_flag(self, stop: Arc<AtomicBool>) -> Self {
         Self { stop, ..self }
     }
@@ -110,145 +115,100 @@ impl<'a> Run<'a> {
 
     /// Follows every marker to its end.
     pub fn follow(mut self) -> Result<Outcome> {
-        let (problem, begun) = (self.problem, Instant::now());
-        let device = self.device.take().map_or_else(|| fastest_device(problem), Ok)?;
+        let (problem, ranks, begun) = (self.problem, self.ranks.clone(), Instant::now());
+        let (has_traces, stop) = (self.has_traces && ranks.is_first(), self.stop.clone());
+        let mut follower = self.prepare()?;
+        let setup_s = begun.elapsed().as_secs_f64();
+        follower.follow()?;
+        let following_s = begun.elapsed().as_secs_f64() - setup_s;
+        let tally = follower.tally()?;
+        let collecting_s = begun.elapsed().as_secs_f64() - setup_s - following_s;
+
+        let go_on = || !stop.load(Ordering::Relaxed);
+        let traces = if has_traces { problem.trace(&mut follower.engine, go_on)? } else { vec![] };
+        if ranks.any(has_traces && !go_on())? {
+            return Err(follower.stop(&tally));
+        }
+        let (mut kernel_s, mut steps) =
+            ([follower.timing.kernel_s / ranks.count() as f64], [follower.timing.steps]);
+        ranks.sum(&mut kernel_s)?;
+        ranks.combine(&mut steps, u64::wrapping_add)?;
+        let timing = Timing { setup_s, following_s, kernel_s: kernel_s[0], steps: steps[0], collecting_s };
+        let device = follower.engine.stream.device().name().to_string();
+        let mut ended = follower.into_ended()?;
+        ended.ledger.sum_over(&ranks)?;
+        let outcome = outcome(problem, &ranks, &ended.ledger, &tally)?;
+        Ok(Outcome { end_states: ended.into_states(), traces, device, timing: Some(timing), ..outcome })
+    }
+
+    fn prepare(&mut self) -> Result<Follower<'_, 'a>> {
+        let (problem, ranks) = (self.problem, &self.ranks);
+        let device = self.device.take().map_or_else(|| fastest_device(problem, ranks), Ok)?;
+        check_alike(problem, &device, ranks)?;
         self.end_states = self.end_states.min(problem.markers());
         // Enough markers for each lane that the last ones, which run with idle lanes beside them, matter little.
         let [blocks, threads] = launch_shape(problem, &device);
         let batch = self.batch.unwrap_or((24 * blocks * threads).max(1 << 16) as u64).min(problem.markers());
-        memory::check(&device, problem.cells(), batch, self.end_states)?;
+        memory::check(&device, ranks, problem.cells(), batch, self.end_states)?;
 
-        let resumed =
-            self.resume.as_ref().map(|path| Checkpoint::load(path, problem, self.end_states)).transpose()?;
-        let (mut state, tally) =
-            resumed.map_or_else(|| (Checkpoint::new(), None), |(state, tally)| (state, Some(tally)));
-        let mut engine =
-            Engine::new(problem, &device, (batch as usize).max(state.batch.len()).max(MOST_TRACES))?;
-        tally.map(|tally| engine.tally.upload(&engine.stream, &tally)).transpose()?;
+        let start = || {
+            let (state, tally) = match &self.resume {
+                _ if !ranks.is_first() => (Checkpoint::default(), None),
+                Some(path) => Checkpoint::load(path, problem, self.end_states)
+                    .map(|(state, tally)| (state, Some(tally)))?,
+                None => (Checkpoint::new(problem), None),
+            };
+            let engine = Engine::new(problem, &device, (batch as usize).max(MOST_TRACES))?;
+            tally.map(|tally| engine.tally.upload(&engine.stream, &tally)).transpose()?;
+            Ok((state, engine))
+        };
+        let (state, engine) = agree(ranks, start())?;
         (self.progress)(Progress::Started(device.name()));
-
-        let mut pace = Pace { steps: 16, saved: Instant::now(), timing: Timing::default() };
-        pace.timing.setup_s = begun.elapsed().as_secs_f64();
-        let records = |first: u64, count: u64| problem.records(first..problem.markers().min(first + count));
-        let mut starts = records(
-            state.ledger.markers(),
-            if state.batch.is_empty() { batch } else { state.batch.len() as u64 },
-        )?;
-        while !starts.is_empty() {
-            let first = state.ledger.markers();
-            if state.batch.is_empty() {
-                state.batch.par_extend(starts.par_iter());
-            }
-            // The pool makes the next batch while this one is on the device.
-            let (following, mut next) = (first + starts.len() as u64, Ok(vec![]));
-            rayon::in_place_scope(|scope| {
-                if device.name().is_gpu() {
-                    scope.spawn(|_| next = records(following, batch));
-                }
-                self.follow_batch(&mut engine, &mut state, &mut pace)
-            })?;
-            state.ledger.enter(problem, &starts, &state.batch);
-            let kept =
-                starts.par_iter().zip(&state.batch).take(self.end_states.saturating_sub(first) as usize);
-            state.end_states.par_extend(kept.map(|(start, record)| problem.end_state(start, record)));
-            state.batch.clear();
-            starts = if device.name().is_gpu() { next? } else { records(following, batch)? };
-        }
-        pace.timing.following_s = begun.elapsed().as_secs_f64() - pace.timing.setup_s;
-
-        let tally = engine.tally.download(&engine.stream)?;
-        let go_on = || !self.stop.load(Ordering::Relaxed);
-        let traces = if self.has_traces { problem.trace(&mut engine, go_on)? } else { vec![] };
-        drop(engine);
-        if self.has_traces && !go_on() {
-            self.save(&state, &tally)?;
-            return Err(self.stopped());
-        }
-        let outcome = outcome(problem, &state.ledger, state.end_states, &tally);
-        Ok(Outcome { traces, device: device.name().to_string(), timing: Some(pace.timing), ..outcome })
-    }
-
-    fn follow_batch(&mut self, engine: &mut Engine, state: &mut Checkpoint, pace: &mut Pace) -> Result<()> {
-        let mut running = state.batch.par_iter().filter(|record| record.end == RUNNING).count() as u64;
-        let mut steps = state.ledger.steps() + state.batch.par_iter().map(|record| record.steps).sum::<u64>();
-        engine.load(&state.batch)?;
-        // The launches that ended the last batch had few markers, and so grew long.
-        pace.steps = (pace.steps / 16).max(16);
-        while running > 0 {
-            let begun = Instant::now();
-            let advance = engine.advance(pace.steps)?;
-            pace.adjust(begun.elapsed(), advance.steps, engine.most_steps());
-            state
-                .ledger
-                .heating
-                .iter_mut()
-                .zip(advance.heating)
-                .for_each(|(sum, term)| *sum += i128::from(term));
-            (running, steps) = (running - advance.ended, steps + advance.steps);
-            let ended = state.ledger.markers() + state.batch.len() as u64 - running;
-            (self.progress)(Progress::Followed { ended, steps });
-
-            let must_stop = self.stop.load(Ordering::Relaxed);
-            if self
-                .checkpoint
-                .as_ref()
-                .is_some_and(|(_, interval)| must_stop || pace.saved.elapsed() >= *interval)
-            {
-                engine.unload(&mut state.batch)?;
-                self.save(state, &engine.tally.download(&engine.stream)?)?;
-                pace.saved = Instant::now();
-            }
-            if must_stop {
-                return Err(self.stopped());
-            }
-        }
-        engine.unload(&mut state.batch)
-    }
-
-    fn save(&mut self, state: &Checkpoint, tally: &Tally) -> Result<()> {
-        if let Some((path, _)) = &self.checkpoint {
-            state.save(path, self.problem, tally)?;
-            (self.progress)(Progress::Saved);
-        }
-        Ok(())
-    }
-
-    fn stopped(&self) -> Error {
-        Error::Stopped { checkpoint: self.checkpoint.as_ref().map(|(path, _)| path.clone()) }
+        Follower::new(self, engine, batch, state)
     }
 }
 
-struct Pace {
-    /// Of each lane in the next launch.
-    steps: u32,
-    saved: Instant,
-    timing: Timing,
+/// Collective: fails on every rank if `outcome` is a failure on any.
+pub(crate) fn agree<T>(ranks: &Ranks, outcome: Result<T>) -> Result<T> {
+    if ranks.any(outcome.is_err())? { outcome.and(Err(Error::OtherRank)) } else { outcome }
 }
 
-impl Pace {
-    fn adjust(&mut self, took: Duration, steps: u64, most: u32) {
-        self.timing.kernel_s += took.as_secs_f64();
-        self.timing.steps += steps;
-        let factor = LAUNCH_TIME.div_duration_f64(took).min(4.0);
-        self.steps = ((f64::from(self.steps) * factor) as u32).clamp(1, most);
+/// Each rank has read the files for itself, and a GPU does not round as a CPU does.
+fn check_alike(problem: &Problem, device: &Device, ranks: &Ranks) -> Result<()> {
+    if ranks.count() == 1 {
+        return Ok(());
+    }
+    let own = [fingerprint(problem), vec![device.name().is_gpu().into()]].concat();
+    match ranks.gather(&own)?.chunks(own.len()).is_sorted_by(|one, next| one == next) {
+        true => Ok(()),
+        false => Err(Error::invalid("ranks", "differ in their case, its files or their kind of device")),
     }
 }
 
 /// A few markers cannot fill a GPU, and a core takes each of their steps sooner.
-fn fastest_device(problem: &Problem) -> Result<Device> {
-    let are_few = problem.markers() <= GPU_LATENCY_IN_STEPS * rayon::current_num_threads() as u64;
-    let cpu = are_few.then(|| Device::open(DeviceName::Cpu)).transpose()?;
-    Ok(cpu.filter(|cpu| cpu.compiler().is_ok()).map_or_else(Device::best, Ok)?)
+fn fastest_device(problem: &Problem, ranks: &Ranks) -> Result<Device> {
+    let mut threads = [rayon::current_num_threads() as u64];
+    ranks.combine(&mut threads, u64::wrapping_add)?;
+    let are_few = problem.markers() <= GPU_LATENCY_IN_STEPS * threads[0];
+    let cpu =
+        are_few.then(|| Device::open(DeviceName::Cpu)).transpose()?.filter(|cpu| cpu.compiler().is_ok());
+    match (ranks.any(cpu.is_none())?, cpu) {
+        (false, Some(cpu)) => Ok(cpu),
+        _ => Ok(ranks.best_device()?),
+    }
 }
 
-fn outcome(problem: &Problem, ledger: &Ledger, end_states: Vec<EndState>, tally: &Tally) -> Outcome {
-    let (report, has_axes) = (tally.report(), problem.cells() > 0);
+/// Collective. `tally` is the whole on the first rank.
+fn outcome(problem: &Problem, ranks: &Ranks, ledger: &Ledger, tally: &Tally) -> Result<Outcome> {
+    let report = ranks.is_first().then(|| tally.report());
+    let mut sums = report.map_or([0.0; 3], |report| [report.inside, report.outside, report.total]);
+    ranks.broadcast(&mut sums)?;
+    let ([inside, outside, total], has_axes) = (sums, problem.cells() > 0);
     let in_seconds = |quanta: f64| quanta * problem.clock.quantum();
-    let summary =
-        ledger.summary(problem, has_axes.then_some([report.inside, report.outside].map(in_seconds)));
+    let summary = ledger.summary(problem, has_axes.then_some([inside, outside].map(in_seconds)));
     let mut warnings = [problem.warnings(), &ledger.warnings()].concat();
-    if has_axes && report.outside > report.inside {
-        let share = 100.0 * report.outside / report.total;
+    if has_axes && outside > inside {
+        let share = 100.0 * outside / total;
         warnings.push(format!(
             "the distribution misses most of the markers' time: {share:.1}% of it is outside the axes{}",
             problem.missed_axes()
@@ -261,18 +221,18 @@ fn outcome(problem: &Problem, ledger: &Ledger, end_states: Vec<EndState>, tally:
     }
     let axes = problem.quantities.iter().zip(problem.layout.axes());
     let axes = axes.map(|(&quantity, axis)| (quantity, axis.edges().to_vec())).collect();
-    Outcome {
+    Ok(Outcome {
         summary,
-        distribution: has_axes
+        distribution: (has_axes && ranks.is_first())
             .then(|| Distribution { axes, values: tally.values().into_iter().map(in_seconds).collect() }),
         heating: ledger.heating(problem),
         wall: ledger.wall(problem),
-        end_states,
+        end_states: vec![],
         traces: vec![],
         warnings,
         case: problem.case.to_toml(),
         equilibrium: problem.equilibrium().clone(),
         device: String::new(),
         timing: None,
-    }
+    })
 }

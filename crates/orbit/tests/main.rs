@@ -7,6 +7,7 @@ mod fields;
 mod marker_files;
 mod motion;
 mod on_cuda;
+mod ranks;
 mod reference;
 mod runs;
 mod sources;

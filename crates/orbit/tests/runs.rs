@@ -15,7 +15,7 @@ pub fn busy_case(model: &str, count: u64) -> String {
         + &axes(&[("R_m", 1.5, 2.1, 7), ("pitch", -1.0, 0.5, 3)])
 }
 
-fn bytes(outcome: &Outcome) -> Vec<u8> {
+pub fn bytes(outcome: &Outcome) -> Vec<u8> {
     let mut bytes = vec![];
     outcome.write(&mut bytes).unwrap();
     bytes
@@ -127,5 +127,18 @@ fn a_stored_result_loads_whole() {
         );
         assert_eq!(loaded.equilibrium.at([1.9, 0.1]), outcome.equilibrium.at([1.9, 0.1]));
         assert_eq!(Case::from_toml(&loaded.case).unwrap(), Case::from_toml(&case).unwrap());
+    }
+}
+
+/// The file was saved with some markers ended, some in flight and some waiting.
+#[test]
+fn a_checkpoint_of_the_first_version_resumes() {
+    let problem = problem(&(settings(MODELS[0], 1e-8, 1e-5) + &uniform(9, 8e4, 0.1)));
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/version-1.checkpoint");
+    let resumed = Run::new(&problem).device(&open("cpu")).batch(2).resume(path).follow().unwrap();
+    assert_eq!((resumed.summary.ended_time, resumed.summary.steps), (9, 9000));
+    assert!(resumed.timing.unwrap().steps < 6000 && resumed.end_states.len() == 9);
+    for (found, expected) in resumed.end_states.iter().zip(follow(&problem, "cpu").end_states) {
+        assert_near(found.last.phi_rad, expected.last.phi_rad, 1e-9);
     }
 }

@@ -30,6 +30,7 @@ mod fill;
 mod guide;
 mod layout;
 mod memory;
+mod ranks;
 mod report;
 mod tally;
 mod words;

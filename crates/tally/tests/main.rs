@@ -5,6 +5,7 @@ mod cases;
 mod cross_compile;
 mod devices;
 mod filling;
+mod ranks;
 mod results;
 
 use deuteron_runtime::Device;

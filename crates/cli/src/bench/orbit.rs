@@ -1,6 +1,7 @@
 //! `deuteron bench orbit`.
 
 use crate::failure::Failure;
+use crate::job::on_first;
 use crate::output::{Output, grouped};
 use deuteron_orbit::{Case, Problem, Run};
 use deuteron_runtime::{Device, DeviceName, Ranks, bench::memory_bandwidth};
@@ -16,7 +17,7 @@ pub struct Options {
     /// A G-EQDSK file [default: an analytic tokamak]
     #[arg(long, value_name = "FILE")]
     equilibrium: Option<PathBuf>,
-    /// [default: 2,000,000 on a GPU, 1,024 for each thread of the CPU, 64 in emulation]
+    /// [default: 2,000,000 for each rank on a GPU, 1,024 for each thread of the CPU, 64 in emulation]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     markers: Option<u64>,
     /// Of each marker [default: 10,000 on a GPU; else 16,000 of a full orbit and 8,000 of a guiding centre]
@@ -78,25 +79,34 @@ fn distribution(wall: &[[f64; 2]], axes: Axes) -> String {
 pub fn run(
     options: &Options,
     device: Option<DeviceName>,
-    _ranks: &Ranks,
+    ranks: &Ranks,
     output: Output,
 ) -> Result<(), Failure> {
-    let device = device.map_or_else(Device::best, Device::open)?;
-    let (name, threads) = (device.name(), rayon::current_num_threads());
+    let device = device.map_or_else(|| ranks.best_device(), Device::open)?;
+    let (name, threads) =
+        (device.name(), ranks.gather(&[rayon::current_num_threads()])?.iter().sum::<usize>());
     let markers = options.markers.unwrap_or(match name {
         DeviceName::Cpu => 1024 * threads as u64,
-        gpu if gpu.is_gpu() => 2_000_000,
+        gpu if gpu.is_gpu() => 2_000_000 * ranks.count() as u64,
         _ => 64,
     });
     let axes = options.axes.unwrap_or(if name.is_gpu() { Axes::Velocity } else { Axes::Momentum });
     let bare = Problem::new(&Case::from_toml(&case(options, 1, "full-orbit", 1e-12, 1))?)?;
     crate::orbit::warn(bare.warnings());
     let distribution = distribution(bare.equilibrium().wall(), axes);
-    let bandwidth = memory_bandwidth(&device)? / 1e9;
+    let bandwidth = on_first(ranks, || Ok(memory_bandwidth(&device)? / 1e9))?.unwrap_or_default();
     output.heading(format_args!(
         "{} markers with a wall and a 200 MB distribution, on {name}, which copies memory at {bandwidth:.0} GB/s",
         grouped(markers.into())
     ))?;
+
+    if ranks.count() > 1 {
+        let route = if ranks.reach(&device) { "directly" } else { "through pinned memory" };
+        output.heading(format_args!(
+            "{} ranks have {threads} threads in all; the bandwidth is one rank's, and MPI reaches {name} {route}",
+            ranks.count()
+        ))?;
+    }
 
     let (mut results, mut text) =
         (vec![], format!("{:16}{:12}{:>16}{:>18}", "Model", "Collisions", "Steps a second", "In the kernel"));
@@ -106,7 +116,8 @@ pub fn run(
             let problem = Problem::new(&Case::from_toml(
                 &(case(options, markers, model, step, steps) + plasma + &distribution),
             )?)?;
-            let outcome = Run::new(&problem).device(&device).end_states(0).traces(false).follow()?;
+            let run = Run::new(&problem).ranks(ranks.clone()).device(&device);
+            let outcome = run.end_states(0).traces(false).follow()?;
             let timing = outcome.timing.unwrap_or_default();
             let [whole, kernel] =
                 [timing.following_s, timing.kernel_s].map(|seconds| timing.steps as f64 / seconds);
@@ -117,11 +128,13 @@ pub fn run(
                 "steps": timing.steps,
                 "steps_per_s": whole,
                 "kernel_steps_per_s": kernel,
+                "collecting_s": timing.collecting_s,
             }));
         }
     }
     let document = json!({
         "device": name.to_string(),
+        "ranks": ranks.count(),
         "threads": threads,
         "markers": markers,
         "memory_bandwidth_gb_s": bandwidth,

@@ -46,7 +46,7 @@ pub fn status(error: &Error) -> u8 {
     match error {
         Error::Device(error) => device_status(error),
         Error::Tally(error) => tally_status(error),
-        Error::Write { .. } | Error::Stopped { .. } => OTHER,
+        Error::Write { .. } | Error::Stopped { .. } | Error::OtherRank => OTHER,
         _ => CANNOT_BE_DONE,
     }
 }

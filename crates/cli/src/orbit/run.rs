@@ -63,7 +63,7 @@ pub fn run(options: &Options, device: Option<Device>, ranks: &Ranks, output: Out
         )));
     }
 
-    let mut run = Run::new(&problem).traces(out.is_some());
+    let mut run = Run::new(&problem).ranks(ranks.clone()).traces(out.is_some());
     if let Some(device) = &device {
         run = run.device(device);
     }

@@ -22,10 +22,29 @@ fn row(state: &State) -> [f64; 9] {
     [time_s, r_m, phi_rad, z_m, energy_ev, pitch, v_r, v_phi, v_z]
 }
 
-/// Every number of an end state, for a checksum.
-pub fn numbers(marker: &EndState) -> Vec<f64> {
+fn state(row: [f64; 9]) -> State {
+    let [time_s, r_m, phi_rad, z_m, energy_ev, pitch, v_r, v_phi, v_z] = row;
+    State { time_s, r_m, phi_rad, z_m, energy_ev, pitch, velocity_m_s: [v_r, v_phi, v_z] }
+}
+
+/// Every number of an end state, for a checksum or for another rank.
+pub fn numbers(marker: &EndState) -> [f64; 25] {
     let labels = [f64::from_bits(marker.id), marker.weight, f64::from(marker.end as u8)];
-    [&labels[..], &row(&marker.first), &row(&marker.last), &marker.extent_m].concat()
+    let all = [&labels[..], &row(&marker.first), &row(&marker.last), &marker.extent_m].concat();
+    std::array::from_fn(|place| all[place])
+}
+
+pub fn from_numbers(numbers: &[f64; 25]) -> EndState {
+    let state_at = |start: usize| state(std::array::from_fn(|column| numbers[start + column]));
+    let [id, weight, end, .., r_min, r_max, z_min, z_max] = *numbers;
+    EndState {
+        id: id.to_bits(),
+        weight,
+        end: End::from_code(end as u32).unwrap_or(End::Singular),
+        first: state_at(3),
+        last: state_at(12),
+        extent_m: [r_min, r_max, z_min, z_max],
+    }
 }
 
 fn put_states<'a>(group: &mut GroupBuilder, states: impl Iterator<Item = &'a State> + Clone) {
@@ -80,12 +99,7 @@ impl Reader<'_> {
 
     fn states(&self, group: &str, count: usize) -> Result<Vec<State>> {
         let columns = self.columns(group, &COLUMNS.map(|(name, _)| name), count)?;
-        let state = |row: usize| {
-            let [time_s, r_m, phi_rad, z_m, energy_ev, pitch, v_r, v_phi, v_z] =
-                std::array::from_fn(|i| columns[i][row]);
-            State { time_s, r_m, phi_rad, z_m, energy_ev, pitch, velocity_m_s: [v_r, v_phi, v_z] }
-        };
-        Ok((0..count).map(state).collect())
+        Ok((0..count).map(|row| state(std::array::from_fn(|column| columns[column][row]))).collect())
     }
 
     pub fn end_states(&self) -> Result<Vec<EndState>> {

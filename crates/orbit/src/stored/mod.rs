@@ -1,7 +1,7 @@
 //! Results and checkpoints as HDF5 files. docs/orbits.md describes the layout.
 
 pub mod checkpoint;
-mod markers;
+pub mod markers;
 mod result;
 
 use crate::{Error, Result};
@@ -9,16 +9,21 @@ use hdf5_pure::{AttrValue, File, FileBuilder, GroupBuilder, H5Element};
 use std::collections::HashMap;
 use std::path::Path;
 
-const VERSION: i64 = 1;
+/// A kind of file, and its latest version.
+#[derive(Clone, Copy)]
+struct Format {
+    name: &'static str,
+    version: i64,
+}
 
 fn text(value: &str) -> AttrValue {
     AttrValue::VarLenString(value.to_owned())
 }
 
-fn stamped(format: &str) -> FileBuilder {
+fn stamped(format: Format) -> FileBuilder {
     let mut file = FileBuilder::new();
-    file.set_attr("format", text(format));
-    file.set_attr("format_version", AttrValue::I64(VERSION));
+    file.set_attr("format", text(format.name));
+    file.set_attr("format_version", AttrValue::I64(format.version));
     file.set_attr("program", text(concat!("deuteron ", env!("CARGO_PKG_VERSION"))));
     file
 }
@@ -47,23 +52,24 @@ fn put_points(group: &mut GroupBuilder, name: &str, points: &[[f64; 2]]) {
 struct Reader<'a> {
     path: &'a Path,
     file: File,
+    version: i64,
 }
 
 impl<'a> Reader<'a> {
-    fn open(path: &'a Path, format: &str) -> Result<Self> {
+    fn open(path: &'a Path, Format { name: format, version: latest }: Format) -> Result<Self> {
         let other = || Error::file(path, None, format!("this is no {format}, or it is damaged"));
         if !hdf5_pure::is_hdf5(path).map_err(Error::reading(path))? {
             return Err(other());
         }
         let file = File::open_streaming(path)
             .map_err(|error| Error::file(path, None, format!("the file is damaged: {error}")))?;
-        let reader = Self { path, file };
+        let reader = Self { path, file, version: 0 };
         let root = reader.attributes("/")?;
         if root.get("format").and_then(AttrValue::as_str) != Some(format) {
             return Err(other());
         }
         match root.get("format_version").and_then(AttrValue::as_i64) {
-            Some(1..=VERSION) => Ok(reader),
+            Some(version) if (1..=latest).contains(&version) => Ok(Self { version, ..reader }),
             _ => Err(Error::file(path, None, "the file is from a later release of Deuteron")),
         }
     }

@@ -1,14 +1,14 @@
 //! An outcome in a file.
 
 use super::markers::{put_end_states, put_traces};
-use super::{Reader, put, put_points, put_shaped, stamped, text};
+use super::{Format, Reader, put, put_points, put_shaped, stamped, text};
 use crate::equilibrium::Tables;
 use crate::{Distribution, Equilibrium, Heating, Outcome, Quantity, Result, Summary, WallLoads};
 use hdf5_pure::{AttrValue, FileBuilder, GroupBuilder};
 use std::io::{self, Write};
 use std::path::Path;
 
-const FORMAT: &str = "deuteron orbit result";
+const FORMAT: Format = Format { name: "deuteron orbit result", version: 1 };
 
 impl Outcome {
     /// Writes an HDF5 file.
