@@ -19,18 +19,24 @@ pub struct Launch {
 
 impl Launch {
     pub fn detect() -> Option<Self> {
-        Self::of(|name| std::env::var(name).ok()?.parse().ok())
+        let number = |name: &str| std::env::var(name).ok()?.parse().ok();
+        // Steps started from such a shell inherit its variables, but not its terminal.
+        let is_typed = number("SLURM_PTY_PORT").is_some()
+            && number("SLURM_TASK_PID") != Some(std::process::id() as usize)
+            && std::fs::File::open("/dev/tty").is_ok();
+        Self::of(number, is_typed)
     }
 
-    fn of(number: impl Fn(&str) -> Option<usize>) -> Option<Self> {
+    /// What `is_typed` into the shell of `srun --pty` runs once, whatever the size of that step.
+    fn of(number: impl Fn(&str) -> Option<usize>, is_typed: bool) -> Option<Self> {
         if number("DEUTERON_ALONE") == Some(1) {
             return None;
         }
         let counted =
             |[rank, count]: [&str; 2]| Some(Self { rank: number(rank)?, count: Some(number(count)?) });
         let [own @ .., slurm] = VARIABLES;
-        // What is typed into the shell of `srun --pty` runs once, whatever the size of the step.
-        if number("SLURM_PTY_PORT").is_some() {
+        if is_typed {
+            // Slurm sets PMI_RANK too, but only MPICH's own launcher sets the other.
             let is_inherited =
                 |names: &[&str; 2]| names[0] == "PMI_RANK" && number("MPI_LOCALNRANKS").is_none();
             return own.into_iter().filter(|names| !is_inherited(names)).find_map(counted);
@@ -48,7 +54,7 @@ mod tests {
     fn only_a_launcher_makes_ranks() {
         let batch = "SLURM_PROCID=0 SLURM_NTASKS=8";
         let step = "SLURM_PROCID=3 SLURM_NTASKS=8 SLURM_STEP_NUM_TASKS=4";
-        let shell = "SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4 SLURM_PTY_PORT=40000";
+        let shell = "SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4 typed";
         for (environment, expected) in [
             (batch.to_owned(), None),
             (step.to_owned(), Some((3, Some(4)))),
@@ -64,7 +70,7 @@ mod tests {
                     .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('=')?.parse().ok())
             };
             assert_eq!(
-                Launch::of(number).map(|launch| (launch.rank, launch.count)),
+                Launch::of(number, environment.contains("typed")).map(|launch| (launch.rank, launch.count)),
                 expected,
                 "{environment}"
             );

@@ -98,7 +98,7 @@ impl Tally {
     /// NaN and oversized, and a word that is not zero after an overflow. Later releases keep this order.
     ///
     /// In fixed point the sums count quanta, and adding two tallies' words one by one, as `MPI_SUM` does, merges
-    /// them; only [`merge`](Self::merge) notices if that overflows. In floating point they are the bits of `f64`s.
+    /// them; unlike [`merge_over`](Self::merge_over), that misses an overflow. In floating point they are the bits of `f64`s.
     pub fn words(&self) -> &[i64] {
         self.words.get()
     }

@@ -58,6 +58,7 @@ pub fn document(outcome: &Outcome, markers: Option<&[EndState]>) -> Value {
             "setup_s": timing.setup_s,
             "following_s": timing.following_s,
             "kernel_s": timing.kernel_s,
+            "collecting_s": timing.collecting_s,
             "steps_per_s": timing.steps as f64 / timing.following_s,
         },
     });
