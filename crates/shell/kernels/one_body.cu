@@ -1,4 +1,4 @@
-// One-body terms between two bases; the twins are in src/observables/map.rs. From the host: THREADS, BLOCK.
+// One-body terms between two bases; the twins are in src/bridge/map.rs. From the host: THREADS, BLOCK.
 #include "spectator.h"
 
 struct Patch { u64 first, offsets[2], entries[2]; u32 counts[2], pitches[2]; u64 term; };

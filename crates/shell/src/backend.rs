@@ -1,11 +1,11 @@
 //! The choice of where a problem runs, and the one place that builds an engine for it.
 
-use crate::basis::{Fock, Layout};
+use crate::basis::{Fock, Form, Layout};
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
 use crate::{Error, cpu::Cpu, gpu::Gpu, reference::Reference};
 use deuteron_krylov::{DeviceVectors, Precision};
-use deuteron_runtime::{Device, DeviceName};
+use deuteron_runtime::{Device, DeviceName, Ranks};
 use std::sync::Arc;
 
 /// Below this many basis states times wanted states, a CPU is done before a GPU has started.
@@ -56,16 +56,36 @@ impl Backend {
         if let Self::Gpu(device) = self { device.name() } else { DeviceName::Cpu }
     }
 
-    pub(crate) fn free_memory(&self) -> Result<u64, Error> {
-        Ok(if let Self::Gpu(device) = self {
-            device.free_memory()?
-        } else {
-            Device::open(DeviceName::Cpu)?.free_memory()?
-        })
+    fn device(&self) -> Result<Device, Error> {
+        Ok(if let Self::Gpu(device) = self { device.clone() } else { Device::open(DeviceName::Cpu)? })
     }
 
-    pub(crate) fn blueprint(&self, fock: &Fock, precision: Precision) -> Result<Arc<Blueprint>, Error> {
-        Blueprint::new(fock, if let Self::Gpu(_) = self { Layout::Wide } else { Layout::Tall }, precision)
+    pub(crate) fn free_memory(&self) -> Result<u64, Error> {
+        Ok(self.device()?.free_memory()?)
+    }
+
+    /// The least that any rank can count on, where those on one device share it equally.
+    pub(crate) fn share_of_memory(&self, ranks: &Ranks) -> Result<u64, Error> {
+        let sharing = ranks.sharing(&self.device()?)? as u64;
+        let mut share = [self.free_memory()? / sharing];
+        ranks.combine(&mut share, u64::min)?;
+        Ok(share[0])
+    }
+
+    pub(crate) fn blueprint(
+        &self,
+        fock: &Fock,
+        form: &Form,
+        precision: Precision,
+    ) -> Result<Arc<Blueprint>, Error> {
+        let layout = match self {
+            Self::Reference if form.ranks.count() > 1 => {
+                return Err(Error::Request("the reference product runs on one rank only".to_owned()));
+            }
+            Self::Gpu(_) => Layout::for_gpus(form.ranks.count()),
+            _ => Layout::Tall,
+        };
+        Blueprint::new(fock, layout, form, precision)
     }
 
     /// The bytes of tables and scratch for products.

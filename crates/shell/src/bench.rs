@@ -1,10 +1,13 @@
 //! Times H·v alone.
 
 use crate::backend::Job;
-use crate::engine::{Engine, Timed};
+use crate::basis::Form;
+use crate::engine::Engine;
 use crate::memory::{self, Demand};
+use crate::set::{Set, Timed};
 use crate::{Backend, Error, Precision, Problem};
 use deuteron_krylov::{Operator, TieredVectors, Vectors};
+use deuteron_runtime::Ranks;
 use std::time::Duration;
 
 /// The measurements of [`time_product`].
@@ -13,7 +16,7 @@ use std::time::Duration;
 pub struct ProductTiming {
     /// Basis states of the parity that was timed.
     pub dimension: usize,
-    /// The median time of one H·v.
+    /// The median time of one H·v, each time on the slowest rank.
     pub median: Duration,
     /// The memory beyond the two vectors, in bytes.
     pub other_bytes: u64,
@@ -22,14 +25,17 @@ pub struct ProductTiming {
 }
 
 /// Times `repeats` products of H with a random vector of the problem's first parity, after one that warms up.
+/// No symmetry is used. Every rank must call it.
 pub fn time_product(
     problem: &Problem,
     backend: &Backend,
+    ranks: &Ranks,
     precision: Precision,
     repeats: usize,
 ) -> Result<ProductTiming, Error> {
     let demand = Demand::exactly(&|_, _| [2, 2], precision);
-    let (blueprint, placement) = memory::fit(backend, &problem.blocks[0].fock, demand)?;
+    let (blueprint, placement) =
+        memory::fit(backend, &problem.blocks[0].fock, &Form { folded: false, ranks: ranks.clone() }, demand)?;
     let (median, mean_energy) =
         backend.build(&blueprint, &problem.elements)?.run(Products { problem, repeats: repeats.max(1) })?;
     Ok(ProductTiming {
@@ -49,16 +55,19 @@ impl Job for Products<'_> {
     type Output = (Duration, f64);
 
     fn run(self, engine: &impl Engine) -> Result<Self::Output, Error> {
-        let (hamiltonian, mut vectors) =
-            (Timed::new(engine, &self.problem.elements)?, TieredVectors::resident(engine.vectors(2)?));
+        let (hamiltonian, mut vectors) = (
+            Timed::new(engine, &self.problem.elements)?,
+            Set::new(engine, TieredVectors::resident(engine.vectors(2)?)),
+        );
         vectors.randomize(0, 1)?;
         let mut times = vec![];
         for _ in 0..=self.repeats {
             hamiltonian.apply(&mut vectors, 0, 1)?;
-            times.push(hamiltonian.spent.take().1);
+            times.push(hamiltonian.spent.take().1.as_secs_f64());
         }
-        times[1..].sort();
+        engine.blueprint().basis.form.ranks.combine(&mut times, f64::max)?;
+        times[1..].sort_by(f64::total_cmp);
         let products = vectors.inner_products(0..2, 0..1)?;
-        Ok((times[1 + self.repeats / 2], products[1] / products[0]))
+        Ok((Duration::from_secs_f64(times[1 + self.repeats / 2]), products[1] / products[0]))
     }
 }

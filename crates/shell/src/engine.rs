@@ -1,14 +1,14 @@
 //! What the three ways of applying an operator have in common.
 
 use crate::Error;
-use crate::basis::{Basis, Fock, Layout};
+use crate::basis::{Basis, COLUMNS, EVEN_J, Fock, Form, Layout, ROWS};
+use crate::division::Division;
 use crate::interaction::Elements;
 use crate::operator::{Blocks, Centroids, Channels, Hops, Piece, Schedule, Vacuum};
-use deuteron_krylov::{self as krylov, Precision, TieredVectors, Vectors};
+use deuteron_krylov::{self as krylov, Precision, Vectors};
 use rayon::prelude::*;
-use std::cell::Cell;
+use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 const SMALL_TABLES: u128 = 256 << 20;
 
@@ -21,51 +21,80 @@ pub(crate) struct Blueprint {
     pub schedule: Schedule,
     /// Together they make one product.
     pub pieces: Vec<Piece>,
+    pub division: Division,
+}
+
+/// A basis and its schedule, before the ranks divide it.
+struct Draft(Basis, Schedule);
+
+impl Draft {
+    fn new(basis: Basis, channels: &Channels) -> Result<Self, Error> {
+        Schedule::new(&basis, channels).map(|schedule| Self(basis, schedule))
+    }
+
+    fn table_bytes(&self) -> u128 {
+        schedule_bytes(&self.0, &self.1)
+    }
+}
+
+/// Bytes of the hops, the partitions and the links.
+fn schedule_bytes(basis: &Basis, schedule: &Schedule) -> u128 {
+    let hops =
+        basis.symmetry_classes() as u128 * schedule.hops(ROWS) as u128 + schedule.hops(COLUMNS) as u128;
+    4 * (hops + (basis.determinants(ROWS) + basis.determinants(COLUMNS)) as u128)
+        + 12 * schedule.links() as u128
 }
 
 impl Blueprint {
     /// Where the usual cut makes the tables large, it moves to the boundary between shells that makes them smallest.
-    pub fn new(fock: &Fock, layout: Layout, precision: Precision) -> Result<Arc<Self>, Error> {
-        let vacuum = Vacuum::nearest(fock)?;
-        let usual = Self::for_basis(Basis::new(fock, layout)?, vacuum.clone(), precision)?;
-
-        if usual.table_bytes() < SMALL_TABLES.max(2 * usual.basis.dimension as u128) {
-            return Ok(usual);
+    pub fn new(fock: &Fock, layout: Layout, form: &Form, precision: Precision) -> Result<Arc<Self>, Error> {
+        let channels = Channels::new(fock, Vacuum::nearest(fock)?);
+        let mut best = Draft::new(Basis::new(fock, layout, form)?, &channels)?;
+        if best.table_bytes() >= SMALL_TABLES.max(2 * best.0.dimension as u128) {
+            let at = |cut| Draft::new(Basis::with_cut(fock, cut, layout, form).ok()?, &channels).ok();
+            let others: Vec<_> =
+                Basis::shell_boundaries(fock).collect::<Vec<_>>().into_par_iter().filter_map(at).collect();
+            best = others.into_iter().fold(best, |best, other| {
+                if other.table_bytes() < best.table_bytes() { other } else { best }
+            });
         }
-        let at =
-            |cut| Self::for_basis(Basis::with_cut(fock, cut, layout).ok()?, vacuum.clone(), precision).ok();
-        let others: Vec<_> =
-            Basis::shell_boundaries(fock).collect::<Vec<_>>().into_par_iter().filter_map(at).collect();
-        Ok(others
-            .into_iter()
-            .fold(usual, |best, other| if other.table_bytes() < best.table_bytes() { other } else { best }))
+        Ok(Self::divided(best, channels, precision))
     }
 
+    #[cfg(test)]
     pub fn for_basis(basis: Basis, vacuum: Vacuum, precision: Precision) -> Result<Arc<Self>, Error> {
         let channels = Channels::new(&basis.fock, vacuum);
-        let schedule = Schedule::new(&basis, &channels)?;
-        let pieces = vec![Piece::whole(&basis, &schedule)];
-        Ok(Arc::new(Self { schedule, basis: Arc::new(basis), precision, channels, pieces }))
+        Ok(Self::divided(Draft::new(basis, &channels)?, channels, precision))
+    }
+
+    fn divided(Draft(basis, schedule): Draft, channels: Channels, precision: Precision) -> Arc<Self> {
+        let (division, pieces) = Division::new(&basis, &schedule, precision.bytes());
+        Arc::new(Self { basis: Arc::new(basis), precision, channels, schedule, pieces, division })
     }
 
     pub fn hops(&self) -> Hops {
-        Hops::new(&self.basis, &self.schedule)
+        Hops::new(&self.basis, &self.schedule, &self.pieces, &self.division.round_hops)
     }
 
+    /// In a folded basis their halves follow.
     pub fn blocks(&self, elements: &Elements) -> Blocks {
-        self.channels.blocks(&self.basis.fock, elements)
+        let Blocks(mut blocks) = self.channels.blocks(&self.basis.fock, elements);
+        if self.basis.form.folded {
+            blocks.extend_from_within(..);
+            blocks[self.channels.elements..].iter_mut().for_each(|element| *element /= 2.0);
+        }
+        Blocks(blocks)
     }
 
     pub fn centroids(&self, hamiltonian: &Elements) -> Centroids {
         Centroids::new(&self.basis, hamiltonian)
     }
 
-    /// Bytes of the hops, the links, the partitions, and the blocks of H, J², T² and two more.
+    /// Bytes of the tables, of the blocks of H, J², T² and two more, and of the buffers.
     pub fn table_bytes(&self) -> u128 {
-        let of_side = |side| self.schedule.hops(side) as u128 + self.basis.determinants(side) as u128;
-        4 * (of_side(0) + of_side(1))
-            + 12 * self.schedule.links() as u128
-            + 40 * self.channels.elements as u128
+        let blocks = 40 * self.basis.symmetry_classes() * self.channels.elements;
+        let buffers = self.division.most_buffered() as u128 * self.precision.bytes() as u128;
+        schedule_bytes(&self.basis, &self.schedule) + (blocks + self.division.table_bytes()) as u128 + buffers
     }
 }
 
@@ -75,69 +104,63 @@ pub(crate) trait Engine {
     /// An operator's elements as this engine wants them.
     type Matrix;
 
+    fn blueprint(&self) -> &Blueprint;
+
+    /// This rank's parts of so many vectors.
     fn vectors(&self, count: usize) -> Result<Self::Vectors, Error>;
 
     fn load(&self, elements: &Elements) -> Result<Self::Matrix, Error>;
 
-    /// Sets `target` to `matrix` · `source`.
-    fn apply(
+    /// Sets `target` to the sum of the schedule's terms on `source`.
+    fn multiply(
         &self,
         matrix: &Self::Matrix,
+        class: usize,
         vectors: &mut Self::Vectors,
         source: usize,
         target: usize,
     ) -> Result<(), krylov::Error>;
+
+    /// Sets v to a·v + b·Rv in the sectors of a folded basis that are their own images.
+    fn reflect(
+        &self,
+        weights: [f64; 2],
+        vectors: &mut Self::Vectors,
+        vector: usize,
+    ) -> Result<(), krylov::Error>;
+
+    /// Projects those sectors on a class of symmetry, and scales them.
+    fn symmetrise(
+        &self,
+        class: usize,
+        scale: f64,
+        vectors: &mut Self::Vectors,
+        vector: usize,
+    ) -> Result<(), krylov::Error> {
+        self.reflect([scale / 2.0, scale / if class == EVEN_J { 2.0 } else { -2.0 }], vectors, vector)
+    }
+
+    /// Sets `target` to `matrix` · `source`.
+    ///
+    /// Folded, that is P D Aᵀ H½ A D. H½ is half the terms, A reads a missing sector from its image, D is √2 where a
+    /// sector is its own image, and P symmetrises there.
+    fn apply(
+        &self,
+        matrix: &Self::Matrix,
+        class: usize,
+        vectors: &mut Self::Vectors,
+        source: usize,
+        target: usize,
+    ) -> Result<(), krylov::Error> {
+        self.reflect([SQRT_2, 0.0], vectors, source)?;
+        self.multiply(matrix, class, vectors, source, target)?;
+        self.reflect([FRAC_1_SQRT_2, 0.0], vectors, source)?;
+        self.symmetrise(class, SQRT_2, vectors, target)
+    }
 
     /// Makes [`damp`](Self::damp) suit another Hamiltonian than the one that the engine was built with.
     fn retune(&mut self, hamiltonian: &Elements) -> Result<(), Error>;
 
     /// Preconditions a vector with the centroids of the Hamiltonian.
     fn damp(&self, shift: f32, vectors: &mut Self::Vectors, vector: usize) -> Result<(), krylov::Error>;
-}
-
-/// An operator on an engine, as the eigensolver sees it. It counts and times its products.
-pub(crate) struct Timed<'a, E: Engine> {
-    engine: &'a E,
-    matrix: E::Matrix,
-    pub spent: Cell<(usize, Duration)>,
-}
-
-impl<'a, E: Engine> Timed<'a, E> {
-    pub fn new(engine: &'a E, elements: &Elements) -> Result<Self, Error> {
-        Ok(Self { engine, matrix: engine.load(elements)?, spent: Cell::default() })
-    }
-
-    /// Becomes another operator, and goes on counting.
-    pub fn reload(&mut self, elements: &Elements) -> Result<(), Error> {
-        self.matrix = self.engine.load(elements)?;
-        Ok(())
-    }
-}
-
-impl<E: Engine> krylov::Operator<TieredVectors<E::Vectors>> for Timed<'_, E> {
-    fn apply(
-        &self,
-        vectors: &mut TieredVectors<E::Vectors>,
-        source: usize,
-        target: usize,
-    ) -> Result<(), krylov::Error> {
-        vectors.on_device(source, target, |vectors, source, target| {
-            vectors.wait()?;
-            let (start, (products, time)) = (Instant::now(), self.spent.get());
-            self.engine.apply(&self.matrix, vectors, source, target)?;
-            vectors.wait()?;
-            self.spent.set((products + 1, time + start.elapsed()));
-            Ok(())
-        })
-    }
-
-    fn precondition(
-        &self,
-        vectors: &mut TieredVectors<E::Vectors>,
-        vector: usize,
-        shift: f64,
-    ) -> Result<(), krylov::Error> {
-        vectors
-            .on_device(vector, vector, |vectors, _, vector| self.engine.damp(shift as f32, vectors, vector))
-    }
 }

@@ -1,7 +1,7 @@
 //! H as a matrix that other solvers can use.
 
 use crate::backend::AnyEngine;
-use crate::basis::Basis;
+use crate::basis::{Basis, EVEN_J, Form};
 use crate::engine::Engine;
 use crate::interaction::Elements;
 use crate::memory::{self, Demand};
@@ -27,7 +27,7 @@ where
     let (matrix, mut vectors) = (engine.load(elements)?, engine.vectors(2)?);
     Ok(Box::new(move |x, y| {
         vectors.write(0, 0, x)?;
-        engine.apply(&matrix, &mut vectors, 0, 1)?;
+        engine.apply(&matrix, EVEN_J, &mut vectors, 0, 1)?;
         Ok(vectors.read(1, 0, y)?)
     }))
 }
@@ -38,8 +38,12 @@ impl Hamiltonian {
         let [block] = &problem.blocks[..] else {
             return Err(Error::Request("this space has states of both parities: choose one".to_owned()));
         };
-        let (blueprint, _) =
-            memory::fit(backend, &block.fock, Demand::exactly(&|_, _| [2, 2], Precision::Double))?;
+        let (blueprint, _) = memory::fit(
+            backend,
+            &block.fock,
+            &Form::default(),
+            Demand::exactly(&|_, _| [2, 2], Precision::Double),
+        )?;
         let product = match backend.build(&blueprint, &problem.elements)? {
             AnyEngine::Cpu(engine) => product(engine, &problem.elements),
             AnyEngine::Gpu(engine) => product(engine, &problem.elements),
@@ -70,7 +74,12 @@ impl Hamiltonian {
         {
             return Err(Error::Request("the state has another nucleus, model space, M or parity".to_owned()));
         }
-        let wave = solution.waves[state].projected(&self.basis, &mut Storage::new(u64::MAX, ""))?;
+        let wave = solution.waves[state].projected(
+            &self.basis,
+            EVEN_J,
+            &Backend::Cpu,
+            &mut Storage::new(u64::MAX, ""),
+        )?;
         let mut values = vec![0.0; self.dimension()];
         wave.vector.read(0, &mut values)?;
         Ok(values)

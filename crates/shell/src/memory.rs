@@ -1,6 +1,6 @@
 //! How many vectors there are and where they live, decided before anything large is allocated.
 
-use crate::basis::Fock;
+use crate::basis::{Fock, Form};
 use crate::engine::{Blueprint, Engine};
 use crate::{Backend, Error};
 use bytesize::ByteSize;
@@ -12,7 +12,7 @@ use std::{fmt, path::Path, sync::Arc};
 const RESERVED_SHARE: u64 = 64;
 const LARGEST_BAND: u64 = 64 << 20;
 
-/// The memory of a run, in bytes.
+/// The memory of a run, in bytes. With several ranks, it is that of each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryPlan {
@@ -144,7 +144,11 @@ impl Placement {
 struct Sizes<'a> {
     backend: &'a Backend,
     demand: Demand<'a>,
+    /// The numbers in a vector, and the most on any rank.
     dimension: usize,
+    length: usize,
+    /// A rank's part of two unfolded vectors in double precision.
+    least: u64,
     vector: u64,
     tables: u64,
     available: u64,
@@ -160,7 +164,7 @@ impl Sizes<'_> {
     }
 
     fn other(&self, vectors: u64) -> u64 {
-        self.tables.saturating_add(self.backend.algebra_bytes(self.dimension, vectors))
+        self.tables.saturating_add(self.backend.algebra_bytes(self.length, vectors))
     }
 
     fn on_device(&self, vectors: u64) -> u64 {
@@ -169,7 +173,7 @@ impl Sizes<'_> {
 
     /// The main memory for the dense eigenproblem.
     fn dense(&self, vectors: u64) -> u64 {
-        Backend::Cpu.algebra_bytes(self.dimension, vectors)
+        Backend::Cpu.algebra_bytes(self.length, vectors)
     }
 
     fn results(&self, states: usize) -> u64 {
@@ -209,7 +213,7 @@ impl Sizes<'_> {
 
     fn tiered(&self, states: usize, fewest: u64) -> Option<Placement> {
         // Two vectors visit the device, and observables later hold two in double precision.
-        let mut plan = self.plan(0, self.other(2), 16 * self.dimension as u64 + self.other(2));
+        let mut plan = self.plan(0, self.other(2), self.least + self.other(2));
         let free = self
             .host
             .or(self.available.checked_sub(plan.device_bytes))
@@ -238,19 +242,22 @@ impl Sizes<'_> {
     }
 }
 
-/// Plans one basis within the free memory and any budget.
+/// Plans one basis within the free memory and any budget. Every rank comes to the same plan.
 pub(crate) fn fit(
     backend: &Backend,
     fock: &Fock,
+    form: &Form,
     demand: Demand<'_>,
 ) -> Result<(Arc<Blueprint>, Placement), Error> {
-    let usable = |backend: &Backend| backend.free_memory().map(|free| free - free / RESERVED_SHARE);
+    let usable =
+        |backend: &Backend| backend.share_of_memory(&form.ranks).map(|free| free - free / RESERVED_SHARE);
     let (available, exact_dimension) =
         (usable(backend)?.min(demand.budget.unwrap_or(u64::MAX)), fock.dimension()?);
-    let (dimension, vector_bytes) = (
+    let (dimension, share) = (
         usize::try_from(exact_dimension).unwrap_or(usize::MAX),
-        exact_dimension.saturating_mul(demand.precision.bytes() as u128),
+        exact_dimension.div_ceil(form.ranks.count() as u128),
     );
+    let vector_bytes = share.saturating_mul(demand.precision.bytes() as u128);
     let shortage = Shortage {
         device: backend.device_name(),
         dimension: exact_dimension,
@@ -267,22 +274,38 @@ pub(crate) fn fit(
         shortage.clone()
     };
     // Even planning takes time and memory that grow with the basis.
-    if exact_dimension.saturating_mul(16) > available.into() {
+    if share.saturating_mul(16) > available.into() {
         return Err(Error::TooLarge(Box::new(least)));
     }
 
-    let blueprint = backend.blueprint(fock, demand.precision)?;
-    let tables = u64::try_from(backend.table_bytes(&blueprint)).unwrap_or(u64::MAX).min(1 << 60);
+    let blueprint = backend.blueprint(fock, form, demand.precision)?;
+    let mut tables = [u64::try_from(backend.table_bytes(&blueprint)).unwrap_or(u64::MAX).min(1 << 60)];
+    form.ranks.combine(&mut tables, u64::max)?;
+    let ([tables], dimension, length) = (tables, blueprint.basis.dimension, blueprint.basis.longest());
+    let vector = (length * demand.precision.bytes()) as u64;
     // A GPU's tables are built on the host.
     let host = matches!(backend, Backend::Gpu(_))
         .then(|| usable(&Backend::Cpu))
         .transpose()?
         .map(|free| free.saturating_sub(tables));
-    let sizes = Sizes { backend, demand, dimension, vector: vector_bytes as u64, tables, available, host };
+    let sizes = Sizes {
+        backend,
+        demand,
+        dimension,
+        length,
+        least: 16 * share as u64,
+        vector,
+        tables,
+        available,
+        host,
+    };
     let Some(placement) = sizes.place(demand.states) else {
         let states_that_fit =
             (1..demand.states.min(dimension)).take_while(|&fewer| sizes.place(fewer).is_some()).count();
-        let shortage = if states_that_fit == 0 { least } else { shortage };
+        let shortage = match (states_that_fit, demand.budget) {
+            (0, Some(_)) => least,
+            _ => Shortage { vector_bytes: vector.into(), ..shortage },
+        };
         return Err(Error::TooLarge(Box::new(Shortage {
             other_bytes: Some(sizes.other(shortage.vectors as u64).into()),
             states_that_fit,

@@ -1,6 +1,6 @@
 //! The three products agree, are symmetric and commute with J², on random spaces and interactions.
 
-use crate::basis::{Basis, COLUMNS, Layout};
+use crate::basis::{Basis, COLUMNS, EVEN_J, Form, Layout};
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
 use crate::operator::Vacuum;
@@ -13,7 +13,7 @@ use proptest::test_runner::RngSeed;
 use pulp::Arch;
 use std::hash::{BuildHasher, Hash};
 
-fn random_elements(space: &ModelSpace, seed: u64) -> Elements {
+pub fn random_elements(space: &ModelSpace, seed: u64) -> Elements {
     fn random(key: impl Hash) -> f64 {
         (rustc_hash::FxBuildHasher.hash_one(key) % 2001) as f64 / 1000.0 - 1.0
     }
@@ -32,7 +32,7 @@ fn builder(space: ModelSpace, [protons, neutrons]: [u32; 2]) -> crate::ProblemBu
     Problem::builder(crate::Nucleus::new(2 + protons, neutrons).unwrap(), Interaction::new("random", space))
 }
 
-fn problems(most_states: u128) -> impl Strategy<Value = Problem> {
+pub fn problems(most_states: u128, m: std::ops::RangeInclusive<i32>) -> impl Strategy<Value = Problem> {
     let shapes = || {
         prop::sample::subsequence(
             vec![[0, 0, 1], [0, 1, 3], [0, 1, 1], [0, 2, 5], [1, 0, 1], [1, 1, 3], [0, 3, 7]],
@@ -42,7 +42,7 @@ fn problems(most_states: u128) -> impl Strategy<Value = Problem> {
     };
     let filling = any::<[prop::sample::Index; 2]>();
     let truncation = (prop::option::weighted(0.3, 0..4u32), prop::option::weighted(0.3, (0..3u32, 0..3u32)));
-    (shapes(), shapes(), filling, -2..=2, any::<bool>(), truncation).prop_filter_map(
+    (shapes(), shapes(), filling, m, any::<bool>(), truncation).prop_filter_map(
         "no states, or too many",
         move |settings| {
             let (protons, neutrons, filling, m, positive, (quanta, occupation)) = settings;
@@ -65,11 +65,11 @@ fn problems(most_states: u128) -> impl Strategy<Value = Problem> {
 }
 
 /// One case in four is in single precision.
-fn precision_of(seed: u64) -> Precision {
+pub fn precision_of(seed: u64) -> Precision {
     if seed % 4 == 3 { Precision::Single } else { Precision::Double }
 }
 
-fn assert_close(left: &[f64], right: &[f64], what: &str, precision: Precision) {
+pub fn assert_close(left: &[f64], right: &[f64], what: &str, precision: Precision) {
     let rounding = if precision == Precision::Single { 2e-5 } else { 1e-11 };
     assert_eq!(left.len(), right.len());
     let scale = left.iter().fold(1.0, |most: f64, value| most.max(value.abs()));
@@ -91,7 +91,7 @@ fn checked_product(
     for (matrix, source, target) in
         [(&h, 0, 2), (&h, 1, 3), (&j_squared, 0, 4), (&h, 4, 5), (&j_squared, 2, 6)]
     {
-        engine.apply(matrix, &mut vectors, source, target).unwrap();
+        engine.apply(matrix, EVEN_J, &mut vectors, source, target).unwrap();
     }
     let products = vectors.inner_products(0..2, 2..4).unwrap();
     assert_close(&products, &[products[0], products[2], products[1], products[3]], "symmetry", precision);
@@ -107,7 +107,7 @@ fn compare_cpu(problem: &Problem, seed: u64) {
     for (layout, arch, precision) in
         [(Layout::Tall, Arch::new(), Precision::Double), (Layout::Wide, Arch::Scalar, precision_of(seed))]
     {
-        let blueprint = Blueprint::new(&problem.blocks[0].fock, layout, precision).unwrap();
+        let blueprint = Blueprint::new(&problem.blocks[0].fock, layout, &Form::default(), precision).unwrap();
         assert_eq!(blueprint.basis.dimension as u128, problem.dimension());
         let [expected, _] =
             checked_product(&Reference::new(&blueprint, &elements), space, &elements, precision);
@@ -121,7 +121,12 @@ fn compare_cpu(problem: &Problem, seed: u64) {
 }
 
 fn compare_gpu(problem: &Problem, seed: u64, device: DeviceName) {
-    compare_gpu_in(problem, Basis::new(&problem.blocks[0].fock, Layout::Wide).unwrap(), seed, device);
+    compare_gpu_in(
+        problem,
+        Basis::new(&problem.blocks[0].fock, Layout::Wide, &Form::default()).unwrap(),
+        seed,
+        device,
+    );
 }
 
 fn compare_gpu_in(problem: &Problem, basis: Basis, seed: u64, device: DeviceName) {
@@ -144,7 +149,7 @@ fn compare_gpu_in(problem: &Problem, basis: Basis, seed: u64, device: DeviceName
 }
 
 /// Shapes that random small spaces never reach.
-fn awkward_problems() -> Vec<Problem> {
+pub fn awkward_problems() -> Vec<Problem> {
     let pf = [[0, 3, 7], [1, 1, 3], [0, 3, 5], [1, 1, 1]];
     let even_shells = [
         [0, 4, 9],
@@ -173,12 +178,12 @@ fn awkward_problems() -> Vec<Problem> {
 fn compare_long_rows(seed: u64, device: DeviceName) {
     let neutrons = [[0, 4, 7], [1, 2, 5], [1, 2, 3], [2, 0, 1], [0, 2, 5], [0, 2, 3]];
     let problem = builder(space([&[[0, 0, 1]], &neutrons]), [1, 6]).two_m(1).build().unwrap();
-    let basis = Basis::with_cut(&problem.blocks[0].fock, 2, Layout::Wide).unwrap();
+    let basis = Basis::with_cut(&problem.blocks[0].fock, 2, Layout::Wide, &Form::default()).unwrap();
     assert!(basis.sectors.iter().any(|sector| sector.shape[COLUMNS] > 1 << 15));
     compare_gpu_in(&problem, basis, seed, device);
 }
 
-fn seeded(cases: u32) -> ProptestConfig {
+pub fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig {
         cases,
         rng_seed: RngSeed::Fixed(56),
@@ -192,13 +197,13 @@ proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn the_cpu_agrees_with_the_reference(problem in problems(600), seed: u64) {
+    fn the_cpu_agrees_with_the_reference(problem in problems(600, -2..=2), seed: u64) {
         compare_cpu(&problem, seed);
     }
 
     #[test]
     fn any_vacuum_and_cut_give_the_same_operator(
-        problem in problems(300),
+        problem in problems(300, -2..=2),
         seed: u64,
         filled: u128,
         cut: prop::sample::Index,
@@ -209,7 +214,7 @@ proptest! {
         let mut vacuum = Vacuum { filled: vec![false; fock.modes.len()] };
         let chosen = (0..fock.modes.len()).filter(|mode| filled >> (mode / 2) & 1 == 1);
         chosen.take(most).for_each(|mode| vacuum.filled[mode] = true);
-        let basis = Basis::with_cut(fock, cut.index(fock.modes.len() + 1), Layout::Wide).unwrap();
+        let basis = Basis::with_cut(fock, cut.index(fock.modes.len() + 1), Layout::Wide, &Form::default()).unwrap();
         let blueprint = Blueprint::for_basis(basis, vacuum, Precision::Double).unwrap();
         let elements = random_elements(space, seed);
         let [expected, _] =
@@ -224,7 +229,7 @@ proptest! {
     #![proptest_config(seeded(30))]
 
     #[test]
-    fn emulated_kernels_agree_with_the_cpu(problem in problems(3000), seed: u64) {
+    fn emulated_kernels_agree_with_the_cpu(problem in problems(3000, -2..=2), seed: u64) {
         compare_gpu(&problem, seed, DeviceName::Emulated);
     }
 }
@@ -248,7 +253,7 @@ fn any_cut_gives_the_same_operator() {
     let (fock, space) = (&problem.blocks[0].fock, problem.interaction().space());
     let elements = random_elements(space, 8);
     for cut in Basis::shell_boundaries(fock) {
-        let basis = || Basis::with_cut(fock, cut, Layout::Wide).unwrap();
+        let basis = || Basis::with_cut(fock, cut, Layout::Wide, &Form::default()).unwrap();
         let blueprint =
             Blueprint::for_basis(basis(), Vacuum::nearest(fock).unwrap(), Precision::Double).unwrap();
         let [expected, _] =

@@ -6,7 +6,7 @@ use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
 use crate::operator::{Centroids, Uncoupled};
 use crate::{Error, cpu};
-use deuteron_krylov::{self as krylov, HostVectors, Precision, Vectors};
+use deuteron_krylov::{self as krylov, HostVectors, Vectors};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -17,17 +17,18 @@ type State = [Determinant; 2];
 type Terms = FxHashMap<Vec<usize>, Vec<(Vec<usize>, f64)>>;
 
 pub(crate) struct Reference {
+    blueprint: Arc<Blueprint>,
     basis: Arc<Basis>,
     centroids: Centroids,
-    precision: Precision,
 }
 
 impl Reference {
-    pub fn new(blueprint: &Blueprint, hamiltonian: &Elements) -> Self {
+    /// The basis is one rank's, and not folded.
+    pub fn new(blueprint: &Arc<Blueprint>, hamiltonian: &Elements) -> Self {
         Self {
             basis: blueprint.basis.clone(),
             centroids: blueprint.centroids(hamiltonian),
-            precision: blueprint.precision,
+            blueprint: blueprint.clone(),
         }
     }
 
@@ -83,8 +84,12 @@ impl Engine for Reference {
     type Vectors = HostVectors;
     type Matrix = Terms;
 
+    fn blueprint(&self) -> &Blueprint {
+        &self.blueprint
+    }
+
     fn vectors(&self, count: usize) -> Result<HostVectors, Error> {
-        Ok(HostVectors::with_precision(self.basis.dimension, count, self.precision)?)
+        Ok(HostVectors::with_precision(self.basis.dimension, count, self.blueprint.precision)?)
     }
 
     fn load(&self, elements: &Elements) -> Result<Terms, Error> {
@@ -110,9 +115,10 @@ impl Engine for Reference {
         Ok(terms)
     }
 
-    fn apply(
+    fn multiply(
         &self,
         terms: &Terms,
+        _: usize,
         vectors: &mut HostVectors,
         source: usize,
         target: usize,
@@ -121,6 +127,10 @@ impl Engine for Reference {
         let y: Vec<f64> =
             (0..x.len()).map(|position| self.component(terms, self.basis.state(position), &x)).collect();
         vectors.write(target, 0, &y)
+    }
+
+    fn reflect(&self, _: [f64; 2], _: &mut HostVectors, _: usize) -> Result<(), krylov::Error> {
+        Ok(())
     }
 
     fn retune(&mut self, hamiltonian: &Elements) -> Result<(), Error> {

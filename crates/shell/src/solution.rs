@@ -1,6 +1,7 @@
 //! What a run reports, during and after.
 
 use crate::{Error, Parity, Problem, wave::Wave};
+use deuteron_runtime::Ranks;
 use serde::{Deserialize, Serialize};
 use std::{fmt, time::Duration};
 
@@ -76,6 +77,11 @@ impl Solution {
         }
     }
 
+    /// Those that hold its wave functions.
+    pub(crate) fn ranks(&self) -> &Ranks {
+        &self.waves[0].basis.form.ranks
+    }
+
     pub(crate) fn level(&self, state: usize) -> Result<&Level, Error> {
         self.levels.get(state).ok_or_else(|| {
             Error::Request(format!(
@@ -85,7 +91,7 @@ impl Solution {
         })
     }
 
-    /// Whether every residual, of every parity, reached the tolerance.
+    /// Whether every residual reached the tolerance, and every parity was searched far enough.
     pub fn converged(&self) -> bool {
         self.run.converged
     }
@@ -126,7 +132,9 @@ pub enum Event {
 pub struct Progress {
     /// The parity being solved.
     pub parity: Parity,
-    /// Steps taken in this parity.
+    /// Whether even or odd J is being solved, where these take turns.
+    pub even_j: Option<bool>,
+    /// Steps taken in this search.
     pub iteration: usize,
     /// The lowest eigenvalue so far, in MeV.
     pub energy: f64,
@@ -140,8 +148,12 @@ pub struct Progress {
 
 impl fmt::Display for Progress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { parity, iteration, energy, residual, converged, wanted } = self;
-        write!(f, "parity {parity}, step {iteration}: energy {energy:.6} MeV, residual {residual:.1e}, ")?;
+        let Self { parity, even_j, iteration, energy, residual, converged, wanted } = self;
+        let class = even_j.map_or("", |even| if even { ", even J" } else { ", odd J" });
+        write!(
+            f,
+            "parity {parity}{class}, step {iteration}: energy {energy:.6} MeV, residual {residual:.1e}, "
+        )?;
         write!(f, "{converged} of {wanted} converged")
     }
 }

@@ -52,7 +52,7 @@ fn plans_stay_within_the_budget_or_say_what_is_missing() {
     let problem = builder("Cr48").build().unwrap();
     let solver = |budget| Solver::new().backend(deuteron_shell::Backend::Cpu).memory(budget);
     for (budget, on_disk) in
-        [(2_000_000_000, false), (450_000_000, false), (250_000_000, true), (80_000_000, true)]
+        [(2_000_000_000, false), (250_000_000, false), (150_000_000, true), (80_000_000, true)]
     {
         let memory = solver(budget).plan(&problem).unwrap().memory();
         assert!(memory.device_bytes <= budget && (memory.vectors_on_disk > 0) == on_disk, "{memory:?}");

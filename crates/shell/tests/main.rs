@@ -4,8 +4,10 @@ mod counting;
 mod exact_spectra;
 mod int;
 mod observables;
+mod ranks;
 mod runs;
 mod snt;
+mod symmetry;
 
 use deuteron_shell::{Interaction, Level, Problem, Solver};
 

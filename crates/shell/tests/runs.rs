@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-fn assert_same_levels(found: &Solution, expected: &Solution, within: f64) {
+pub fn assert_same_levels(found: &Solution, expected: &Solution, within: f64) {
     assert_eq!(found.levels().len(), expected.levels().len());
     for (a, b) in found.levels().iter().zip(expected.levels()) {
         assert!(

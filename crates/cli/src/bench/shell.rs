@@ -39,7 +39,13 @@ pub fn run(
     let (mut document, heading) = describe(&problem);
     output.heading(heading)?;
 
-    let timing = time_product(&problem, &backend, options.precision, options.repeats.into())?;
+    let timing = time_product(
+        &problem,
+        &backend,
+        &deuteron_runtime::Ranks::alone(),
+        options.precision,
+        options.repeats.into(),
+    )?;
     let bandwidth = match &backend {
         Backend::Gpu(device) if name.is_gpu() => memory_bandwidth(device)?,
         _ => memory_bandwidth(&Device::open(DeviceName::Cpu)?)?,

@@ -13,9 +13,7 @@ pub(crate) struct Listing {
 
 impl Listing {
     fn new(basis: &Basis, side: usize) -> Self {
-        let graph = &basis.graphs[side];
-        let modes = basis.fock.modes[graph.modes.clone()].iter().enumerate();
-        let holes: Determinant = modes.map(|(bit, mode)| Determinant::from(mode.hole) << bit).sum();
+        let (graph, holes) = (&basis.graphs[side], basis.holes(side));
         let nucleons =
             |class| (class, graph.determinants(class).into_iter().map(|bits| bits ^ holes).collect());
         let determinants: FxHashMap<usize, Vec<_>> =
@@ -43,13 +41,18 @@ impl Basis {
         })
     }
 
-    /// Where the state with these nucleons in its row and column is in a vector.
-    pub fn position(&self, state: [Determinant; 2]) -> Option<usize> {
+    /// The sector of the state with these nucleons in its row and column, and that row and column.
+    pub fn place(&self, state: [Determinant; 2]) -> Option<(usize, [usize; 2])> {
         let [rows, columns] = self.listings();
         let ([row_class, row], [column_class, column]) =
             (rows.place(state[ROWS])?, columns.place(state[COLUMNS])?);
-        let sector = &self.sectors[self.sector([row_class, column_class])?];
-        Some(sector.offset + row * sector.shape[COLUMNS] + column)
+        Some((self.sector([row_class, column_class])?, [row, column]))
+    }
+
+    /// Where it is in a whole vector.
+    pub fn position(&self, state: [Determinant; 2]) -> Option<usize> {
+        let (sector, [row, column]) = self.place(state)?;
+        Some(self.sectors[sector].offset + row * self.sectors[sector].shape[COLUMNS] + column)
     }
 
     /// The nucleons in the row and column of the state at a position.

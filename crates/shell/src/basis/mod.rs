@@ -8,12 +8,17 @@ mod fock;
 mod graph;
 mod label;
 mod listing;
+mod mirror;
+mod shares;
 
 pub(crate) use fock::{Bound, Fock, Mode};
 pub(crate) use graph::{Determinant, Graph, occupied};
 pub(crate) use label::{Conserved, Label, MOST_BOUNDS};
+pub(crate) use mirror::{EVEN_J, Mirror, ODD_J};
+pub(crate) use shares::{cut_evenly, line_up};
 
 use crate::{Error, Species, space::MOST_STATES};
+use deuteron_runtime::Ranks;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::sync::OnceLock;
@@ -33,6 +38,22 @@ pub(crate) enum Layout {
     Tall,
     /// The one with fewer: long rows give a GPU's blocks more to do per row.
     Wide,
+}
+
+impl Layout {
+    /// Ranks share out the rows, and so want many.
+    pub fn for_gpus(count: usize) -> Self {
+        if count == 1 { Self::Wide } else { Self::Tall }
+    }
+}
+
+/// How a vector is held.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Form {
+    /// Whether half of it stands for the whole, as `mirror.rs` explains. M must be 0.
+    pub folded: bool,
+    /// Each holds some of the rows.
+    pub ranks: Ranks,
 }
 
 /// Where the modes are cut, and which run gives the rows.
@@ -69,17 +90,33 @@ impl Sector {
 pub(crate) struct Basis {
     pub fock: Fock,
     pub shape: Shape,
+    pub form: Form,
     pub graphs: [Graph; 2],
+    /// Where R keeps each side to itself, as it must in a folded basis.
+    pub mirrors: [Option<Mirror>; 2],
     pub sectors: Vec<Sector>,
+    /// The numbers in a vector, over all ranks.
     pub dimension: usize,
+    /// This rank's part of each sector.
+    pub own: Vec<Sector>,
+    /// Per rank, how many numbers it holds.
+    pub lengths: Vec<usize>,
+    /// Per row class, where each rank's rows start and the last end.
+    row_cuts: FxHashMap<usize, Vec<usize>>,
     by_classes: FxHashMap<[usize; 2], usize>,
     listings: OnceLock<[listing::Listing; 2]>,
 }
 
 impl Basis {
     /// The caller has checked that the dimension fits in memory.
-    pub fn new(fock: &Fock, layout: Layout) -> Result<Self, Error> {
-        Self::with_cut(fock, choose_cut(fock)?, layout)
+    pub fn new(fock: &Fock, layout: Layout, form: &Form) -> Result<Self, Error> {
+        let (best, modes) = (choose_cut(fock)?, fock.modes.len());
+        let usable = |&cut: &usize| {
+            cut.max(modes - cut) <= MOST_STATES as usize
+                && (!form.folded || Mirror::new(fock, 0..cut).is_some())
+        };
+        let cut = (0..=modes).filter(usable).min_by_key(|cut| cut.abs_diff(best)).unwrap_or(best);
+        Self::with_cut(fock, cut, layout, form)
     }
 
     /// The cuts between two oscillator shells of one species.
@@ -93,25 +130,31 @@ impl Basis {
         })
     }
 
-    pub fn with_cut(fock: &Fock, cut: usize, layout: Layout) -> Result<Self, Error> {
+    pub fn with_cut(fock: &Fock, cut: usize, layout: Layout, form: &Form) -> Result<Self, Error> {
         let graphs = [Graph::new(fock, 0..cut)?, Graph::new(fock, cut..fock.modes.len())?];
         let [first, second] = used_determinants(fock, &graphs);
         let second_run_is_rows = if layout == Layout::Tall { second > first } else { second < first };
-        Self::from_graphs(fock, Shape { cut, second_run_is_rows }, graphs)
+        Self::from_graphs(fock, Shape { cut, second_run_is_rows }, form, graphs)
     }
 
-    pub fn with_shape(fock: &Fock, shape: Shape) -> Result<Self, Error> {
+    pub fn with_shape(fock: &Fock, shape: Shape, form: &Form) -> Result<Self, Error> {
         let (cut, modes) = (shape.cut, fock.modes.len());
         if cut > modes || cut.max(modes - cut) > MOST_STATES as usize {
             return Err(Error::Request(format!("{modes} states cannot be cut at {cut}")));
         }
-        Self::from_graphs(fock, shape, [Graph::new(fock, 0..cut)?, Graph::new(fock, cut..modes)?])
+        Self::from_graphs(fock, shape, form, [Graph::new(fock, 0..cut)?, Graph::new(fock, cut..modes)?])
     }
 
-    fn from_graphs(fock: &Fock, shape: Shape, runs: [Graph; 2]) -> Result<Self, Error> {
+    fn from_graphs(fock: &Fock, shape: Shape, form: &Form, runs: [Graph; 2]) -> Result<Self, Error> {
         let graphs = shape.ordered(runs);
+        let mirrors = graphs.each_ref().map(|graph| Mirror::new(fock, graph.modes.clone()));
+        if form.folded && (fock.total.two_m != 0 || mirrors[ROWS].is_none()) {
+            return Err(Error::Request("this basis cannot be folded".to_owned()));
+        }
+        let is_kept =
+            |classes: &[usize; 2]| !form.folded || graphs[ROWS].label(classes[ROWS]).conserved.two_m >= 0;
         let (mut sectors, mut dimension) = (vec![], 0);
-        for classes in fock.sectors(&graphs[ROWS], &graphs[COLUMNS]) {
+        for classes in fock.sectors(&graphs[ROWS], &graphs[COLUMNS]).filter(is_kept) {
             let shape = [ROWS, COLUMNS].map(|side| graphs[side].len(classes[side]));
             sectors.push(Sector { classes, shape, offset: dimension });
             dimension += shape[ROWS] * shape[COLUMNS];
@@ -121,15 +164,33 @@ impl Basis {
             }
         }
         let by_classes = sectors.iter().enumerate().map(|(index, sector)| (sector.classes, index)).collect();
-        Ok(Self {
+        let mut basis = Self {
             fock: fock.clone(),
             shape,
+            form: form.clone(),
             graphs,
+            mirrors,
             sectors,
             dimension,
+            own: vec![],
+            lengths: vec![],
+            row_cuts: FxHashMap::default(),
             by_classes,
             listings: OnceLock::new(),
-        })
+        };
+        basis.share_out();
+        Ok(basis)
+    }
+
+    /// One of the same ranks that is not folded.
+    pub fn unfolded(&self, fock: &Fock, shape: Shape) -> Result<Self, Error> {
+        Self::with_shape(fock, shape, &Form { folded: false, ..self.form.clone() })
+    }
+
+    /// The modes of a side that count holes.
+    pub fn holes(&self, side: usize) -> Determinant {
+        let modes = self.fock.modes[self.graphs[side].modes.clone()].iter().enumerate();
+        modes.map(|(bit, mode)| Determinant::from(mode.hole) << bit).sum()
     }
 
     pub fn sector(&self, classes: [usize; 2]) -> Option<usize> {

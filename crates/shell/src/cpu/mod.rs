@@ -4,22 +4,27 @@ mod panel;
 mod product;
 mod route;
 mod sweep;
+mod transfer;
 
 use crate::Error;
 use crate::basis::{Basis, COLUMNS, ROWS, by_sector};
+use crate::division::{Area, IN_PLACE, Phase};
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
 use crate::operator::{Centroids, damping};
-use deuteron_krylov::{self as krylov, HostVectors, Precision, Real};
+use bytemuck::{cast_slice, cast_slice_mut};
+use deuteron_krylov::{self as krylov, HostVectors, Pages, Precision, Real};
 use product::{Matrix, Product};
 use pulp::Arch;
 use rayon::prelude::*;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 pub(crate) struct Cpu {
     blueprint: Arc<Blueprint>,
     product: Product,
     centroids: Centroids,
+    /// In the order of [`Area`].
+    buffers: Mutex<[Pages; 4]>,
 }
 
 impl Cpu {
@@ -28,7 +33,12 @@ impl Cpu {
         hamiltonian: &Elements,
         arch: Arch,
     ) -> Result<Self, krylov::Error> {
+        let [a, b, c, d] = blueprint.division.buffers(blueprint.basis.form.ranks.rank()).map(|dimension| {
+            Pages::zeros(dimension * blueprint.precision.bytes())
+                .ok_or(krylov::Error::OutOfMemory { count: 1, dimension })
+        });
         Ok(Self {
+            buffers: Mutex::new([a?, b?, c?, d?]),
             blueprint: blueprint.clone(),
             product: Product::new(blueprint, blueprint.hops(), arch)?,
             centroids: blueprint.centroids(hamiltonian),
@@ -40,9 +50,66 @@ impl Cpu {
         blueprint.table_bytes() + Product::bytes(blueprint)
     }
 
-    fn multiply<T: Real>(&self, matrix: &Matrix, x: &[T], y: &mut [T]) {
-        y.par_chunks_mut(1 << 16).for_each(|chunk| chunk.fill(T::rounded(0.0)));
-        self.product.add(0, 0, matrix, x, y);
+    /// Follows a script. The pool multiplies a piece while this thread sees to the messages.
+    fn follow<T: Real>(
+        &self,
+        phases: &[Phase],
+        x: &[T],
+        y: &mut [T],
+        multiply: impl Fn(usize, &[T], &mut [T]) + Sync,
+    ) -> Result<(), krylov::Error> {
+        let mut buffers = self.buffers.lock().unwrap_or_else(PoisonError::into_inner);
+        let [a, b, c, d] = buffers.each_mut().map(|pages| cast_slice_mut::<u8, T>(pages));
+        let mut areas = [a, b, c, d, y];
+        for phase in phases {
+            for copy in &phase.copies {
+                let to = std::mem::take(&mut areas[copy.to as usize]);
+                let from = areas.get(copy.from as usize).map_or(x, |area| area);
+                transfer::copy(&copy.rectangles, from, to, copy.to == Area::Target);
+                areas[copy.to as usize] = to;
+            }
+            let [work_source, work_target, outbox, inbox, y] = &mut areas;
+            let mut work = || match phase.piece {
+                None => {}
+                Some(IN_PLACE) => multiply(IN_PLACE, x, y),
+                Some(piece) => {
+                    transfer::clear(&mut work_target[..self.blueprint.pieces[piece].length()]);
+                    multiply(piece, work_source, work_target);
+                }
+            };
+            if phase.sends.is_empty() && phase.receives.is_empty() {
+                work();
+                continue;
+            }
+            let ranks = &self.blueprint.basis.form.ranks;
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| work());
+                ranks.exchange(cast_slice(outbox), &phase.sends, cast_slice_mut(inbox), &phase.receives)
+            })?;
+        }
+        Ok(())
+    }
+
+    fn multiply_numbers<T: Real>(
+        &self,
+        matrix: &Matrix,
+        class: usize,
+        (x, y): (&[T], &mut [T]),
+    ) -> Result<(), krylov::Error> {
+        transfer::clear(y);
+        self.follow(&self.blueprint.division.phases, x, y, |piece, x, y| {
+            self.product.add(piece, class, matrix, x, y)
+        })
+    }
+
+    fn reflect_numbers<T: Real>(&self, weights: [f64; 2], vector: &mut [T]) -> Result<(), krylov::Error> {
+        let Some(reflection) = &self.blueprint.division.reflection else { return Ok(()) };
+        if weights[1] != 0.0 {
+            self.follow(&reflection.phases, vector, &mut [], |_, _, _| {})?;
+        }
+        let buffers = self.buffers.lock().unwrap_or_else(PoisonError::into_inner);
+        transfer::reflect(reflection, weights, cast_slice(&buffers[Area::WorkSource as usize]), vector);
+        Ok(())
     }
 }
 
@@ -50,26 +117,43 @@ impl Engine for Cpu {
     type Vectors = HostVectors;
     type Matrix = Matrix;
 
+    fn blueprint(&self) -> &Blueprint {
+        &self.blueprint
+    }
+
     fn vectors(&self, count: usize) -> Result<HostVectors, Error> {
-        Ok(HostVectors::with_precision(self.blueprint.basis.dimension, count, self.blueprint.precision)?)
+        Ok(HostVectors::with_precision(self.blueprint.basis.length(), count, self.blueprint.precision)?)
     }
 
     fn load(&self, elements: &Elements) -> Result<Matrix, Error> {
         Ok(self.product.load(elements))
     }
 
-    fn apply(
+    fn multiply(
         &self,
         matrix: &Matrix,
+        class: usize,
         vectors: &mut HostVectors,
         source: usize,
         target: usize,
     ) -> Result<(), krylov::Error> {
         match vectors.precision() {
             Precision::Single => {
-                vectors.source_and_target::<f32>(source, target).map(|(x, y)| self.multiply(matrix, x, y))
+                self.multiply_numbers::<f32>(matrix, class, vectors.source_and_target(source, target)?)
             }
-            _ => vectors.source_and_target::<f64>(source, target).map(|(x, y)| self.multiply(matrix, x, y)),
+            _ => self.multiply_numbers::<f64>(matrix, class, vectors.source_and_target(source, target)?),
+        }
+    }
+
+    fn reflect(
+        &self,
+        weights: [f64; 2],
+        vectors: &mut HostVectors,
+        vector: usize,
+    ) -> Result<(), krylov::Error> {
+        match vectors.precision() {
+            Precision::Single => self.reflect_numbers::<f32>(weights, vectors.get_mut(vector)?),
+            _ => self.reflect_numbers::<f64>(weights, vectors.get_mut(vector)?),
         }
     }
 
@@ -100,10 +184,11 @@ pub(crate) fn damp(
 }
 
 fn damp_numbers<T: Real>(basis: &Basis, centroids: &Centroids, shift: f32, vector: &mut [T]) {
-    by_sector(&basis.sectors, vector).collect::<Vec<_>>().into_par_iter().for_each(|(sector, values)| {
+    by_sector(&basis.own, vector).collect::<Vec<_>>().into_par_iter().for_each(|(sector, values)| {
         let [(rows, row_partitions), (columns, column_partitions)] = [ROWS, COLUMNS].map(|side| {
             let (first, partitions) = &centroids.sides[side].classes[&sector.classes[side]];
-            (&centroids.sides[side].of_determinant[*first..][..sector.shape[side]], partitions)
+            let first = first + if side == ROWS { basis.own_rows(sector.classes[ROWS]).start } else { 0 };
+            (&centroids.sides[side].of_determinant[first..][..sector.shape[side]], partitions)
         });
         let of_row =
             |row| centroids.energies(row, column_partitions.clone()).map(|energy| damping(energy, shift));

@@ -20,7 +20,7 @@ struct DampedSector {
 
 pub(super) struct Damp {
     kernel: Kernel,
-    dimension: usize,
+    length: usize,
     sectors: Buffer<DampedSector>,
     /// Per side, each determinant's partition and each partition's factors.
     sides: [(Buffer<u32>, Buffer<f32>); 2],
@@ -40,7 +40,7 @@ impl Damp {
                 [ROWS, COLUMNS].map(|side| centroids.sides[side].classes[&sector.classes[side]].0 as u64);
             DampedSector {
                 first: sector.offset as u64,
-                first_row,
+                first_row: first_row + basis.own_rows(sector.classes[ROWS]).start as u64,
                 first_column,
                 columns: sector.shape[COLUMNS] as u64,
             }
@@ -53,8 +53,8 @@ impl Damp {
         };
         Ok(Self {
             kernel: stream.device().load(&Self::program(centroids.width, precision))?.kernel("damp")?,
-            dimension: basis.dimension,
-            sectors: stream.buffer_from(&basis.sectors.iter().map(describe).collect::<Vec<_>>())?,
+            length: basis.length(),
+            sectors: stream.buffer_from(&basis.own.iter().map(describe).collect::<Vec<_>>())?,
             sides: [upload(ROWS)?, upload(COLUMNS)?],
         })
     }
@@ -69,10 +69,10 @@ impl Damp {
 
     pub fn apply(&self, stream: &Stream, shift: f32, vector: View<'_, u8>) -> Result<()> {
         let [(rows, row_factors), (columns, column_factors)] = &self.sides;
-        let (sectors, length) = (self.sectors.len() as u32, self.dimension as u64);
+        let (sectors, length) = (self.sectors.len() as u32, self.length as u64);
         stream.launch(
             &self.kernel,
-            Grid::covering(self.dimension, THREADS),
+            Grid::covering(self.length, THREADS),
             &[&self.sectors, &sectors, rows, row_factors, columns, column_factors, &shift, &vector, &length],
         )
     }

@@ -5,11 +5,14 @@ mod crossed;
 mod damp;
 mod one_sided;
 mod product;
+mod transfer;
 
 use crate::Error;
 
+use crate::division::{Area, IN_PLACE};
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
+use transfer::Transfer;
 
 use damp::Damp;
 use deuteron_krylov::{self as krylov, DeviceVectors, Precision};
@@ -21,6 +24,7 @@ pub(crate) struct Gpu {
     device: Device,
     blueprint: Arc<Blueprint>,
     product: Product,
+    transfer: Transfer,
     damp: Damp,
 }
 
@@ -38,6 +42,7 @@ impl Gpu {
             device: device.clone(),
             blueprint: blueprint.clone(),
             product: Product::new(&stream, blueprint, &blueprint.hops())?,
+            transfer: Transfer::load(&stream, blueprint)?,
             damp: Damp::load(&stream, &blueprint.basis, &centroids, blueprint.precision)?,
         })
     }
@@ -52,24 +57,53 @@ impl Engine for Gpu {
     type Vectors = DeviceVectors;
     type Matrix = Matrix;
 
+    fn blueprint(&self) -> &Blueprint {
+        &self.blueprint
+    }
+
     fn vectors(&self, count: usize) -> Result<DeviceVectors, Error> {
-        Ok(DeviceVectors::new(&self.device, self.blueprint.basis.dimension, count, self.blueprint.precision)?)
+        Ok(DeviceVectors::new(&self.device, self.blueprint.basis.length(), count, self.blueprint.precision)?)
     }
 
     fn load(&self, elements: &Elements) -> Result<Matrix, Error> {
         Ok(self.product.load(&self.device.stream()?, &self.blueprint, elements)?)
     }
 
-    fn apply(
+    fn multiply(
         &self,
         matrix: &Matrix,
+        class: usize,
         vectors: &mut DeviceVectors,
         source: usize,
         target: usize,
     ) -> Result<(), krylov::Error> {
         let (stream, (x, y)) = (vectors.stream(), vectors.source_and_target(source, target)?);
         stream.zero(y)?;
-        Ok(self.product.add(stream, 0, 0, matrix, x, y)?)
+        let script = (&self.blueprint.division.phases[..], &self.transfer.of_product);
+        Ok(self.transfer.follow(stream, script, [x, y], |piece| {
+            if piece == IN_PLACE {
+                return self.product.add(stream, piece, class, matrix, x, y);
+            }
+            let bytes = self.blueprint.pieces[piece].length() * self.blueprint.precision.bytes();
+            let sums = self.transfer.buffer(Area::WorkTarget).slice(..bytes)?;
+            stream.zero(sums)?;
+            self.product.add(stream, piece, class, matrix, self.transfer.buffer(Area::WorkSource), sums)
+        })?)
+    }
+
+    fn reflect(
+        &self,
+        weights: [f64; 2],
+        vectors: &mut DeviceVectors,
+        vector: usize,
+    ) -> Result<(), krylov::Error> {
+        let Some(reflection) = &self.blueprint.division.reflection else { return Ok(()) };
+        let (stream, vector) = (vectors.stream(), vectors.view(vector)?);
+        if weights[1] != 0.0 {
+            let script = (&reflection.phases[..], &self.transfer.of_reflection);
+            self.transfer.follow(stream, script, [vector; 2], |_| Ok(()))?;
+        }
+        Ok(self.transfer.reflect(stream, weights, vector)?)
     }
 
     fn retune(&mut self, hamiltonian: &Elements) -> Result<(), Error> {

@@ -70,12 +70,15 @@ mod tests {
             let problem = Problem::builder(nucleus, Schematic::SurfaceDelta.for_nucleus(nucleus).unwrap())
                 .build()
                 .unwrap();
-            let blueprint = Blueprint::new(&problem.blocks[0].fock, Layout::Wide, precision).unwrap();
+            let blueprint =
+                Blueprint::new(&problem.blocks[0].fock, Layout::Wide, &Default::default(), precision)
+                    .unwrap();
             for program in [
                 CrossedTables::new(&blueprint).program(precision),
                 OneSidedTables::new(&blueprint).program(precision),
                 Damp::program(6, precision),
-                crate::observables::program(),
+                crate::bridge::program(),
+                crate::gpu::Transfer::program(precision),
             ] {
                 ["sm_90", "sm_75", "sm_80", "gfx1100", "gfx90a"].into_par_iter().for_each(|target| {
                     let report = program.compile(target.parse().unwrap()).unwrap();

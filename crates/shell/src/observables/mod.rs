@@ -1,17 +1,14 @@
 //! What follows from stored states: moments, transitions, spectroscopic factors and strength functions.
 
-mod bridge;
-mod map;
 mod reduced;
 mod strength;
 
-#[cfg(test)]
-pub(crate) use bridge::program;
 pub use strength::{Pole, Strength};
 
 use crate::angular::{HIGHEST_TWO_J, clebsch_gordan, triangle};
 use crate::{Backend, Error, Multipole, Orbit, Problem, Solution, Species, rates::log_ft};
 use deuteron_krylov::Storage;
+use deuteron_runtime::Ranks;
 use reduced::{Tensors, Workshop};
 use std::sync::{Arc, atomic::AtomicBool};
 use std::{f64::consts::PI, path::PathBuf};
@@ -28,6 +25,7 @@ pub struct Analyzer {
     memory: Option<u64>,
     scratch: Option<PathBuf>,
     stop: Arc<AtomicBool>,
+    pub(crate) ranks: Ranks,
 }
 
 /// A reduced transition probability.
@@ -122,6 +120,13 @@ impl Analyzer {
         self
     }
 
+    /// Shares out the wave functions that it [loads](Self::load) among these ranks. All of them must then make
+    /// the same calls, and all get the same results.
+    pub fn ranks(mut self, ranks: Ranks) -> Self {
+        self.ranks = ranks;
+        self
+    }
+
     /// When this flag is set, a calculation ends with [`Error::Stopped`].
     pub fn stop_flag(mut self, flag: Arc<AtomicBool>) -> Self {
         self.stop = flag;
@@ -132,13 +137,19 @@ impl Analyzer {
         let backend = self.backend.clone().unwrap_or_else(|| {
             Backend::for_work(solution.problem().dimension() * solution.levels.len() as u128)
         });
-        Ok(Workshop { backend, storage: self.storage(solution.problem())?, stop: self.stop.clone() })
+        let ranks = solution.ranks().clone();
+        Ok(Workshop {
+            backend,
+            storage: self.storage(solution.problem(), &ranks)?,
+            stop: self.stop.clone(),
+            ranks,
+        })
     }
 
-    pub(crate) fn storage(&self, problem: &Problem) -> Result<Storage, Error> {
-        let budget = self.memory.map_or_else(|| Backend::Cpu.free_memory(), Ok)?;
-        let working =
-            problem.dimensions().map(|(_, dimension)| dimension.saturating_mul(24)).max().unwrap_or(0);
+    pub(crate) fn storage(&self, problem: &Problem, ranks: &Ranks) -> Result<Storage, Error> {
+        let budget = self.memory.map_or_else(|| Backend::Cpu.share_of_memory(ranks), Ok)?;
+        let largest = problem.dimensions().map(|(_, dimension)| dimension).max().unwrap_or(0);
+        let working = largest.saturating_mul(24) / ranks.count() as u128;
         let share = u128::from(budget).saturating_sub(working) / 3;
         Ok(Storage::new(share as u64, self.scratch.clone().unwrap_or_else(std::env::temp_dir)))
     }
@@ -234,6 +245,16 @@ impl Analyzer {
     /// Fills in the occupations and the moments of every level.
     pub(crate) fn describe_levels(&self, solution: &mut Solution) -> Result<(), Error> {
         let (mut workshop, problem) = (self.workshop(solution)?, solution.problem().clone());
+        let occupations = workshop.occupations(&solution.waves, orbits(&problem).len())?;
+        solution
+            .levels
+            .iter_mut()
+            .zip(occupations)
+            .for_each(|(level, occupations)| level.occupations = occupations);
+        // One state of J = 0 is the largest kind of run, and has no moments.
+        if solution.levels.iter().any(|level| level.two_j > 0) {
+            workshop.unfold(&mut solution.waves)?;
+        }
         let mut diagonal = |solution: &Solution, tensors: &Tensors| {
             let has_moment = |&state: &usize| {
                 (tensors.two_rank / 2..=HIGHEST_TWO_J).contains(&(solution.levels[state].two_j as i32))
@@ -251,17 +272,6 @@ impl Analyzer {
             Ok::<Vec<_>, Error>(pairs.into_iter().zip(values).map(stretched).collect())
         };
 
-        let numbers = Tensors {
-            two_rank: 0,
-            orbits: (0..orbits(&problem).len()).map(|orbit| (orbit, Some(orbit))).collect(),
-        };
-        for (state, values) in diagonal(solution, &numbers)? {
-            let occupations = values
-                .into_iter()
-                .zip(orbits(&problem))
-                .map(|(value, orbit)| value * f64::from(orbit.states()).sqrt());
-            solution.levels[state].occupations = occupations.collect();
-        }
         let (tensors, elements) = self.operator(&problem, &problem, Multipole::M1)?;
         for (state, values) in diagonal(solution, &tensors)? {
             solution.levels[state].magnetic_moment = Some((4.0 * PI / 3.0).sqrt() * dot(&values, &elements));

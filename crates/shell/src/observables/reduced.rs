@@ -3,11 +3,12 @@
 //!
 //! Where that coefficient is small or zero at the stored M, J₊ or J₋ first moves the states.
 
-use super::{bridge::Bridge, map::Term};
 use crate::angular::{HIGHEST_TWO_J, clebsch_gordan};
-use crate::basis::{Basis, Mode, Shape};
-use crate::{Backend, Error, Solution, wave::Wave};
+use crate::basis::{EVEN_J, Mode, Shape};
+use crate::bridge::{Bridge, Term};
+use crate::{Backend, Error, Parity, Solution, wave::Wave};
 use deuteron_krylov::Storage;
+use deuteron_runtime::Ranks;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -39,7 +40,7 @@ impl Tensors {
                     None => f64::from(emptied.is_none() && a.two_m == two_mu),
                 };
                 if weight != 0.0 {
-                    found.push((Term { filled: Some(i), emptied: partner }, (tensor, weight)));
+                    found.push((Term::Move { filled: i, emptied: partner }, (tensor, weight)));
                 }
             }
         }
@@ -52,6 +53,7 @@ pub(super) struct Workshop {
     pub backend: Backend,
     pub storage: Storage,
     pub stop: Arc<AtomicBool>,
+    pub ranks: Ranks,
 }
 
 /// The nearest M of the two states at which the coefficient is usable.
@@ -71,7 +73,51 @@ fn choose_projections(two_js: [i32; 2], stored: [i32; 2], two_rank: i32) -> [i32
 
 impl Workshop {
     pub fn check_stop(&self) -> Result<(), Error> {
-        if self.stop.load(Ordering::Relaxed) { Err(Error::Stopped { checkpoint: None }) } else { Ok(()) }
+        if self.ranks.any(self.stop.load(Ordering::Relaxed))? {
+            Err(Error::Stopped { checkpoint: None })
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The mean number of nucleons in each orbit. R keeps those, so a folded vector gives them as it is.
+    pub fn occupations(&self, waves: &[Wave], orbits: usize) -> Result<Vec<Vec<f64>>, Error> {
+        let mut found = vec![vec![0.0; orbits]; waves.len()];
+        for states in by_basis(waves) {
+            let basis = &waves[states[0]].basis;
+            let terms =
+                (0..basis.fock.modes.len()).map(|mode| Term::Move { emptied: Some(mode), filled: mode });
+            let mut bridge = Bridge::new(&self.backend, basis, basis, &terms.collect::<Vec<_>>())?;
+            let pairs: Vec<_> = states.iter().map(|&state| [&waves[state]; 2]).collect();
+            for (&state, numbers) in states.iter().zip(bridge.overlaps(&pairs, || self.check_stop())?) {
+                basis
+                    .fock
+                    .modes
+                    .iter()
+                    .zip(numbers)
+                    .for_each(|(mode, number)| found[state][mode.orbit] += number);
+            }
+        }
+        Ok(found)
+    }
+
+    /// Puts those that are folded in the whole basis.
+    pub fn unfold(&mut self, waves: &mut [Wave]) -> Result<(), Error> {
+        for states in by_basis(waves) {
+            let folded = waves[states[0]].basis.clone();
+            if folded.form.folded {
+                let mut bridge = Bridge::folding(
+                    &self.backend,
+                    &folded,
+                    &Arc::new(folded.unfolded(&folded.fock, folded.shape)?),
+                )?;
+                for state in states {
+                    bridge.apply(&Bridge::folding_weights(waves[state].class), &waves[state])?;
+                    waves[state] = bridge.store(waves[state].vector.precision(), &mut self.storage)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// ⟨to‖tensor‖from⟩ for each pair of states and each tensor. The pairs obey the triangle rule.
@@ -107,14 +153,16 @@ impl Workshop {
                 (&sources[&first_source].basis, &targets[&first_target].basis, two_ms[1] - two_ms[0]);
             let (terms, weights) = tensors.components(&from.fock.modes, two_mu);
             let mut bridge = Bridge::new(&self.backend, from, to, &terms)?;
-            for member in members {
-                self.check_stop()?;
-                let (pair, [initial, last]) = (pairs[member], two_js(pairs[member]));
+            let waves: Vec<_> = members
+                .iter()
+                .map(|&member| [&sources[&pairs[member][0]], &targets[&pairs[member][1]]])
+                .collect();
+            for (member, overlaps) in members.into_iter().zip(bridge.overlaps(&waves, || self.check_stop())?)
+            {
+                let [initial, last] = two_js(pairs[member]);
                 let factor = f64::from(last + 1).sqrt()
                     / clebsch_gordan(initial, two_ms[0], tensors.two_rank, two_mu, last);
-                for (overlap, &(tensor, weight)) in
-                    bridge.overlaps(&sources[&pair[0]], &targets[&pair[1]])?.into_iter().zip(&weights)
-                {
+                for (overlap, &(tensor, weight)) in overlaps.into_iter().zip(&weights) {
                     results[member][tensor] += factor * weight * overlap;
                 }
             }
@@ -132,12 +180,15 @@ impl Workshop {
     ) -> Result<BTreeMap<usize, Wave>, Error> {
         let Some(&first) = states.first() else { return Ok(BTreeMap::new()) };
         let mut basis = solution.waves[first].basis.clone();
-        if basis.shape != shape {
-            basis = Arc::new(Basis::with_shape(&basis.fock, shape)?);
+        if basis.shape != shape || basis.form.folded {
+            basis = Arc::new(basis.unfolded(&basis.fock, shape)?);
         }
         let mut waves = BTreeMap::new();
         for &state in states {
-            waves.insert(state, solution.waves[state].projected(&basis, &mut self.storage)?);
+            waves.insert(
+                state,
+                solution.waves[state].projected(&basis, EVEN_J, &self.backend, &mut self.storage)?,
+            );
         }
 
         // J± |j m⟩ = √(j(j + 1) − m(m ± 1)) |j m ± 1⟩, for one nucleon and for the whole state.
@@ -149,24 +200,32 @@ impl Workshop {
             let (step, modes) = (2 * (two_m - now).signum(), &basis.fock.modes);
             let term = |(k, b): (usize, &Mode)| {
                 let filled = modes.iter().position(|a| a.orbit == b.orbit && a.two_m == b.two_m + step)?;
-                Some((Term { filled: Some(filled), emptied: Some(k) }, ladder(b.two_j, b.two_m, step)))
+                Some((Term::Move { filled, emptied: Some(k) }, ladder(b.two_j, b.two_m, step)))
             };
             let (terms, weights): (Vec<_>, Vec<_>) = modes.iter().enumerate().filter_map(term).unzip();
-            let next = Arc::new(Basis::with_shape(&basis.fock.at_two_m(now + step), shape)?);
+            let next = Arc::new(basis.unfolded(&basis.fock.at_two_m(now + step), shape)?);
             let mut bridge = Bridge::new(&self.backend, &basis, &next, &terms)?;
             for (&state, wave) in &mut waves {
                 self.check_stop()?;
                 let norm = ladder(solution.levels[state].two_j as i32, now, step);
-                *wave = bridge.apply(
-                    &weights.iter().map(|weight| weight / norm).collect::<Vec<_>>(),
-                    wave,
-                    &mut self.storage,
-                )?;
+                bridge.apply(&weights.iter().map(|weight| weight / norm).collect::<Vec<_>>(), wave)?;
+                *wave = bridge.store(wave.vector.precision(), &mut self.storage)?;
             }
             basis = next;
         }
         Ok(waves)
     }
+}
+
+/// The states of each parity, which share a basis.
+fn by_basis(waves: &[Wave]) -> Vec<Vec<usize>> {
+    let of_parity =
+        |parity| Vec::from_iter((0..waves.len()).filter(|&state| waves[state].basis.fock.parity() == parity));
+    [Parity::Positive, Parity::Negative]
+        .map(of_parity)
+        .into_iter()
+        .filter(|states| !states.is_empty())
+        .collect()
 }
 
 pub(super) fn check_spins(two_js: &[i32]) -> Result<(), Error> {

@@ -3,11 +3,14 @@
 //! B(i → f) = Σ_μ |⟨f, M + μ|O_μ|i M⟩|², so the spectral weights of each O_μ|i M⟩, in the basis of its own
 //! M, add up to the strength to all final states. No projection on J is needed.
 
+use super::Analyzer;
 use super::reduced::check_spins;
-use super::{Analyzer, bridge::Bridge};
 use crate::backend::Job;
-use crate::engine::{Engine, Timed};
+use crate::basis::Form;
+use crate::bridge::Bridge;
+use crate::engine::Engine;
 use crate::memory::{self, Demand, Placement};
+use crate::set::{Set, Timed};
 use crate::{Error, Multipole, Problem, Solution, wave::Wave};
 use deuteron_krylov::{Precision, spectral_weights};
 use std::{path::Path, sync::atomic::AtomicBool};
@@ -74,28 +77,30 @@ impl Analyzer {
             _ => (-two_rank..=two_rank).step_by(2).map(|two_mu| (two_mu, 1.0)).collect(),
         };
         let (mut poles, scratch) = (vec![], self.scratch.clone().unwrap_or_else(std::env::temp_dir));
+        let form = Form { folded: false, ranks: from.ranks().clone() };
+        // Several ranks must stop at the same step, so they look at the flag only between components.
+        let stop = if form.ranks.count() == 1 { &self.stop } else { &AtomicBool::new(false) };
         for (two_mu, multiplicity) in components {
             let fock = block.fock.at_two_m(two_m + two_mu);
             if fock.dimension()? == 0 {
                 continue;
             }
             let demand = Demand::exactly(&|_, _| [3, 3], Precision::Double);
-            let (blueprint, placement) = memory::fit(&workshop.backend, &fock, demand)?;
+            let (blueprint, placement) = memory::fit(&workshop.backend, &fock, &form, demand)?;
             let source = &workshop.moved(from, &[state].into(), blueprint.basis.shape, two_m)?[&state];
             let (terms, weights) = tensors.components(&fock.modes, two_mu);
             let weights: Vec<f64> =
                 weights.into_iter().map(|(tensor, weight)| weight * elements[tensor]).collect();
-            let pivot = Bridge::new(&workshop.backend, &source.basis, &blueprint.basis, &terms)?.apply(
-                &weights,
-                source,
-                &mut workshop.storage,
-            )?;
+            let mut bridge = Bridge::new(&workshop.backend, &source.basis, &blueprint.basis, &terms)?;
+            bridge.apply(&weights, source)?;
+            let pivot = bridge.store(source.vector.precision(), &mut workshop.storage)?;
+            drop(bridge);
             let job = Spread {
                 target,
                 pivot,
                 placement,
                 scratch: &scratch,
-                stop: &self.stop,
+                stop,
                 steps: steps.min(blueprint.basis.dimension),
             };
             let found = workshop.backend.build(&blueprint, &target.elements)?.run(job)?;
@@ -127,7 +132,7 @@ impl Job for Spread<'_> {
     type Output = Vec<(f64, f64)>;
 
     fn run(self, engine: &impl Engine) -> Result<Self::Output, Error> {
-        let mut vectors = self.placement.allocate(engine, self.scratch)?;
+        let mut vectors = Set::new(engine, self.placement.allocate(engine, self.scratch)?);
         self.pivot.vector.load_into(&mut vectors, 0)?;
         Ok(spectral_weights(
             &Timed::new(engine, &self.target.elements)?,

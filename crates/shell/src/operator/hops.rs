@@ -1,7 +1,7 @@
 //! The only large tables: (spectator, steps) → (determinant, sign), for each side.
 
-use super::{Schedule, Slot};
-use crate::basis::{Basis, COLUMNS, Determinant, ROWS, occupied};
+use super::{Moving, Piece, Schedule, Slot, Spectators};
+use crate::basis::{Basis, COLUMNS, Determinant, ODD_J, ROWS, occupied};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -23,42 +23,80 @@ pub(crate) struct Hops {
 }
 
 impl Hops {
-    pub fn new(basis: &Basis, schedule: &Schedule) -> Self {
-        let (rows, columns) =
-            rayon::join(|| of_side(basis, schedule, ROWS), || of_side(basis, schedule, COLUMNS));
-        Self { rows: vec![rows], columns }
+    /// `more_rows` follow the schedule's row hops.
+    pub fn new(basis: &Basis, schedule: &Schedule, pieces: &[Piece], more_rows: &[u32]) -> Self {
+        let (even, columns) = rayon::join(
+            || of_side(basis, schedule, ROWS, more_rows),
+            || of_side(basis, schedule, COLUMNS, &[]),
+        );
+        let mut rows = vec![even; basis.symmetry_classes()];
+        // For odd J an image has the opposite sign.
+        if let Some(odd) = rows.get_mut(ODD_J) {
+            let passes = pieces.iter().flat_map(|piece| schedule.passes.iter().zip(&piece.lanes));
+            for (pass, lanes) in passes.filter(|(pass, _)| pass.moving == Moving::Both) {
+                let slots = &schedule.spectators[ROWS][pass.lanes].slots;
+                let hops =
+                    odd[lanes.hops..][..lanes.count * slots.len()].iter_mut().zip(slots.iter().cycle());
+                hops.for_each(|(hop, slot)| *hop ^= u32::from(slot.mirrored && *hop != BLOCKED));
+            }
+        }
+        Self { rows, columns }
     }
 }
 
-fn of_side(basis: &Basis, schedule: &Schedule, side: usize) -> Vec<u32> {
-    let graph = &basis.graphs[side];
-    let reached: FxHashMap<usize, Vec<Determinant>> =
-        basis.classes(side).into_par_iter().map(|class| (class, graph.determinants(class))).collect();
-    let mut table = vec![BLOCKED; schedule.hops(side)];
-    let mut rest = &mut table[..];
-    let mut pieces = vec![];
+fn of_side(basis: &Basis, schedule: &Schedule, side: usize, more: &[u32]) -> Vec<u32> {
+    let mut table = vec![0; schedule.hops(side) + more.len()];
+    let (mut rest, mut parts) = (&mut table[..], vec![]);
     for class in &schedule.spectators[side] {
-        pieces.extend(rest.split_off_mut(..class.count * class.slots.len()).map(|piece| (class, piece)));
+        parts.extend(rest.split_off_mut(..class.count * class.slots.len()).map(|part| (class, part)));
+    }
+    rest.copy_from_slice(more);
+    let targets = Targets::new(basis, side);
+    parts.into_par_iter().with_max_len(1).for_each(|(class, part)| targets.fill(schedule, class, part));
+    table
+}
+
+/// The determinants of one side that steps can reach.
+pub(crate) struct Targets<'a> {
+    basis: &'a Basis,
+    side: usize,
+    /// By the class that holds them, and whether as images: themselves, and the hops to those images.
+    classes: FxHashMap<(usize, bool), (Vec<Determinant>, Vec<u32>)>,
+}
+
+impl<'a> Targets<'a> {
+    pub fn new(basis: &'a Basis, side: usize) -> Self {
+        let graph = &basis.graphs[side];
+        let of_class = |class: usize| {
+            let image =
+                basis.mirrored_class(side, class).filter(|&image| basis.form.folded && image != class);
+            let images = image
+                .map(|image| ((class, true), (graph.determinants(image), basis.mirror_hops(side, image))));
+            images.into_iter().chain([((class, false), (graph.determinants(class), vec![]))])
+        };
+        Self { basis, side, classes: basis.classes(side).into_par_iter().flat_map_iter(of_class).collect() }
     }
 
-    pieces.into_par_iter().with_max_len(1).for_each(|(class, piece)| {
-        let spectators = &schedule.graphs[side];
+    /// Writes the hops of one class of spectators.
+    pub fn fill(&self, schedule: &Schedule, class: &Spectators, table: &mut [u32]) {
+        let (basis, spectators) = (self.basis, &schedule.graphs[self.side]);
         let elsewhere = basis.fock.total.size() - spectators.label(class.class).conserved.size();
         let walk = |slot: &Slot| {
             // A step in the second run also passes the spectators of the first.
-            let passes_odd = graph.modes.start > 0 && (elsewhere % 2 != 0) != slot.odd;
-            Walk::new(slot, passes_odd.into(), &reached[&slot.reached])
+            let passes_odd = basis.graphs[self.side].modes.start > 0 && (elsewhere % 2 != 0) != slot.odd;
+            let (targets, images) = &self.classes[&(slot.reached, slot.mirrored)];
+            (Walk::new(slot, passes_odd.into(), targets), images)
         };
         let mut walks: Vec<_> = class.slots.iter().map(walk).collect();
         for (spectator, hops) in
-            spectators.determinants(class.class).into_iter().zip(piece.chunks_exact_mut(walks.len()))
+            spectators.determinants(class.class).into_iter().zip(table.chunks_exact_mut(walks.len()))
         {
-            for (hop, walk) in hops.iter_mut().zip(&mut walks) {
-                *hop = walk.hop(spectator);
+            for (hop, (walk, images)) in hops.iter_mut().zip(&mut walks) {
+                let own = walk.hop(spectator);
+                *hop = images.get(own as usize / 2).map_or(own, |image| image ^ (own % 2));
             }
         }
-    });
-    table
+    }
 }
 
 /// Fixed steps keep determinants in order, so one forward walk finds every index.

@@ -14,8 +14,8 @@ mod vacuum;
 
 pub(crate) use centroids::{Centroids, SOFTENING, damping};
 pub(crate) use channels::{Blocks, Channels, Pair};
-pub(crate) use hops::{BLOCKED, Hops, sign};
-pub(crate) use piece::Piece;
+pub(crate) use hops::{BLOCKED, Hops, Targets, sign};
+pub(crate) use piece::{Lanes, Piece};
 use quasiparticles::{NormalOrdered, folds};
 pub(crate) use schedule::{Cell, Moving, Pass, Schedule, Slot, Spectators};
 pub(crate) use uncoupled::Uncoupled;

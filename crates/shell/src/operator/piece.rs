@@ -1,7 +1,6 @@
 //! A part of a product that a device does in one go.
 
-use super::Schedule;
-use crate::basis::{Basis, Sector};
+use crate::basis::Sector;
 
 /// Some lanes of some passes, between two buffers that hold what these reach.
 ///
@@ -24,9 +23,8 @@ pub(crate) struct Lanes {
 }
 
 impl Piece {
-    pub fn whole(basis: &Basis, schedule: &Schedule) -> Self {
-        let classes = schedule.passes.iter().map(|pass| &schedule.spectators[pass.sides()[0]][pass.lanes]);
-        let lanes = classes.map(|class| Lanes { count: class.count, hops: class.offset }).collect();
-        Self { sectors: basis.sectors.clone(), lanes }
+    /// The numbers in each buffer.
+    pub fn length(&self) -> usize {
+        self.sectors.last().map_or(0, |last| last.offset + last.length())
     }
 }

@@ -5,6 +5,7 @@ use super::{Channels, Pair};
 use crate::Error;
 use crate::basis::{Basis, COLUMNS, Determinant, Graph, Label, ROWS};
 use rustc_hash::FxHashMap;
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Bounds the time and memory of planning itself.
@@ -40,6 +41,8 @@ pub(crate) struct Slot {
     pub odd: bool,
     /// The class of the basis that they lead to.
     pub reached: usize,
+    /// Whether they lead to its images, in the half that a folded basis lacks.
+    pub mirrored: bool,
 }
 
 /// The work of one class of spectators on one side, which are independent of each other and so
@@ -171,6 +174,7 @@ impl Schedule {
                 {
                     let mut labels = [lane_label; 2];
                     labels[swept_side] = swept_graph.label(swept_class);
+                    let Some(half) = half_of_blocks(basis, labels, lane_side) else { continue };
                     let both = labels[ROWS] + labels[COLUMNS];
                     if !excitations.iter().any(|&excitation| basis.fock.can_complete(&(both + excitation))) {
                         continue;
@@ -190,10 +194,10 @@ impl Schedule {
                     let new_pass =
                         || (Pass { moving, lanes, strips: vec![], cells: vec![] }, FxHashMap::default());
                     let (pass, strip_numbers) = passes.entry((moving, lane_label)).or_insert_with(new_pass);
-                    let link = |(pair, sector): (usize, usize)| {
+                    let link = |(pair, (sector, mirrored)): (usize, (usize, bool))| {
                         let mut slot = |side: usize, index| {
                             let reached = basis.sectors[sector].classes[side];
-                            registries[side].slot(index, Slot { reached, ..parts[pair][side].slot })
+                            registries[side].slot(index, Slot { reached, mirrored, ..parts[pair][side].slot })
                         };
                         let strip = Strip { slot: slot(lane_side, lanes), sector };
                         let strip = *strip_numbers.entry(strip).or_insert_with(|| {
@@ -203,7 +207,8 @@ impl Schedule {
                         Link { pair: pair as u32, strip: strip as u32, slot: slot(swept_side, swept) as u32 }
                     };
                     let links = open.into_iter().map(link).collect();
-                    pass.cells.push(Cell { swept, block: channel.offset, width: channel.pairs.len(), links });
+                    let block = half * channels.elements + channel.offset;
+                    pass.cells.push(Cell { swept, block, width: channel.pairs.len(), links });
                 }
             }
         }
@@ -233,6 +238,18 @@ impl Schedule {
     }
 }
 
+/// A folded basis needs one of each two cells that R exchanges: the one whose lanes lie in its own half. A cell
+/// that is its own image counts half, and takes the second set of blocks.
+fn half_of_blocks(basis: &Basis, labels: [Label; 2], lane_side: usize) -> Option<usize> {
+    let towards_kept = [labels[ROWS].conserved.two_m, -labels[COLUMNS].conserved.two_m];
+    match [towards_kept[lane_side], towards_kept[1 - lane_side]].cmp(&[0, 0]) {
+        _ if !basis.form.folded => Some(0),
+        Ordering::Greater => Some(0),
+        Ordering::Equal => Some(1),
+        Ordering::Less => None,
+    }
+}
+
 fn split(basis: &Basis, pair: &Pair) -> [Part; 2] {
     [ROWS, COLUMNS].map(|side| {
         let (modes, mut part) = (&basis.graphs[side].modes, Part::default());
@@ -246,11 +263,11 @@ fn split(basis: &Basis, pair: &Pair) -> [Part; 2] {
     })
 }
 
-/// Each pair that leads from spectators with these labels to a sector, and that sector.
-fn open_pairs(basis: &Basis, labels: [Label; 2], parts: &[[Part; 2]]) -> Vec<(usize, usize)> {
+/// Each pair that leads from spectators with these labels to a sector, and that sector's holder.
+fn open_pairs(basis: &Basis, labels: [Label; 2], parts: &[[Part; 2]]) -> Vec<(usize, (usize, bool))> {
     let sector = |part: &[Part; 2]| {
         let reached = |side: usize| basis.graphs[side].find(&(labels[side] + part[side].label));
-        basis.sector([reached(ROWS)?, reached(COLUMNS)?])
+        basis.holder([reached(ROWS)?, reached(COLUMNS)?])
     };
     parts.iter().enumerate().filter_map(|(pair, part)| Some((pair, sector(part)?))).collect()
 }

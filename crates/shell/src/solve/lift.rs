@@ -1,12 +1,13 @@
-//! The states of one J in single precision, as the lowest of H + α (J² − J(J + 1)).
+//! The states of one J without a projector, as the lowest of H + α (J² − J(J + 1)).
 //!
 //! At M = J that term leaves the wanted states alone and lifts all others. A large α widens the spectrum and
 //! slows the iteration, so it grows only until it is enough.
 
-use super::stage::{Goal, Set, Solve};
+use super::search::{Goal, Search};
 use crate::angular::square;
-use crate::engine::{Engine, Timed};
+use crate::engine::Engine;
 use crate::interaction::Elements;
+use crate::set::{Set, Timed};
 use crate::{Error, Problem, Species};
 use deuteron_krylov::{Eigenpairs, Symmetry, Vectors, means_and_spreads};
 
@@ -28,19 +29,19 @@ fn lifted(problem: &Problem, two_j: u32, lift: f64) -> Elements {
     elements
 }
 
-impl Solve<'_, '_> {
+impl Search<'_, '_> {
     /// The energies and residuals that it returns are those of H.
-    pub(super) fn converge_lifted<E: Engine>(
+    pub(super) fn converge_lifted<'e, E: Engine>(
         &mut self,
         two_j: u32,
-        hamiltonian: &mut Timed<'_, E>,
-        j_squared: &Timed<'_, E>,
-        symmetry: &Symmetry<'_, Timed<'_, E>>,
-        vectors: &mut Set<E>,
+        hamiltonian: &mut Timed<'e, E>,
+        j_squared: &Timed<'e, E>,
+        symmetry: &Symmetry<'_, Timed<'e, E>>,
+        vectors: &mut Set<'_, E>,
         mut guesses: usize,
     ) -> Result<Eigenpairs, Error> {
-        let (plan, count) = (self.plan, self.stage.states);
-        let of_wanted_j = |vectors: &mut Set<E>| -> Result<Vec<usize>, Error> {
+        let (plan, count) = (self.plan, self.states);
+        let of_wanted_j = |vectors: &mut Set<'_, E>| -> Result<Vec<usize>, Error> {
             let (means, _) = means_and_spreads(j_squared, vectors, count)?;
             Ok((0..count).filter(|&state| means[state] < square(two_j) + 1.0).collect())
         };

@@ -1,23 +1,35 @@
 //! From a problem to a plan, and from a plan to its solution.
 
+mod classes;
+mod estimate;
 mod lift;
 mod model;
 mod projector;
+mod search;
 mod stage;
 mod watch;
 
+pub use estimate::Estimate;
 pub use model::Model;
 
 use crate::backend::AnyEngine;
+use crate::basis::Form;
 use crate::engine::Blueprint;
 use crate::memory::{self, Demand, Placement};
+use crate::problem::Block;
 use crate::solution::RunRecord;
 use crate::stored::Stored;
 use crate::{Analyzer, Backend, Error, Event, MemoryPlan, Parity, Precision, Problem, Solution, wave::Wave};
 use deuteron_krylov::{Davidson, Storage};
+use deuteron_runtime::Ranks;
 use std::path::PathBuf;
 use std::sync::{Arc, atomic::AtomicBool};
 use std::time::{Duration, Instant};
+
+/// A smaller basis is solved before folding would pay.
+const LEAST_FOLDED_DIMENSION: u128 = 20_000;
+/// Basis states per wanted state, at least, so that neither class of a folded basis can run out.
+const LEAST_FOLDED_ROOM: u128 = 100;
 
 /// What to find, how well, and with which resources.
 #[derive(Clone, Debug)]
@@ -33,6 +45,7 @@ pub struct Solver {
     origin: Origin,
     moments: bool,
     stop: Arc<AtomicBool>,
+    ranks: Ranks,
 }
 
 #[derive(Clone, Debug)]
@@ -62,6 +75,13 @@ struct Stage {
     placement: Placement,
 }
 
+impl Stage {
+    /// Whether a wave function is of its parity and of this class of symmetry.
+    fn holds(&self, wave: &Wave, class: usize) -> bool {
+        wave.basis.fock.parity() == self.parity && wave.class == class
+    }
+}
+
 /// What a run carries from one parity to the next.
 struct Course<'a> {
     report: &'a mut dyn FnMut(Event),
@@ -86,6 +106,7 @@ impl Default for Solver {
             origin: Origin::Random,
             moments: true,
             stop: Arc::default(),
+            ranks: Ranks::alone(),
         }
     }
 }
@@ -114,7 +135,7 @@ impl Solver {
         self
     }
 
-    /// Gives up after this many steps in a parity. Default 5000.
+    /// Gives up after this many steps of one search. Default 5000.
     pub fn max_iterations(mut self, max_iterations: usize) -> Self {
         self.max_iterations = max_iterations;
         self
@@ -169,8 +190,14 @@ impl Solver {
         self
     }
 
-    /// Chooses the device and the number of vectors, or refuses a problem that cannot fit.
-    pub fn plan(&self, problem: &Problem) -> Result<Plan, Error> {
+    /// Shares out the vectors and the work among these ranks. All of them must make the same calls, from
+    /// [`plan`](Self::plan) to those on its solution, with a [`backend`](Self::backend) of the same kind.
+    pub fn ranks(mut self, ranks: Ranks) -> Self {
+        self.ranks = ranks;
+        self
+    }
+
+    fn check(&self, problem: &Problem) -> Result<(), Error> {
         if self.states == 0 {
             return Err(Error::Request("the number of states must be at least 1".to_owned()));
         }
@@ -184,6 +211,12 @@ impl Solver {
                 "a run can start only from a result with the same nucleus, model space and M".to_owned(),
             ));
         }
+        Ok(())
+    }
+
+    /// Chooses the device and the number of vectors, or refuses a problem that cannot fit.
+    pub fn plan(&self, problem: &Problem) -> Result<Plan, Error> {
+        self.check(problem)?;
         if let Some(backend) = &self.backend {
             return self.plan_on(problem, backend.clone());
         }
@@ -197,17 +230,29 @@ impl Solver {
         }
     }
 
-    /// Whether one J is kept by projection. In single precision rounding would undo that at every step.
-    fn projects(&self, problem: &Problem) -> bool {
-        problem.two_j().is_some() && self.precision != Precision::Single
+    /// Whether even and odd J are solved in turn, each in half the basis.
+    fn folds(&self, problem: &Problem, block: &Block) -> bool {
+        let least = LEAST_FOLDED_DIMENSION.max(LEAST_FOLDED_ROOM.saturating_mul(self.states as u128));
+        std::env::var_os("NOFOLD").is_none()
+            && problem.two_m() == 0
+            && block.dimension >= least
+            && !matches!(self.backend, Some(Backend::Reference))
+    }
+
+    /// The fewest and the most vectors for so many states. One state of one J can do without the projector's.
+    fn vectors(&self, problem: &Problem, states: usize, dimension: usize) -> [usize; 2] {
+        let projects = problem.two_j().is_some() && self.precision != Precision::Single;
+        let solver = |projects| {
+            Davidson::new(states).reserved(if projects { projector::PROJECTOR_VECTORS } else { 0 })
+        };
+        [
+            solver(projects && states > 1).minimum_vectors(dimension),
+            solver(projects).preferred_vectors(dimension),
+        ]
     }
 
     fn plan_on(&self, problem: &Problem, backend: Backend) -> Result<Plan, Error> {
-        let reserved = if self.projects(problem) { projector::PROJECTOR_VECTORS } else { 0 };
-        let vectors = &|states, dimension| {
-            let solver = Davidson::new(states).reserved(reserved);
-            [solver.minimum_vectors(dimension), solver.preferred_vectors(dimension)]
-        };
+        let vectors = &|states, dimension| self.vectors(problem, states, dimension);
         let mut stages = vec![];
         for block in &problem.blocks {
             let states = block.states.min(self.states as u128) as usize;
@@ -218,7 +263,8 @@ impl Solver {
                 budget: self.memory,
                 scratch: &self.scratch,
             };
-            let (blueprint, placement) = memory::fit(&backend, &block.fock, demand)?;
+            let form = Form { folded: self.folds(problem, block), ranks: self.ranks.clone() };
+            let (blueprint, placement) = memory::fit(&backend, &block.fock, &form, demand)?;
             stages.push(Stage {
                 parity: block.parity,
                 states,
@@ -262,7 +308,7 @@ impl Plan {
             Origin::Random => (None, vec![]),
             Origin::Solution(start) => (None, start.waves.clone()),
             Origin::Checkpoint(path) => {
-                let stored = Stored::open(path)?;
+                let stored = Stored::open(path, &self.solver.ranks)?;
                 (stored.lift(), stored.waves_of(&self.problem, &mut storage)?)
             }
         };
@@ -277,9 +323,10 @@ impl Plan {
         };
         let mut course = Course { report, storage, waves, record, last_checkpoint: Instant::now() };
 
-        let mut found = vec![];
+        let mut found: Vec<stage::Found> = vec![];
         for (index, stage) in self.stages.iter().enumerate() {
-            let job = stage::Solve { plan: self, stage, course: &mut course, steps: 0 };
+            let rivals = found.iter().map(|state| state.eigenvalue).collect();
+            let job = stage::Solve { plan: self, stage, course: &mut course, rivals };
             found.extend(match kept.get(index) {
                 Some(engine) => engine.run(job)?,
                 None => self.backend.build(&stage.blueprint, &self.problem.elements)?.run(job)?,

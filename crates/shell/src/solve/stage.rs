@@ -1,34 +1,30 @@
-//! The states of one parity, on one engine.
+//! The states of one parity on one engine: class by class, and with their labels.
 
-use super::{
-    Course, Origin, Plan, Stage,
-    projector::{Confined, PROJECTOR_VECTORS, Projector},
-    watch::Watch,
-};
+use super::classes::{Searched, next_search};
+use super::search::Search;
+use super::{Course, Plan, Stage};
 use crate::angular::{nearest_doubled, square};
 use crate::backend::Job;
-use crate::engine::{Engine, Timed};
+use crate::basis::{EVEN_J, ODD_J};
+use crate::engine::Engine;
 use crate::interaction::Elements;
-use crate::{Error, Level, Species, wave::Wave};
-use deuteron_krylov::{
-    Davidson, Eigenpairs, Operator, Symmetry, TieredVectors, Vectors, means_and_spreads, normalize,
-};
+use crate::set::{Set, Timed};
+use crate::{Backend, Error, Level, Species, wave::Wave};
+use deuteron_krylov::{Operator, Symmetry, Vectors, means_and_spreads, normalize};
 use std::sync::Arc;
 
 /// The bound on ‖J²v − ⟨J²⟩v‖. Neighbouring values of J(J + 1) are at least 2 apart, so it lets less
 /// than 0.1% of another J into a state.
-const SPREAD: f64 = 0.05;
+pub(super) const SPREAD: f64 = 0.05;
 /// J² + 0.61 T² separates both at once, and its eigenvalues are multiples of 1/400.
 const ISOSPIN_WEIGHT: f64 = 0.61;
-/// The random share of a vector from another result. It lets in the symmetries which that result lacks.
-const START_NOISE: f64 = 0.3;
 
 pub(super) struct Solve<'a, 'c> {
     pub plan: &'a Plan,
     pub stage: &'a Stage,
     pub course: &'a mut Course<'c>,
-    /// Taken so far in this parity.
-    pub steps: usize,
+    /// The eigenvalues of the parities before.
+    pub rivals: Vec<f64>,
 }
 
 pub(super) struct Found {
@@ -37,226 +33,172 @@ pub(super) struct Found {
     pub wave: Wave,
 }
 
-/// How far an iteration goes.
-pub(super) enum Goal<'a, S> {
-    /// To the plan's tolerance, with this symmetry sharp.
-    Sharp(&'a Symmetry<'a, S>),
-    /// To this residual, in MeV.
-    Rough(f64),
+struct Operators<'e, E: Engine> {
+    engine: &'e E,
+    hamiltonian: Timed<'e, E>,
+    j_squared: Timed<'e, E>,
+    /// T² less its least value.
+    t_excess: Timed<'e, E>,
+    centre_of_mass: Option<Timed<'e, E>>,
+    /// The elements of J² and that part of T².
+    labels: [Elements; 2],
 }
-
-pub(super) type Set<E> = TieredVectors<<E as Engine>::Vectors>;
 
 impl Job for Solve<'_, '_> {
     type Output = Vec<Found>;
 
     fn run(mut self, engine: &impl Engine) -> Result<Vec<Found>, Error> {
-        let (problem, basis) = (&self.plan.problem, &self.stage.blueprint.basis);
-        let (space, [protons, neutrons]) =
-            (problem.interaction().space(), Species::BOTH.map(|species| problem.nucleus().count(species)));
-        let spin = Elements::j_squared(space);
-        let isospin = Elements::isospin_excess(
-            space,
+        let (problem, stage) = (&self.plan.problem, self.stage);
+        let [protons, neutrons] = Species::BOTH.map(|species| problem.nucleus().count(species));
+        let (space, fewer) = (
+            problem.interaction().space(),
             if protons > neutrons { Species::Neutron } else { Species::Proton },
         );
-        let [hamiltonian, j_squared, t_excess] =
-            [&problem.elements, &spin, &isospin].map(|elements| Timed::new(engine, elements));
-        let (mut hamiltonian, j_squared, t_excess) = (hamiltonian?, j_squared?, t_excess?);
-        let vectors = &mut self.stage.placement.allocate(engine, &self.plan.solver.scratch)?;
-
-        let guesses = self.load_guesses(vectors)?;
-        let nearest_two_j: fn(f64) -> u32 = if problem.two_m() % 2 == 0 {
-            |square| nearest_doubled(square, 0)
-        } else {
-            |square| nearest_doubled(square, 1)
+        let labels = [Elements::j_squared(space), Elements::isospin_excess(space, fewer)];
+        let mut operators = Operators {
+            engine,
+            hamiltonian: Timed::new(engine, &problem.elements)?,
+            j_squared: Timed::new(engine, &labels[0])?,
+            t_excess: Timed::new(engine, &labels[1])?,
+            centre_of_mass: problem
+                .centre_of_mass
+                .as_ref()
+                .map(|elements| Timed::new(engine, elements))
+                .transpose()?,
+            labels,
         };
-        let symmetry = Symmetry::new(&j_squared, nearest_two_j, SPREAD);
-        let mut pairs = self.find(&mut hamiltonian, &j_squared, &symmetry, vectors, guesses)?;
-        let count = pairs.values.len();
-        let (mut excesses, spreads) = means_and_spreads(&t_excess, vectors, count)?;
-        // Where H conserves isospin, only degenerate states can be mixed in it.
-        if pairs.converged
-            && spreads.iter().any(|&spread| spread > SPREAD)
-            && commute(&hamiltonian, &t_excess, vectors, count)?
-        {
-            let mut both = spin.clone();
-            both.add(ISOSPIN_WEIGHT, &isospin);
-            let both = Timed::new(engine, &both)?;
-            let symmetry = Symmetry::new(&both, |value| (400.0 * value).round() as u32, SPREAD);
-            pairs = self.find(&mut hamiltonian, &j_squared, &symmetry, vectors, count)?;
-            pairs.symmetry_values = means_and_spreads(&j_squared, vectors, count)?.0;
-            excesses = means_and_spreads(&t_excess, vectors, count)?.0;
-        }
-        let centre_of_mass =
-            problem.centre_of_mass.as_ref().map(|elements| Timed::new(engine, elements)).transpose()?;
-        let centre_of_mass =
-            centre_of_mass.map(|operator| means_and_spreads(&operator, vectors, count)).transpose()?;
+        // Where one J is kept, M = 0 means J = 0.
+        let count = if problem.two_j().is_some() { 1 } else { stage.blueprint.basis.symmetry_classes() };
+        let mut classes = self.adopt_guesses(count)?;
+        let vectors = &mut Set::new(engine, stage.placement.allocate(engine, &self.plan.solver.scratch)?);
 
-        let record = &mut self.course.record;
-        let (products, time) = hamiltonian.spent.get();
+        let (mut found, mut converged) = (Vec::<Found>::new(), true);
+        while let Some((class, states)) = next_search(&classes, &self.rivals, stage.states) {
+            let is_first = classes[class].asked == 0;
+            if !(converged || is_first) {
+                break;
+            }
+            found.retain(|state| state.wave.class != class);
+            let rivals =
+                self.rivals.iter().copied().chain(found.iter().map(|state| state.eigenvalue)).collect();
+            vectors.class = class;
+            let search =
+                Search { plan: self.plan, stage, course: self.course, states, rivals, is_first, steps: 0 };
+            let (more, is_done) = labelled(search, &mut operators, vectors)?;
+
+            let values = more.iter().map(|state| state.eigenvalue).collect();
+            (classes[class], converged) =
+                (Searched { guesses: 0, asked: states, values }, converged && is_done);
+            self.course.waves.retain(|wave| !stage.holds(wave, class));
+            self.course.waves.extend(more.iter().map(|state| state.wave.clone()));
+            found.extend(more);
+        }
+        let (record, (products, time)) = (&mut self.course.record, operators.hamiltonian.spent.get());
         (record.products, record.product_time) = (record.products + products, record.product_time + time);
-        self.course.waves.retain(|wave| wave.basis.fock.parity() != self.stage.parity);
-        let (mut found, two_tz) = (vec![], protons.abs_diff(neutrons));
-        let is_whole = self.is_whole(vectors);
-        let wanted = |&index: &usize| {
-            !is_whole
-                || problem.two_j().is_none_or(|two_j| two_j == nearest_two_j(pairs.symmetry_values[index]))
-        };
-        for index in (0..count).filter(wanted).take(self.stage.states) {
-            let (eigenvalue, j_squared) = (pairs.values[index], pairs.symmetry_values[index]);
-            let (t_squared, centre_of_mass) =
-                (square(two_tz) + excesses[index], centre_of_mass.as_ref().map(|(means, _)| means[index]));
-            let two_t = nearest_doubled(t_squared, two_tz);
-            let level = Level {
-                energy: eigenvalue - problem.beta_cm() * centre_of_mass.unwrap_or(0.0),
-                two_j: nearest_two_j(j_squared),
-                j_squared,
-                parity: self.stage.parity,
-                residual: pairs.residuals[index],
-                two_t: ((t_squared - square(two_t)).abs() <= 0.5).then_some(two_t),
-                t_squared,
-                centre_of_mass,
-                occupations: vec![],
-                quadrupole_moment: None,
-                magnetic_moment: None,
-            };
-            let mut vector = self.course.storage.allocate(basis.dimension, self.plan.solver.precision)?;
-            vector.store_from(vectors, index)?;
-            found.push(Found {
-                eigenvalue,
-                level,
-                wave: Wave { basis: basis.clone(), vector: Arc::new(vector) },
-            });
-        }
-        let is_of_wanted_j = |state: &Found| problem.two_j().is_none_or(|two_j| two_j == state.level.two_j);
-        self.course.record.converged &=
-            pairs.converged && found.len() == self.stage.states && found.iter().all(is_of_wanted_j);
-        self.course.waves.extend(found.iter().map(|state| state.wave.clone()));
+        record.converged &= converged;
         Ok(found)
     }
 }
 
 impl Solve<'_, '_> {
-    /// Puts the earlier vectors of this parity first in the set, and returns how many they are.
-    fn load_guesses(&mut self, vectors: &mut impl Vectors) -> Result<usize, Error> {
-        let Course { waves, storage, .. } = &mut *self.course;
-        let own: Vec<&Wave> = waves
-            .iter()
-            .filter(|wave| wave.basis.fock.parity() == self.stage.parity)
-            .take(self.stage.states)
-            .collect();
-        let noise = vectors.count() - 1;
-        for (index, wave) in own.iter().enumerate() {
-            wave.projected(&self.stage.blueprint.basis, storage)?.vector.load_into(vectors, index)?;
-            if let Origin::Solution(_) = self.plan.solver.origin {
-                vectors.randomize(noise, u64::MAX - index as u64)?;
-                normalize(vectors, noise)?;
-                vectors.combine(
-                    &[index..index + 1, noise..noise + 1],
-                    &[1.0, START_NOISE],
-                    index..index + 1,
-                )?;
+    /// Brings the earlier vectors of this parity into its basis, each in the class that has most of it.
+    fn adopt_guesses(&mut self, count: usize) -> Result<Vec<Searched>, Error> {
+        let (Course { waves, storage, .. }, basis) = (&mut *self.course, &self.stage.blueprint.basis);
+        let own: Vec<Wave> =
+            waves.extract_if(.., |wave| wave.basis.fock.parity() == self.stage.parity).collect();
+        let mut classes = vec![Searched::default(); count];
+        for wave in own {
+            if classes.iter().all(|class| class.guesses == self.stage.states) {
+                break;
             }
-        }
-        Ok(own.len())
-    }
-
-    fn eigensolver(&self, states: usize) -> Davidson {
-        let reserved = if self.plan.solver.projects(&self.plan.problem) { PROJECTOR_VECTORS } else { 0 };
-        Davidson::new(states).tolerance(self.plan.tolerance()).reserved(reserved)
-    }
-
-    fn is_whole(&self, vectors: &impl Vectors) -> bool {
-        self.eigensolver(self.stage.states).basis_size(vectors) == vectors.dimension()
-    }
-
-    fn find<E: Engine>(
-        &mut self,
-        hamiltonian: &mut Timed<'_, E>,
-        j_squared: &Timed<'_, E>,
-        symmetry: &Symmetry<'_, Timed<'_, E>>,
-        vectors: &mut Set<E>,
-        guesses: usize,
-    ) -> Result<Eigenpairs, Error> {
-        match self.plan.problem.two_j() {
-            Some(two_j) if !self.plan.solver.projects(&self.plan.problem) && !self.is_whole(vectors) => {
-                self.converge_lifted(two_j, hamiltonian, j_squared, symmetry, vectors, guesses)
-            }
-            _ => self.converge(hamiltonian, j_squared, Goal::Sharp(symmetry), vectors, guesses),
-        }
-    }
-
-    pub(super) fn converge<E: Engine>(
-        &mut self,
-        hamiltonian: &Timed<'_, E>,
-        j_squared: &Timed<'_, E>,
-        goal: Goal<'_, Timed<'_, E>>,
-        vectors: &mut Set<E>,
-        mut guesses: usize,
-    ) -> Result<Eigenpairs, Error> {
-        let (plan, stage) = (self.plan, self.stage);
-        let (capacity, whole) = (self.eigensolver(stage.states).basis_size(vectors), self.is_whole(vectors));
-        // A space that is diagonalised whole gives every J, and the wanted one is picked afterwards.
-        let count = if plan.problem.two_j().is_some() && whole { capacity } else { stage.states };
-        let projector =
-            plan.problem.two_j().filter(|_| plan.solver.projects(&plan.problem) && !whole).map(|two_j| {
-                Projector::new(
-                    j_squared,
-                    square(two_j),
-                    plan.tolerance(),
-                    vectors.count() - PROJECTOR_VECTORS,
-                )
-            });
-        let solver = self.eigensolver(count);
-        let mut watch = Watch {
-            plan,
-            stage,
-            course: self.course,
-            projector: projector.as_ref(),
-            steps: self.steps,
-            ending: None,
-        };
-        loop {
-            if let Some(projector) = &projector {
-                // Where all states of this J fit, their span is the answer; iterating would only breed rounding.
-                let start =
-                    if stage.eigenstates <= capacity as u128 { stage.eigenstates as usize } else { count };
-                for vector in 0..start {
-                    if vector >= guesses {
-                        vectors.randomize(vector, ((watch.steps as u64 + 1) << 40) + vector as u64)?;
-                    }
-                    projector.project(vectors, vector)?;
+            let mut part = |class| wave.projected(basis, class, &Backend::Cpu, storage);
+            let adopted = match (count, wave.basis.form.folded) {
+                (1, _) => part(EVEN_J)?,
+                (_, true) => part(wave.class)?,
+                _ => {
+                    let (even, odd) = (part(EVEN_J)?, part(ODD_J)?);
+                    if odd.squared_norm()? > even.squared_norm()? { odd } else { even }
                 }
-                guesses = start;
+            };
+            if classes[adopted.class].guesses < self.stage.states {
+                classes[adopted.class].guesses += 1;
+                waves.push(adopted);
             }
-            let steps_left = plan.solver.max_iterations.saturating_sub(watch.steps);
-            let (solver, operator) = (
-                solver.clone().max_iterations(steps_left).guesses(guesses),
-                Confined(hamiltonian, projector.as_ref()),
-            );
-            let pairs = match goal {
-                Goal::Sharp(symmetry) => solver.solve_with_symmetry(&operator, symmetry, vectors, &mut watch),
-                Goal::Rough(tolerance) => solver.tolerance(tolerance).solve(&operator, vectors, &mut watch),
-            }?;
-            self.steps = watch.steps;
-            if let Some(error) = watch.ending {
-                return Err(error);
-            }
-            let strayed = pairs.stopped
-                || projector.is_some() && {
-                    let (means, spreads) = means_and_spreads(j_squared, vectors, count)?;
-                    let wanted = square(plan.problem.two_m().unsigned_abs());
-                    means
-                        .into_iter()
-                        .zip(spreads)
-                        .any(|(mean, spread)| (mean - wanted).hypot(spread) > SPREAD)
-                };
-            if steps_left == 0 || !strayed {
-                return Ok(pairs);
-            }
-            (guesses, watch.steps) = (count, watch.steps + 1);
         }
+        Ok(classes)
     }
+}
+
+/// The states of one search, and whether it converged.
+fn labelled<E: Engine>(
+    mut search: Search<'_, '_>,
+    operators: &mut Operators<'_, E>,
+    vectors: &mut Set<'_, E>,
+) -> Result<(Vec<Found>, bool), Error> {
+    let Operators { engine, hamiltonian, j_squared, t_excess, centre_of_mass, labels } = operators;
+    let (problem, stage) = (&search.plan.problem, search.stage);
+    let nearest_two_j: fn(f64) -> u32 = if problem.two_m() % 2 == 0 {
+        |square| nearest_doubled(square, 0)
+    } else {
+        |square| nearest_doubled(square, 1)
+    };
+    let mut pairs =
+        search.begin(hamiltonian, j_squared, &Symmetry::new(j_squared, nearest_two_j, SPREAD), vectors)?;
+    let (mut excesses, spreads) = means_and_spreads(t_excess, vectors, pairs.values.len())?;
+    // Where H conserves isospin, only degenerate states can be mixed in it.
+    if pairs.converged
+        && spreads.iter().any(|&spread| spread > SPREAD)
+        && commute(hamiltonian, t_excess, vectors, spreads.len())?
+    {
+        let mut both = labels[0].clone();
+        both.add(ISOSPIN_WEIGHT, &labels[1]);
+        let both = Timed::new(*engine, &both)?;
+        let symmetry = Symmetry::new(&both, |value| (400.0 * value).round() as u32, SPREAD);
+        pairs = search.find(hamiltonian, j_squared, &symmetry, vectors, spreads.len())?;
+        pairs.symmetry_values = means_and_spreads(j_squared, vectors, pairs.values.len())?.0;
+        excesses = means_and_spreads(t_excess, vectors, pairs.values.len())?.0;
+    }
+    let count = pairs.values.len();
+    let centre_of_mass =
+        centre_of_mass.as_ref().map(|operator| means_and_spreads(operator, vectors, count)).transpose()?;
+
+    let [protons, neutrons] = Species::BOTH.map(|species| problem.nucleus().count(species));
+    let (mut found, two_tz, is_whole) = (vec![], protons.abs_diff(neutrons), search.is_whole(vectors));
+    let has_wanted_j = |j_squared: f64| problem.two_j().is_none_or(|two_j| two_j == nearest_two_j(j_squared));
+    for index in (0..count)
+        .filter(|&index| !is_whole || has_wanted_j(pairs.symmetry_values[index]))
+        .take(search.states)
+    {
+        let (eigenvalue, j_squared) = (pairs.values[index], pairs.symmetry_values[index]);
+        let (t_squared, centre_of_mass) =
+            (square(two_tz) + excesses[index], centre_of_mass.as_ref().map(|(means, _)| means[index]));
+        let two_t = nearest_doubled(t_squared, two_tz);
+        let level = Level {
+            energy: eigenvalue - problem.beta_cm() * centre_of_mass.unwrap_or(0.0),
+            two_j: nearest_two_j(j_squared),
+            j_squared,
+            parity: stage.parity,
+            residual: pairs.residuals[index],
+            two_t: ((t_squared - square(two_t)).abs() <= 0.5).then_some(two_t),
+            t_squared,
+            centre_of_mass,
+            occupations: vec![],
+            quadrupole_moment: None,
+            magnetic_moment: None,
+        };
+        let basis = stage.blueprint.basis.clone();
+        let mut vector = search.course.storage.allocate(basis.length(), search.plan.solver.precision)?;
+        vector.store_from(vectors, index)?;
+        found.push(Found {
+            eigenvalue,
+            level,
+            wave: Wave { basis, class: vectors.class, vector: Arc::new(vector) },
+        });
+    }
+    let are_all_there = problem.two_j().is_none() || found.len() == search.states;
+    let converged =
+        pairs.converged && are_all_there && found.iter().all(|state| has_wanted_j(state.level.j_squared));
+    Ok((found, converged))
 }
 
 /// Tests [A, B] = 0 on a random vector, in the three vectors from `first` on.

@@ -1,8 +1,9 @@
 //! What happens beside the iteration: progress, checkpoints, and the watch on J.
 
 use super::{Course, Plan, Stage, projector::Projector};
-use crate::stored::{Source, write_checkpoint};
-use crate::{Error, Event, Progress};
+use crate::basis::EVEN_J;
+use crate::stored::{Live, Source, write_checkpoint};
+use crate::{Error, Event, Progress, wave::Wave};
 use deuteron_krylov::{Iteration, Monitor, Operator, Vectors};
 use std::ops::ControlFlow;
 use std::sync::atomic::Ordering;
@@ -11,6 +12,7 @@ use std::time::Instant;
 pub(super) struct Watch<'a, 'c, S> {
     pub plan: &'a Plan,
     pub stage: &'a Stage,
+    pub class: usize,
     pub course: &'a mut Course<'c>,
     pub projector: Option<&'a Projector<'a, S>>,
     pub steps: usize,
@@ -19,20 +21,31 @@ pub(super) struct Watch<'a, 'c, S> {
 }
 
 impl<S> Watch<'_, '_, S> {
-    fn checkpoint_due(&self) -> bool {
-        self.plan
-            .solver
+    /// Whether the run must stop, and whether a checkpoint is due. The ranks agree on both.
+    fn demands(&self) -> Result<[bool; 2], Error> {
+        let solver = &self.plan.solver;
+        let is_due = solver
             .checkpoint
             .as_ref()
-            .is_some_and(|(_, interval)| self.course.last_checkpoint.elapsed() >= *interval)
+            .is_some_and(|(_, interval)| self.course.last_checkpoint.elapsed() >= *interval);
+        let mut flags = [solver.stop.load(Ordering::Relaxed), is_due].map(u8::from);
+        solver.ranks.combine(&mut flags, u8::max)?;
+        Ok(flags.map(|flag| flag > 0))
     }
 
-    /// Writes the current vectors, and those of the other parity.
+    /// Writes the current vectors, and those of the other classes and parity.
     fn save(&mut self, vectors: &mut dyn Vectors, count: usize) -> Result<(), Error> {
         let Some((path, _)) = &self.plan.solver.checkpoint else { return Ok(()) };
         let (basis, precision) = (&self.stage.blueprint.basis, self.plan.solver.precision);
-        let others = self.course.waves.iter().filter(|wave| wave.basis.fock.parity() != self.stage.parity);
-        let source = Source { waves: others.collect(), live: Some((basis, precision, vectors, count)) };
+        // Start vectors of a later parity can still be in another problem's basis.
+        let is_own =
+            |wave: &&Wave| self.plan.problem.blocks.iter().any(|block| block.fock == wave.basis.fock);
+        let others =
+            self.course.waves.iter().filter(is_own).filter(|wave| !self.stage.holds(wave, self.class));
+        let source = Source {
+            waves: others.collect(),
+            live: Some(Live { basis, class: self.class, precision, vectors, count }),
+        };
         write_checkpoint(path, &self.plan.problem, &self.course.record, source)
     }
 
@@ -40,13 +53,14 @@ impl<S> Watch<'_, '_, S> {
     where
         S: Operator<V>,
     {
-        if self.plan.solver.stop.load(Ordering::Relaxed) {
+        let [must_stop, is_due] = self.demands()?;
+        if must_stop {
             self.save(vectors, count)?;
             return Err(Error::Stopped {
                 checkpoint: self.plan.solver.checkpoint.clone().map(|(path, _)| path),
             });
         }
-        if self.checkpoint_due() {
+        if is_due {
             let event =
                 self.save(vectors, count).map_or_else(Event::CheckpointFailed, |()| Event::CheckpointSaved);
             (self.course.report)(event);
@@ -60,6 +74,7 @@ impl<V: Vectors, S: Operator<V>> Monitor<V> for Watch<'_, '_, S> {
     fn step(&mut self, step: Iteration<'_>) {
         (self.course.report)(Event::Step(Progress {
             parity: self.stage.parity,
+            even_j: self.stage.blueprint.basis.form.folded.then_some(self.class == EVEN_J),
             iteration: self.steps,
             energy: step.values[0],
             residual: step
@@ -75,7 +90,7 @@ impl<V: Vectors, S: Operator<V>> Monitor<V> for Watch<'_, '_, S> {
     }
 
     fn wants_restart(&mut self) -> bool {
-        self.plan.solver.stop.load(Ordering::Relaxed) || self.checkpoint_due()
+        !matches!(self.demands(), Ok([false, false]))
     }
 
     fn restarted(&mut self, vectors: &mut V, count: usize) -> ControlFlow<()> {

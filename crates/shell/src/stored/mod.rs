@@ -2,11 +2,12 @@
 
 mod arrays;
 mod read;
+mod relay;
 mod write;
 
 pub use read::Spectrum;
 pub(crate) use read::Stored;
-pub(crate) use write::{Source, write_checkpoint};
+pub(crate) use write::{Live, Source, write_checkpoint};
 
 use crate::basis::Shape;
 use crate::problem::Settings;
@@ -44,6 +45,9 @@ struct VectorHeader {
     parity: Parity,
     shape: Shape,
     single_precision: bool,
+    /// In a checkpoint, a vector can be folded: 0 for even J, 1 for odd.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    folded: Option<usize>,
 }
 
 fn vector_name(index: usize) -> String {

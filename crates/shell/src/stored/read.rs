@@ -1,11 +1,13 @@
 //! Reading results and checkpoints. Nothing in them is trusted before it is checked.
 
 use super::arrays::{basis_files, npy_header};
+use super::relay::{FirstOnly, distribute};
 use super::{FORMAT, HEADER, Header, INTERACTION, Stamp, VERSION, vector_name};
-use crate::basis::Basis;
+use crate::basis::{Basis, EVEN_J, Form};
 use crate::{Analyzer, Error, Interaction, Level, Precision, Problem, Solution, wave::Wave};
 use bytemuck::cast_slice_mut;
-use deuteron_krylov::{Storage, StoredVector, in_stages};
+use deuteron_krylov::{Storage, StoredVector};
+use deuteron_runtime::Ranks;
 use serde::Deserialize;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
@@ -22,6 +24,7 @@ pub(crate) struct Stored {
     bytes: u64,
     header: Header,
     problem: Problem,
+    ranks: Ranks,
 }
 
 /// A result without its wave functions.
@@ -39,7 +42,7 @@ pub struct Spectrum {
 impl Spectrum {
     /// Reads that much of a result, which is instant at any size.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let stored = Stored::open(path.as_ref())?;
+        let stored = Stored::open(path.as_ref(), &Ranks::alone())?;
         Ok(Self { levels: stored.levels()?, converged: stored.header.run.converged, problem: stored.problem })
     }
 }
@@ -54,9 +57,9 @@ impl Solution {
 impl Analyzer {
     /// Reads a result. Wave functions beyond their share of [`memory`](Self::memory) go to a temporary file.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Solution, Error> {
-        let mut stored = Stored::open(path.as_ref())?;
+        let mut stored = Stored::open(path.as_ref(), &self.ranks)?;
         let levels = stored.levels()?;
-        let waves = stored.waves(&mut self.storage(&stored.problem)?)?;
+        let waves = stored.waves(&mut self.storage(&stored.problem, &self.ranks)?)?;
         Ok(Solution { problem: stored.problem, levels, waves, run: stored.header.run })
     }
 }
@@ -77,7 +80,8 @@ fn member(archive: &mut ZipArchive<BufReader<File>>, name: &str, limit: u64) -> 
 }
 
 impl Stored {
-    pub fn open(path: &Path) -> Result<Self, Error> {
+    /// Every rank reads the header, and the first will read the vectors for all.
+    pub fn open(path: &Path, ranks: &Ranks) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct Stamped {
             stamp: Stamp,
@@ -103,7 +107,7 @@ impl Stored {
                 Problem::with_settings(header.nucleus.parse()?, interaction, header.settings.clone())
             })
             .map_err(|error| damaged(path, error))?;
-        Ok(Self { path: path.to_owned(), archive, bytes, header, problem })
+        Ok(Self { path: path.to_owned(), archive, bytes, header, problem, ranks: ranks.clone() })
     }
 
     fn levels(&self) -> Result<Vec<Level>, Error> {
@@ -113,6 +117,7 @@ impl Stored {
         let two_m = self.problem.two_m().unsigned_abs();
         let fits = |(level, vector): (&Level, &super::VectorHeader)| {
             level.parity == vector.parity
+                && vector.folded.is_none()
                 && (two_m..1 << 15).contains(&level.two_j)
                 && level.two_j % 2 == two_m % 2
         };
@@ -146,12 +151,16 @@ impl Stored {
                 Some(wave) => wave.basis.clone(),
                 None => Arc::new(self.basis(header).map_err(|error| damaged(&self.path, error))?),
             };
+            if basis.form.folded != header.folded.is_some() || header.folded >= Some(basis.symmetry_classes())
+            {
+                return Err(damaged(&self.path, "its vectors do not match their basis"));
+            }
             let mut vector = storage.allocate(
-                basis.dimension,
+                basis.length(),
                 if header.single_precision { Precision::Single } else { Precision::Double },
             )?;
-            self.read_vector(index, &mut vector).map_err(|error| damaged(&self.path, error))?;
-            waves.push(Wave { basis, vector: Arc::new(vector) });
+            self.read_vector(index, &basis, &mut vector).map_err(|error| damaged(&self.path, error))?;
+            waves.push(Wave { basis, class: header.folded.unwrap_or(EVEN_J), vector: Arc::new(vector) });
         }
         Ok(waves)
     }
@@ -162,9 +171,10 @@ impl Stored {
             .problem
             .blocks
             .iter()
-            .find(|block| block.parity == header.parity && block.dimension <= u128::from(self.bytes / 4));
+            .find(|block| block.parity == header.parity && block.dimension <= u128::from(self.bytes / 2));
         let fock = &block.ok_or_else(|| io::Error::other("its vectors do not match its problem"))?.fock;
-        let basis = Basis::with_shape(fock, header.shape).map_err(io::Error::other)?;
+        let form = Form { folded: header.folded.is_some(), ranks: self.ranks.clone() };
+        let basis = Basis::with_shape(fock, header.shape, &form).map_err(io::Error::other)?;
         for (name, expected) in basis_files(&basis)? {
             if member(&mut self.archive, &name, expected.len() as u64)? != expected {
                 return Err(io::Error::other(format!("{name} does not match its problem")));
@@ -173,27 +183,29 @@ impl Stored {
         Ok(basis)
     }
 
-    fn read_vector(&mut self, index: usize, vector: &mut StoredVector) -> io::Result<()> {
+    fn read_vector(&mut self, index: usize, basis: &Basis, vector: &mut StoredVector) -> io::Result<()> {
         let (name, shape, single) =
-            (vector_name(index), [vector.dimension()], vector.precision() == Precision::Single);
+            (vector_name(index), [basis.dimension], vector.precision() == Precision::Single);
         let expected = if single { npy_header::<f32>(&shape) } else { npy_header::<f64>(&shape) }?;
-        let (mut file, mut found) = (self.archive.by_name(&name)?, vec![0; expected.len()]);
-        file.read_exact(&mut found)?;
-        in_stages(vector.dimension(), |first, staged| {
-            if single {
+        let (archive, mut found) = (&mut self.archive, vec![0; expected.len()]);
+        let mut file = FirstOnly::new(&self.ranks, || Ok(archive.by_name(&name)?));
+        file.with(|file| file.read_exact(&mut found));
+        let give = |staged: &mut [f64]| {
+            file.with(|file| {
+                if !single {
+                    return file.read_exact(cast_slice_mut(staged));
+                }
                 let mut narrow = vec![0f32; staged.len()];
                 file.read_exact(cast_slice_mut(&mut narrow))?;
                 staged.iter_mut().zip(narrow).for_each(|(wide, narrow)| *wide = narrow.into());
-            } else {
-                file.read_exact(cast_slice_mut(staged))?;
-            }
-            vector.write(first, staged).map_err(io::Error::other)
-        })?;
+                Ok(())
+            });
+        };
+        distribute(basis, give, |first, staged| vector.write(first, staged))?;
         // Reading past the end verifies the checksum.
-        if file.read(&mut [0])? == 0 && found == expected {
-            Ok(())
-        } else {
-            Err(io::Error::other(format!("{name} has the wrong shape")))
-        }
+        file.close(&self.ranks, |mut file| match file.read(&mut [0])? == 0 && found == expected {
+            true => Ok(()),
+            false => Err(io::Error::other(format!("{name} has the wrong shape"))),
+        })
     }
 }

@@ -1,32 +1,54 @@
 //! Writing results and checkpoints.
 
 use super::arrays::{basis_files, npy, npy_header};
+use super::relay::{FirstOnly, collect};
 use super::{FORMAT, HEADER, Header, INTERACTION, Stamp, VERSION, VectorHeader, vector_name};
 use crate::basis::Basis;
+use crate::bridge::Bridge;
 use crate::solution::RunRecord;
-use crate::{Error, Level, Precision, Problem, Solution, wave::Wave};
+use crate::{Backend, Error, Level, Precision, Problem, Solution, wave::Wave};
 use bytemuck::cast_slice;
-use deuteron_krylov::{Vectors, in_stages};
+use deuteron_krylov::Vectors;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::Path;
+use std::sync::Arc;
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
 /// The vectors of a file: some at rest, and then the first few of a set that is in use.
 pub(crate) struct Source<'a> {
     pub waves: Vec<&'a Wave>,
-    pub live: Option<(&'a Basis, Precision, &'a mut dyn Vectors, usize)>,
+    pub live: Option<Live<'a>>,
+}
+
+pub(crate) struct Live<'a> {
+    pub basis: &'a Arc<Basis>,
+    pub class: usize,
+    pub precision: Precision,
+    pub vectors: &'a mut dyn Vectors,
+    pub count: usize,
+}
+
+/// How a vector will be stored.
+#[derive(Clone)]
+struct Planned {
+    basis: Arc<Basis>,
+    class: usize,
+    precision: Precision,
 }
 
 impl Solution {
-    /// Writes the levels, wave functions, interaction and settings as a NumPy `.npz` archive.
+    /// Writes the levels, wave functions, interaction and settings as a NumPy `.npz` archive. With several ranks
+    /// all must call it, and only the first one's writer is used.
     pub fn write(&self, writer: impl Write + Seek) -> io::Result<()> {
+        let source = Source { waves: self.waves.iter().collect(), live: None };
         write(
-            writer,
+            || Ok(writer),
             &self.problem,
             &self.run,
             Some(&self.levels),
-            Source { waves: self.waves.iter().collect(), live: None },
+            source,
+            |mut writer| writer.flush(),
         )
     }
 }
@@ -41,33 +63,90 @@ pub(crate) fn write_checkpoint(
     let mut aside = path.as_os_str().to_owned();
     aside.push(".partial");
     let run = RunRecord { converged: false, ..run.clone() };
-    let written = File::create(&aside).and_then(|mut file| {
-        write(&mut file, problem, &run, None, source)?;
-        file.sync_all()?;
-        fs::rename(&aside, path)
-    });
-    written.map_err(|source| {
+    let finish = |file: File| file.sync_all().and_then(|()| fs::rename(&aside, path));
+    write(|| File::create(&aside), problem, &run, None, source, finish).map_err(|source| {
         let _ = fs::remove_file(&aside);
         Error::Write { path: path.to_owned(), source }
     })
 }
 
-fn write(
-    writer: impl Write + Seek,
+/// A result has its vectors unfolded, and a checkpoint as they are.
+fn write<W: Write + Seek>(
+    open: impl FnOnce() -> io::Result<W>,
     problem: &Problem,
     run: &RunRecord,
     levels: Option<&[Level]>,
     mut source: Source<'_>,
+    finish: impl FnOnce(W) -> io::Result<()>,
 ) -> io::Result<()> {
-    let mut vectors: Vec<(&Basis, Precision)> =
-        source.waves.iter().map(|wave| (&*wave.basis, wave.vector.precision())).collect();
-    if let Some((basis, precision, _, count)) = source.live {
-        vectors.extend(vec![(basis, precision); count]);
+    let mut vectors: Vec<Planned> = vec![];
+    for wave in &source.waves {
+        let basis = match vectors.iter().find(|other| other.basis.fock == wave.basis.fock) {
+            Some(other) => other.basis.clone(),
+            None if levels.is_none() || !wave.basis.form.folded => wave.basis.clone(),
+            None => {
+                Arc::new(wave.basis.unfolded(&wave.basis.fock, wave.basis.shape).map_err(io::Error::other)?)
+            }
+        };
+        vectors.push(Planned { basis, class: wave.class, precision: wave.vector.precision() });
     }
-    let describe = |&(basis, precision): &(&Basis, Precision)| VectorHeader {
+    if let Some(Live { basis, class, precision, count, .. }) = source.live {
+        vectors.extend(vec![Planned { basis: basis.clone(), class, precision }; count]);
+    }
+
+    let (ranks, options) = (&vectors[0].basis.form.ranks, SimpleFileOptions::default());
+    let options = options.compression_method(CompressionMethod::Stored).large_file(true);
+    let mut archive = FirstOnly::new(ranks, || Ok(ZipWriter::new(BufWriter::new(open()?))));
+    archive.with(|archive| {
+        small_files(problem, run, levels, &vectors)?.into_iter().try_for_each(|(name, bytes)| {
+            archive.start_file(name, options)?;
+            archive.write_all(&bytes)
+        })
+    });
+    for (index, Planned { basis, precision, .. }) in vectors.iter().enumerate() {
+        let (single, shape) = (*precision == Precision::Single, [basis.dimension]);
+        archive.with(|archive| {
+            archive.start_file(vector_name(index), options)?;
+            archive.write_all(&if single { npy_header::<f32>(&shape) } else { npy_header::<f64>(&shape) }?)
+        });
+        let take = |values: &[f64]| {
+            archive.with(|archive| match single {
+                true => archive
+                    .write_all(cast_slice(&values.iter().map(|&value| value as f32).collect::<Vec<_>>())),
+                false => archive.write_all(cast_slice(values)),
+            });
+        };
+        match (source.waves.get(index), &mut source.live) {
+            (Some(wave), _) if wave.basis.form.folded != basis.form.folded => {
+                let mut bridge =
+                    Bridge::folding(&Backend::Cpu, &wave.basis, basis).map_err(io::Error::other)?;
+                bridge.apply(&Bridge::folding_weights(wave.class), wave).map_err(io::Error::other)?;
+                collect(basis, |first, staged| bridge.target().read(0, first, staged), take)
+            }
+            (Some(wave), _) => collect(basis, |first, staged| wave.vector.read(first, staged), take),
+            (None, Some(live)) => collect(
+                basis,
+                |first, staged| live.vectors.read(index - source.waves.len(), first, staged),
+                take,
+            ),
+            (None, None) => Ok(()),
+        }?;
+    }
+    archive.close(ranks, |archive| finish(archive.finish()?.into_inner()?))
+}
+
+/// The names and contents of all but the vectors.
+fn small_files(
+    problem: &Problem,
+    run: &RunRecord,
+    levels: Option<&[Level]>,
+    vectors: &[Planned],
+) -> io::Result<Vec<(String, Vec<u8>)>> {
+    let describe = |Planned { basis, class, precision }: &Planned| VectorHeader {
         parity: basis.fock.parity(),
         shape: basis.shape,
-        single_precision: precision == Precision::Single,
+        single_precision: *precision == Precision::Single,
+        folded: basis.form.folded.then_some(*class),
     };
     let header = Header {
         stamp: Stamp { format: FORMAT.to_owned(), format_version: VERSION },
@@ -94,37 +173,9 @@ fn write(
         files.push(("parity.npy".to_owned(), integers(|level| level.parity.sign())?));
     }
     for block in &problem.blocks {
-        if let Some((basis, _)) = vectors.iter().find(|(basis, _)| basis.fock.parity() == block.parity) {
-            files.extend(basis_files(basis)?);
+        if let Some(vector) = vectors.iter().find(|vector| vector.basis.fock.parity() == block.parity) {
+            files.extend(basis_files(&vector.basis)?);
         }
     }
-
-    let mut archive = ZipWriter::new(BufWriter::new(writer));
-    let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
-    for (name, bytes) in files {
-        archive.start_file(name, options)?;
-        archive.write_all(&bytes)?;
-    }
-    for (index, &(basis, precision)) in vectors.iter().enumerate() {
-        let single = precision == Precision::Single;
-        archive.start_file(vector_name(index), options)?;
-        archive.write_all(&if single {
-            npy_header::<f32>(&[basis.dimension])
-        } else {
-            npy_header::<f64>(&[basis.dimension])
-        }?)?;
-        in_stages(basis.dimension, |first, staged| {
-            match (index.checked_sub(source.waves.len()), &mut source.live) {
-                (Some(vector), Some((_, _, vectors, _))) => vectors.read(vector, first, staged),
-                _ => source.waves[index].vector.read(first, staged),
-            }
-            .map_err(io::Error::other)?;
-            match single {
-                true => archive
-                    .write_all(cast_slice(&staged.iter().map(|&value| value as f32).collect::<Vec<_>>())),
-                false => archive.write_all(cast_slice(staged)),
-            }
-        })?;
-    }
-    archive.finish()?.flush()
+    Ok(files)
 }

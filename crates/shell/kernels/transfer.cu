@@ -1,0 +1,40 @@
+// Copies between vectors and buffers, and the reflection; the twins are in src/cpu/transfer.rs.
+// From the host: THREADS, and the BLOCK of numbers that they take.
+#include "spectator.h"
+
+// These mirror src/division, and `first` is a rectangle's first block.
+struct Rectangle { u64 first, offsets[2]; u32 pitches[2], rows, columns; };
+struct ReflectedSector { u64 first, offsets[2], hops[2]; u32 rows, columns; };
+
+// Several ranks' sums can meet in one number, so adding is atomic.
+template <bool ADDS>
+__global__ void __launch_bounds__(THREADS) copy_rectangles(const Rectangle* rectangles, u32 count, const void* source, void* target) {
+  const Rectangle rectangle = containing(rectangles, count, blockIdx.x);
+  const Real* from = static_cast<const Real*>(source) + rectangle.offsets[0];
+  Real* to = static_cast<Real*>(target) + rectangle.offsets[1];
+  const u64 start = (blockIdx.x - rectangle.first) * BLOCK;
+  const u32 first_row = start / rectangle.columns, first_column = start % rectangle.columns;
+#pragma unroll 8
+  for (u32 step = threadIdx.x; step < BLOCK; step += THREADS) {
+    const u64 row = first_row + (first_column + step) / rectangle.columns, column = (first_column + step) % rectangle.columns;
+    if (row >= rectangle.rows) continue;
+    const Real value = __ldg(from + row * rectangle.pitches[0] + column);
+    if constexpr (ADDS) atomicAdd(to + row * rectangle.pitches[1] + column, value);
+    else to[row * rectangle.pitches[1] + column] = value;
+  }
+}
+
+__global__ void __launch_bounds__(THREADS) reflect(const ReflectedSector* sectors, u32 count, const u32* hops, u64 length, double own,
+                                                   double image, const void* fetched, void* vector) {
+  const u64 index = blockIdx.x * u64(THREADS) + threadIdx.x;
+  if (index >= length) return;
+  const ReflectedSector sector = containing(sectors, count, index);
+  Real& value = static_cast<Real*>(vector)[sector.offsets[0] + index - sector.first];
+  double sum = own * value;
+  if (image != 0) {
+    const u64 line = (index - sector.first) / sector.columns;
+    const u32 row = hops[sector.hops[0] + line], column = hops[sector.hops[1] + index - sector.first - line * sector.columns];
+    sum += with_sign(image, row ^ column) * static_cast<const Real*>(fetched)[sector.offsets[1] + u64(row / 2) * sector.columns + column / 2];
+  }
+  value = sum;
+}

@@ -1,0 +1,109 @@
+//! A wave function in another basis of the same nucleus and space: of any truncation and shape, folded or not.
+
+use super::{Bridge, check_ranks};
+use crate::basis::{Basis, COLUMNS, Determinant, EVEN_J, ROWS, Shape};
+use crate::{Backend, Error, wave::Wave};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use deuteron_krylov::Storage;
+use deuteron_runtime::{Parcel, Ranks};
+use rayon::prelude::*;
+use std::sync::Arc;
+
+/// Coefficients looked up at a time.
+const STAGE: usize = 1 << 20;
+
+impl Wave {
+    /// Its part in that basis and class of symmetry.
+    pub fn projected(
+        &self,
+        basis: &Arc<Basis>,
+        class: usize,
+        backend: &Backend,
+        storage: &mut Storage,
+    ) -> Result<Self, Error> {
+        check_ranks(&self.basis, basis)?;
+        let is_alike = self.basis.shape == basis.shape && self.basis.fock == basis.fock;
+        let (from, to) = (self.basis.form.folded, basis.form.folded);
+        if is_alike && (from, self.class) == (to, class) {
+            return Ok(Self { basis: basis.clone(), ..self.clone() });
+        }
+        if is_alike && from != to {
+            let mut bridge = Bridge::folding(backend, &self.basis, basis)?;
+            bridge.apply(&Bridge::folding_weights(if from { self.class } else { class }), self)?;
+            return Ok(Self { class, ..bridge.store(self.vector.precision(), storage)? });
+        }
+        let Some(folded) = [&self.basis, basis].into_iter().find(|basis| basis.form.folded) else {
+            return self.looked_up(basis, storage);
+        };
+        let between = Arc::new(folded.unfolded(&folded.fock, folded.shape)?);
+        self.projected(&between, EVEN_J, backend, storage)?.projected(basis, class, backend, storage)
+    }
+
+    /// State by state, from whichever rank holds each.
+    fn looked_up(&self, basis: &Arc<Basis>, storage: &mut Storage) -> Result<Self, Error> {
+        let (source, ranks) = (&*self.basis, &basis.form.ranks);
+        let mut old = vec![0.0; source.length()];
+        self.vector.read(0, &mut old)?;
+        let mut vector = storage.allocate(basis.length(), self.vector.precision())?;
+        let (_, _, shares) =
+            (basis.listings(), source.listings(), (0..ranks.count()).map(|rank| source.sectors_of(rank)));
+        let shares: Vec<_> = shares.collect();
+        let locate = |position: usize| {
+            let state = reshape(basis.state(basis.position_in_whole(position)), basis.shape, source.shape);
+            let (sector, [row, column]) = source.place(state)?;
+            let class = source.sectors[sector].classes[ROWS];
+            let rank = source.rank_of(class, row);
+            let (sector, row) = (&shares[rank][sector], row - source.rows_of(rank, class).start);
+            Some((rank, sector.offset + row * sector.shape[COLUMNS] + column))
+        };
+        for first in (0..basis.longest()).step_by(STAGE) {
+            let stretch = first.min(basis.length())..basis.length().min(first + STAGE);
+            let places: Vec<_> = stretch.clone().into_par_iter().with_min_len(1 << 12).map(locate).collect();
+            let mut questions = vec![vec![]; ranks.count()];
+            places.iter().flatten().for_each(|&(rank, position)| questions[rank].push(position));
+            let asked = all_to_all(ranks, questions)?;
+            let answers = asked
+                .par_iter()
+                .map(|positions| positions.par_iter().map(|&position| old[position]).collect());
+            let mut answers: Vec<_> =
+                all_to_all(ranks, answers.collect())?.into_iter().map(Vec::into_iter).collect();
+            let values =
+                places.iter().map(|place| place.and_then(|(rank, _)| answers[rank].next()).unwrap_or(0.0));
+            vector.write(stretch.start, &values.collect::<Vec<_>>())?;
+        }
+        Ok(Self { basis: basis.clone(), class: EVEN_J, vector: Arc::new(vector) })
+    }
+}
+
+/// Gives each rank its list, and returns the list from each.
+fn all_to_all<T: Pod>(ranks: &Ranks, mut lists: Vec<Vec<T>>) -> Result<Vec<Vec<T>>, Error> {
+    let (me, count, own) = (ranks.rank(), ranks.count(), std::mem::take(&mut lists[ranks.rank()]));
+    let lengths = ranks.gather(&lists.iter().map(Vec::len).collect::<Vec<_>>())?;
+    let parcels = |length: &dyn Fn(usize) -> usize| -> Vec<Parcel> {
+        let parcel = |end: &mut usize, rank| {
+            let start = std::mem::replace(end, *end + length(rank) * size_of::<T>());
+            Some(Parcel { rank, bytes: start..*end })
+        };
+        (0..count).filter(|&rank| length(rank) > 0).scan(0, parcel).collect()
+    };
+    let incoming = |rank: usize| lengths[rank * count + me];
+    let mut inbox = vec![T::zeroed(); (0..count).map(incoming).sum()];
+    let (sends, receives) = (parcels(&|rank| lists[rank].len()), parcels(&incoming));
+    ranks.exchange(cast_slice(&lists.concat()), &sends, cast_slice_mut(&mut inbox), &receives)?;
+    let mut inbox = inbox.into_iter();
+    lists = (0..count).map(|rank| inbox.by_ref().take(incoming(rank)).collect()).collect();
+    lists[me] = own;
+    Ok(lists)
+}
+
+/// The same nucleons, with the modes cut elsewhere. Signs follow the order of the modes, so none arises.
+fn reshape(state: [Determinant; 2], from: Shape, to: Shape) -> [Determinant; 2] {
+    let [low, high] = from.ordered(state);
+    let up = |bits: Determinant, by: usize| bits.unbounded_shl(by as u32);
+    let down = |bits: Determinant, by: usize| bits.unbounded_shr(by as u32);
+    let below = |bits: Determinant, count: usize| bits ^ up(down(bits, count), count);
+    to.ordered(match to.cut.checked_sub(from.cut) {
+        Some(moved) => [low | up(below(high, moved), from.cut), down(high, moved)],
+        None => [below(low, to.cut), down(low, to.cut) | up(high, from.cut - to.cut)],
+    })
+}

@@ -1,0 +1,72 @@
+//! How the ranks divide a product.
+//!
+//! Terms that move only a column stay within a rank's own rows. The others go in rounds: a rank fetches what
+//! some lanes reach into a buffer, multiplies there, and sends the sums back, while the next round is on its way.
+//! One rank has nothing to fetch, and does all in place.
+
+mod reflection;
+mod round;
+mod script;
+mod work;
+
+pub(crate) use reflection::{ReflectedSector, Reflection};
+pub(crate) use script::{Area, Phase, Rectangle};
+
+use crate::basis::Basis;
+use crate::operator::{Piece, Schedule};
+use script::{Load, Script};
+use work::Work;
+
+/// The piece that acts on the vectors themselves.
+pub(crate) const IN_PLACE: usize = 0;
+
+#[derive(Debug)]
+pub(crate) struct Division {
+    /// The row hops of the rounds, which follow the schedule's own.
+    pub round_hops: Vec<u32>,
+    pub phases: Vec<Phase>,
+    /// In a folded basis.
+    pub reflection: Option<Reflection>,
+    /// Per rank.
+    loads: Vec<Load>,
+}
+
+impl Division {
+    /// Also returns the pieces that its phases name.
+    pub fn new(basis: &Basis, schedule: &Schedule, number_bytes: usize) -> (Self, Vec<Piece>) {
+        let (work, rank) = (Work::new(basis, schedule), basis.form.ranks.rank());
+        let rounds = |rank, round| work.round(rank, round);
+        let Script { phases, mut loads } = Script::new(basis, number_bytes, work.rounds(), rounds, true);
+        let (mut pieces, mut round_hops) = (vec![work.in_place()], vec![]);
+        pieces.extend((0..work.rounds()).map(|round| work.piece(rank, round, &mut round_hops)));
+        let reflection = basis.form.folded.then(|| {
+            let (reflection, more) = Reflection::new(basis, number_bytes);
+            loads.iter_mut().zip(more).for_each(|(load, more)| load.include(more));
+            reflection
+        });
+        (Self { round_hops, phases, reflection, loads }, pieces)
+    }
+
+    /// The numbers in each of a rank's buffers, in the order of [`Area`].
+    pub fn buffers(&self, rank: usize) -> [usize; 4] {
+        self.loads[rank].buffers
+    }
+
+    /// The numbers that each rank sends in one product.
+    pub fn sent(&self) -> impl Iterator<Item = usize> {
+        self.loads.iter().map(|load| load.sent)
+    }
+
+    /// The most numbers in any rank's buffers.
+    pub fn most_buffered(&self) -> usize {
+        self.loads.iter().map(|load| load.buffers.iter().sum()).max().unwrap_or(0)
+    }
+
+    pub fn table_bytes(&self) -> usize {
+        let phases =
+            self.phases.iter().chain(self.reflection.iter().flat_map(|reflection| &reflection.phases));
+        let copies = phases.flat_map(|phase| &phase.copies);
+        copies.map(|copy| size_of_val(&copy.rectangles[..])).sum::<usize>()
+            + size_of_val(&self.round_hops[..])
+    }
+}

@@ -1,0 +1,129 @@
+//! Folded and shared among ranks, a product is still the reference's.
+
+use crate::basis::{Basis, EVEN_J, Form, Layout, Mirror};
+use crate::engine::{Blueprint, Engine};
+use crate::interaction::Elements;
+use crate::operator::Vacuum;
+use crate::product_tests::{assert_close, awkward_problems, precision_of, problems, random_elements, seeded};
+use crate::{Backend, Error, Precision, Problem, backend::Job, wave::Wave};
+use deuteron_krylov::{Storage, Vectors, random};
+use deuteron_runtime::{DeviceName, Ranks};
+use proptest::prelude::*;
+use std::sync::Arc;
+
+/// H·x and the preconditioned x, summed over the classes, as this rank's part of an unfolded basis.
+struct Both<'a> {
+    backend: &'a Backend,
+    elements: &'a Elements,
+    whole: &'a Arc<Basis>,
+}
+
+impl Job for Both<'_> {
+    type Output = [Vec<f64>; 2];
+
+    fn run(self, engine: &impl Engine) -> Result<Self::Output, Error> {
+        let Self { backend, elements, whole } = self;
+        let (basis, storage) = (&engine.blueprint().basis, &mut Storage::new(u64::MAX, ""));
+        let values: Vec<f64> =
+            (0..whole.length()).map(|place| random(5, whole.position_in_whole(place) as u64)).collect();
+        let mut vector = storage.allocate(values.len(), Precision::Double)?;
+        vector.write(0, &values)?;
+        let x = Wave { basis: whole.clone(), class: EVEN_J, vector: Arc::new(vector) };
+
+        let (matrix, mut vectors) = (engine.load(elements)?, engine.vectors(2)?);
+        let mut sums = [0, 1].map(|_| vec![0.0; values.len()]);
+        for class in 0..basis.symmetry_classes() {
+            x.projected(basis, class, backend, storage)?.vector.load_into(&mut vectors, 0)?;
+            engine.apply(&matrix, class, &mut vectors, 0, 1)?;
+            engine.damp(-1.0, &mut vectors, 0)?;
+            for (index, sums) in [1, 0].into_iter().zip(&mut sums) {
+                let (mut vector, mut part) =
+                    (storage.allocate(vectors.dimension(), Precision::Double)?, values.clone());
+                vector.store_from(&mut vectors, index)?;
+                let wave = Wave { basis: basis.clone(), class, vector: Arc::new(vector) };
+                wave.projected(whole, EVEN_J, backend, storage)?.vector.read(0, &mut part)?;
+                sums.iter_mut().zip(part).for_each(|(sum, part)| *sum += part);
+            }
+        }
+        Ok(sums)
+    }
+}
+
+/// With `Some` cut, the product's basis has another shape than the one in which it is compared.
+fn compare(problem: &Problem, seed: u64, ranks: usize, cut: Option<usize>, backend: &Backend) {
+    let (fock, elements) = (&problem.blocks[0].fock, &random_elements(problem.interaction().space(), seed));
+    let (precision, folded) = (precision_of(seed), problem.two_m() == 0 && seed % 5 != 0);
+    let cut = cut.map(|cut| (0..=cut).rfind(|&cut| !folded || Mirror::new(fock, 0..cut).is_some()).unwrap());
+    let shape = Basis::new(fock, Layout::Tall, &Form { folded, ..Form::default() }).unwrap().shape;
+    let run = |backend: &Backend, form: Form, cut: Option<usize>| {
+        let basis = cut.map_or_else(
+            || Basis::with_shape(fock, shape, &form),
+            |cut| Basis::with_cut(fock, cut, Layout::Wide, &form),
+        );
+        let mut vacuum = Vacuum::nearest(fock).unwrap();
+        if seed % 3 == 0 {
+            vacuum.filled = fock.modes.iter().map(|mode| seed >> (8 + mode.orbit) & 1 == 1).collect();
+        }
+        let blueprint = Blueprint::for_basis(basis.unwrap(), vacuum, precision).unwrap();
+        let whole = &Arc::new(blueprint.basis.unfolded(fock, shape).unwrap());
+        (
+            whole.clone(),
+            backend.build(&blueprint, elements).unwrap().run(Both { backend, elements, whole }).unwrap(),
+        )
+    };
+    let (_, expected) = run(&Backend::Reference, Form::default(), None);
+    let parts: Vec<_> = std::thread::scope(|scope| {
+        let threads = Ranks::in_threads(ranks)
+            .into_iter()
+            .map(|ranks| scope.spawn(move || run(backend, Form { folded, ranks }, cut)));
+        threads.collect::<Vec<_>>().into_iter().map(|thread| thread.join().unwrap()).collect()
+    });
+    let mut found = [0, 1].map(|_| vec![f64::NAN; expected[0].len()]);
+    for (whole, part) in parts {
+        for place in 0..whole.length() {
+            (0..2).for_each(|which| found[which][whole.position_in_whole(place)] = part[which][place]);
+        }
+    }
+    assert_close(&found[0], &expected[0], "product", precision);
+    assert_close(&found[1], &expected[1], "preconditioner", Precision::Single);
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn any_ranks_cut_and_class_give_the_same_operator(
+        problem in prop_oneof![problems(500, 0..=0), problems(500, -2..=2)],
+        seed: u64,
+        ranks in 1..7usize,
+        cut: Option<prop::sample::Index>,
+    ) {
+        let cut = cut.map(|cut| cut.index(problem.blocks[0].fock.modes.len() + 1));
+        compare(&problem, seed, ranks, cut, &Backend::Cpu);
+    }
+}
+
+fn compare_awkward_shapes(backend: &Backend, cases: &[(u64, usize)]) {
+    for (problem, &(seed, ranks)) in awkward_problems().iter().zip(cases.iter().cycle()) {
+        compare(problem, seed, ranks, None, backend);
+    }
+}
+
+#[test]
+fn emulated_kernels_fold_and_share() {
+    let nucleus = "Na22".parse().unwrap();
+    let problem = Problem::builder(nucleus, crate::Schematic::Pairing.for_nucleus(nucleus).unwrap());
+    let problem = problem.occupy(&[0, 3], 2..=6).build().unwrap();
+    for (seed, ranks) in [(1, 1), (2, 3), (7, 2)] {
+        compare(&problem, seed, ranks, None, &Backend::open(DeviceName::Emulated).unwrap());
+    }
+    compare_awkward_shapes(&Backend::Cpu, &[(1, 3), (2, 40)]);
+}
+
+#[test]
+#[ignore = "needs a CUDA GPU"]
+fn ranks_and_classes_agree_on_cuda() {
+    for cases in [[(1, 1), (7, 3)], [(2, 4), (4, 1)]] {
+        compare_awkward_shapes(&Backend::open(DeviceName::Cuda(0)).unwrap(), &cases);
+    }
+}

@@ -1,0 +1,76 @@
+//! How many states to look for in each class of symmetry, when only the lowest of all are wanted.
+//!
+//! Nothing is assumed of where those lie. A class is done only when it has shown a state at or above the last one
+//! wanted, or has given all of them.
+
+/// A class as far as it has been searched.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Searched {
+    /// Start vectors at hand for the first search.
+    pub guesses: usize,
+    /// How many states the last search looked for, and the eigenvalues of those that counted.
+    pub asked: usize,
+    pub values: Vec<f64>,
+}
+
+/// The class to search next, and for how many states. `rivals` are the eigenvalues of other parities.
+pub(super) fn next_search(classes: &[Searched], rivals: &[f64], wanted: usize) -> Option<(usize, usize)> {
+    let found: usize = classes.iter().map(|class| class.values.len()).sum();
+    if let Some(class) = classes.iter().position(|class| class.asked == 0) {
+        // Even J usually has somewhat more than half. The last class makes up the number, and shows one more.
+        let count = match (class + 1 == classes.len(), class) {
+            (true, 0) => wanted,
+            (true, _) => wanted.saturating_sub(found + rivals.len()) + 1,
+            (false, _) => (3 * wanted).div_ceil(5),
+        };
+        return Some((class, count.max(classes[class].guesses).min(wanted)));
+    }
+    let mut lowest: Vec<f64> =
+        classes.iter().flat_map(|class| &class.values).chain(rivals).copied().collect();
+    lowest.sort_by(f64::total_cmp);
+    lowest.truncate(wanted);
+    classes.iter().enumerate().find_map(|(index, class)| {
+        let top =
+            class.values.last().filter(|_| class.values.len() == class.asked && class.asked < wanted)?;
+        // Any state that counts and lies above this class's last could still be displaced by it.
+        let open = lowest.iter().filter(|&value| value > top).count() + wanted - lowest.len();
+        (open > 0).then_some((index, wanted.min(class.asked + open)))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_lowest_are_found_in_whichever_class_they_lie(
+            steps in prop::array::uniform3(prop::collection::vec(0..4u8, 12)),
+            offsets in prop::array::uniform3(0..30u8),
+            wanted in 1..=12usize,
+            has_rivals: bool,
+        ) {
+            let sorted = |mut values: Vec<f64>| {
+                values.sort_by(f64::total_cmp);
+                values
+            };
+            let spectra = [0, 1, 2].map(|block| -> Vec<f64> {
+                (0..12).map(|level| f64::from(offsets[block] + steps[block][..level].iter().sum::<u8>())).collect()
+            });
+            let rivals = &spectra[2][..if has_rivals { wanted } else { 0 }];
+            let mut classes = vec![Searched::default(); 2];
+            while let Some((class, asked)) = next_search(&classes, rivals, wanted) {
+                prop_assert!(asked > classes[class].asked);
+                let all = sorted([&spectra[class][..asked], &classes[1 - class].values, rivals].concat());
+                let counts = |value: &f64| all.get(wanted - 1).is_none_or(|ceiling| value <= ceiling);
+                classes[class].values = spectra[class][..asked].iter().copied().filter(counts).collect();
+                classes[class].asked = asked;
+            }
+            let found = sorted([&classes[0].values, &classes[1].values, rivals].concat());
+            prop_assert_eq!(&found[..wanted], &sorted([&spectra[0], &spectra[1], rivals].concat())[..wanted]);
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! What a run would ask of a number of ranks, without them.
+
+use super::Solver;
+use crate::basis::{Form, Layout};
+use crate::engine::Blueprint;
+use crate::{Backend, Error, Problem, gpu::Gpu};
+use deuteron_krylov::DeviceVectors;
+use deuteron_runtime::Ranks;
+
+/// The work of planning grows as the square of the ranks.
+const MOST_RANKS: usize = 4096;
+const MOST_DIMENSION: u128 = 1_000_000_000_000_000;
+
+/// The memory and the messages of a run with one GPU a rank, in bytes, for the parity that needs most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// Whether even and odd J are solved in turn, each in little over half a vector.
+    pub folded: bool,
+    /// The largest part of a vector that any rank holds.
+    pub vector_bytes: u64,
+    /// The fewest vectors that would do.
+    pub fewest_vectors: usize,
+    /// The number that converges fastest.
+    pub preferred_vectors: usize,
+    /// Tables, scratch and buffers of a rank.
+    pub other_bytes: u64,
+    /// The buffers among those, on the rank that has the largest.
+    pub buffer_bytes: u64,
+    /// What all ranks together send in one product.
+    pub exchanged_bytes: u64,
+    /// The most that any one of them sends. It receives as much.
+    pub most_sent_bytes: u64,
+}
+
+impl Estimate {
+    /// What a rank's device needs for so many vectors.
+    pub fn bytes_per_rank(&self, vectors: usize) -> u64 {
+        self.vector_bytes.saturating_mul(vectors as u64).saturating_add(self.other_bytes)
+    }
+}
+
+impl Solver {
+    /// Divides the problem as so many ranks would, up to 4096. That takes time and memory like a run's tables.
+    pub fn estimate(&self, problem: &Problem, ranks: usize) -> Result<Estimate, Error> {
+        self.check(problem)?;
+        if !(1..=MOST_RANKS).contains(&ranks) {
+            return Err(Error::Request(format!("the number of ranks must be from 1 to {MOST_RANKS}")));
+        }
+        let largest = problem
+            .blocks
+            .iter()
+            .fold(&problem.blocks[0], |a, b| if b.dimension > a.dimension { b } else { a });
+        if largest.dimension > MOST_DIMENSION
+            || Blueprint::new(&largest.fock, Layout::Tall, &Form::default(), self.precision)?.table_bytes()
+                > Backend::Cpu.free_memory()?.into()
+        {
+            return Err(Error::Request(
+                "the problem is too large to be planned in this machine's memory".to_owned(),
+            ));
+        }
+        let form =
+            Form { folded: self.folds(problem, largest), ranks: Ranks::in_threads(ranks).swap_remove(0) };
+        let blueprint = Blueprint::new(&largest.fock, Layout::for_gpus(ranks), &form, self.precision)?;
+        let (basis, division, bytes) = (&blueprint.basis, &blueprint.division, |numbers: usize| {
+            (numbers * self.precision.bytes()) as u64
+        });
+        let states = largest.states.min(self.states as u128) as usize;
+        let [fewest_vectors, preferred_vectors] = self.vectors(problem, states, basis.dimension);
+        Ok(Estimate {
+            folded: form.folded,
+            vector_bytes: bytes(basis.longest()),
+            fewest_vectors,
+            preferred_vectors,
+            other_bytes: (Gpu::bytes(&blueprint)
+                + DeviceVectors::overhead(basis.longest(), preferred_vectors))
+                as u64,
+            buffer_bytes: bytes(division.most_buffered()),
+            exchanged_bytes: bytes(division.sent().sum()),
+            most_sent_bytes: bytes(division.sent().max().unwrap_or(0)),
+        })
+    }
+}

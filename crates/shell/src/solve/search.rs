@@ -1,0 +1,190 @@
+//! One search: for the lowest states of one parity and class of symmetry, and of one J if that is asked.
+
+use super::projector::{Confined, PROJECTOR_VECTORS, Projector};
+use super::{Course, Origin, Plan, Stage, stage::SPREAD, watch::Watch};
+use crate::angular::square;
+use crate::engine::Engine;
+use crate::set::{Set, Timed};
+use crate::{Error, Precision};
+use deuteron_krylov::{Davidson, Eigenpairs, Symmetry, Vectors, means_and_spreads, normalize};
+
+/// The random share of a vector from another result. It lets in the symmetries which that result lacks.
+const START_NOISE: f64 = 0.3;
+
+pub(super) struct Search<'a, 'c> {
+    pub plan: &'a Plan,
+    pub stage: &'a Stage,
+    pub course: &'a mut Course<'c>,
+    pub states: usize,
+    /// The eigenvalues of other classes and parities.
+    pub rivals: Vec<f64>,
+    /// Whether this class has not been searched before.
+    pub is_first: bool,
+    pub steps: usize,
+}
+
+/// How far an iteration goes.
+pub(super) enum Goal<'a, S> {
+    /// To the plan's tolerance, with this symmetry sharp.
+    Sharp(&'a Symmetry<'a, S>),
+    /// The same, and within the problem's J.
+    Projected(&'a Symmetry<'a, S>),
+    /// To this residual, in MeV.
+    Rough(f64),
+}
+
+impl Search<'_, '_> {
+    /// Puts the earlier vectors of this class first in the set, and returns how many they are.
+    fn load_guesses<E: Engine>(&self, vectors: &mut Set<'_, E>) -> Result<usize, Error> {
+        let (class, noise) = (vectors.class, vectors.count() - 1);
+        let own: Vec<_> = self.course.waves.iter().filter(|wave| self.stage.holds(wave, class)).collect();
+        for (index, wave) in own.iter().enumerate() {
+            wave.vector.load_into(vectors, index)?;
+            if self.is_first && matches!(self.plan.solver.origin, Origin::Solution(_)) {
+                vectors.randomize(noise, u64::MAX - index as u64)?;
+                normalize(vectors, noise)?;
+                vectors.combine(
+                    &[index..index + 1, noise..noise + 1],
+                    &[1.0, START_NOISE],
+                    index..index + 1,
+                )?;
+            }
+        }
+        Ok(own.len())
+    }
+
+    /// In single precision rounding would undo a projection at every step.
+    fn can_project(&self, vectors: &impl Vectors) -> bool {
+        let fewest =
+            Davidson::new(self.states).reserved(PROJECTOR_VECTORS).minimum_vectors(vectors.dimension());
+        self.plan.problem.two_j().is_some()
+            && self.plan.solver.precision != Precision::Single
+            && vectors.count() >= fewest
+    }
+
+    /// A basis beyond the preferred one would cost more in algebra than it saves.
+    fn eigensolver(&self, states: usize, projects: bool, vectors: &impl Vectors) -> Davidson {
+        let solver = Davidson::new(states).tolerance(self.plan.tolerance());
+        let spare = vectors.count().saturating_sub(solver.preferred_vectors(vectors.dimension()));
+        let solver = solver.reserved(if projects { spare.max(PROJECTOR_VECTORS) } else { spare });
+        if self.plan.problem.two_j().is_some() {
+            solver
+        } else {
+            solver.competing(&self.rivals, self.plan.solver.states)
+        }
+    }
+
+    pub fn is_whole(&self, vectors: &impl Vectors) -> bool {
+        self.eigensolver(self.states, self.can_project(vectors), vectors).basis_size(vectors)
+            == vectors.dimension()
+    }
+
+    /// Starts from the earlier vectors of this class.
+    pub fn begin<'e, E: Engine>(
+        &mut self,
+        hamiltonian: &mut Timed<'e, E>,
+        j_squared: &Timed<'e, E>,
+        symmetry: &Symmetry<'_, Timed<'e, E>>,
+        vectors: &mut Set<'_, E>,
+    ) -> Result<Eigenpairs, Error> {
+        let mut guesses = self.load_guesses(vectors)?;
+        // The lowest state of M = J usually has that J, and is then found without the cost of keeping to it.
+        let is_hopeful = self.states == 1 && self.course.record.lift.is_none() && !self.is_whole(vectors);
+        if let Some(two_j) = self.plan.problem.two_j().filter(|_| is_hopeful) {
+            let pairs = self.converge(hamiltonian, j_squared, Goal::Sharp(symmetry), vectors, guesses)?;
+            if !pairs.converged || pairs.symmetry_values[0] < square(two_j) + 1.0 {
+                return Ok(pairs);
+            }
+            (guesses, self.steps) = (self.load_guesses(vectors)?, 0);
+        }
+        self.find(hamiltonian, j_squared, symmetry, vectors, guesses)
+    }
+
+    pub fn find<'e, E: Engine>(
+        &mut self,
+        hamiltonian: &mut Timed<'e, E>,
+        j_squared: &Timed<'e, E>,
+        symmetry: &Symmetry<'_, Timed<'e, E>>,
+        vectors: &mut Set<'_, E>,
+        guesses: usize,
+    ) -> Result<Eigenpairs, Error> {
+        match self.plan.problem.two_j().filter(|_| !self.is_whole(vectors)) {
+            None => self.converge(hamiltonian, j_squared, Goal::Sharp(symmetry), vectors, guesses),
+            Some(_) if self.can_project(vectors) => {
+                self.converge(hamiltonian, j_squared, Goal::Projected(symmetry), vectors, guesses)
+            }
+            Some(two_j) => self.converge_lifted(two_j, hamiltonian, j_squared, symmetry, vectors, guesses),
+        }
+    }
+
+    pub fn converge<'e, E: Engine>(
+        &mut self,
+        hamiltonian: &Timed<'e, E>,
+        j_squared: &Timed<'e, E>,
+        goal: Goal<'_, Timed<'e, E>>,
+        vectors: &mut Set<'_, E>,
+        mut guesses: usize,
+    ) -> Result<Eigenpairs, Error> {
+        let (plan, stage, projects) = (self.plan, self.stage, matches!(goal, Goal::Projected(_)));
+        // A space that is diagonalised whole gives every J, and the wanted one is picked afterwards.
+        let count = if plan.problem.two_j().is_some() && self.is_whole(vectors) {
+            vectors.dimension()
+        } else {
+            self.states
+        };
+        let solver = self.eigensolver(count, projects, vectors);
+        let (capacity, wanted) = (solver.basis_size(vectors), square(plan.problem.two_m().unsigned_abs()));
+        let projector = projects.then(|| {
+            Projector::new(j_squared, wanted, plan.tolerance(), vectors.count() - PROJECTOR_VECTORS)
+        });
+        let mut watch = Watch {
+            plan,
+            stage,
+            class: vectors.class,
+            course: self.course,
+            projector: projector.as_ref(),
+            steps: self.steps,
+            ending: None,
+        };
+        loop {
+            if let Some(projector) = &projector {
+                // Where all states of this J fit, their span is the answer; iterating would only breed rounding.
+                let start =
+                    if stage.eigenstates <= capacity as u128 { stage.eigenstates as usize } else { count };
+                for vector in 0..start {
+                    if vector >= guesses {
+                        vectors.randomize(vector, ((watch.steps as u64 + 1) << 40) + vector as u64)?;
+                    }
+                    projector.project(vectors, vector)?;
+                }
+                guesses = start;
+            }
+            // The random vectors that led to the guesses would add nothing new to a degenerate level.
+            let steps_left = plan.solver.max_iterations.saturating_sub(watch.steps);
+            let solver = solver.clone().max_iterations(steps_left).guesses(guesses).seed(guesses as u64);
+            let operator = Confined(hamiltonian, projector.as_ref());
+            let pairs = match goal {
+                Goal::Sharp(symmetry) | Goal::Projected(symmetry) => {
+                    solver.solve_with_symmetry(&operator, symmetry, vectors, &mut watch)
+                }
+                Goal::Rough(tolerance) => solver.tolerance(tolerance).solve(&operator, vectors, &mut watch),
+            }?;
+            self.steps = watch.steps;
+            if let Some(error) = watch.ending {
+                return Err(error);
+            }
+            let strayed = pairs.stopped
+                || projects && {
+                    let (means, spreads) = means_and_spreads(j_squared, vectors, count)?;
+                    means
+                        .into_iter()
+                        .zip(spreads)
+                        .any(|(mean, spread)| (mean - wanted).hypot(spread) > SPREAD)
+                };
+            if steps_left == 0 || !strayed {
+                return Ok(pairs);
+            }
+            (guesses, watch.steps) = (count, watch.steps + 1);
+        }
+    }
+}
