@@ -25,7 +25,7 @@ pub struct Options {
 pub fn run(
     options: &Options,
     device: Option<DeviceName>,
-    _ranks: &Ranks,
+    ranks: &Ranks,
     output: Output,
 ) -> Result<(), Failure> {
     let backend = device.map_or_else(|| Ok(Backend::best()), Backend::open)?;
@@ -39,19 +39,14 @@ pub fn run(
     let (mut document, heading) = describe(&problem);
     output.heading(heading)?;
 
-    let timing = time_product(
-        &problem,
-        &backend,
-        &deuteron_runtime::Ranks::alone(),
-        options.precision,
-        options.repeats.into(),
-    )?;
+    let timing = time_product(&problem, &backend, ranks, options.precision, options.repeats.into())?;
     let bandwidth = match &backend {
         Backend::Gpu(device) if name.is_gpu() => memory_bandwidth(device)?,
         _ => memory_bandwidth(&Device::open(DeviceName::Cpu)?)?,
     };
     let seconds = timing.median.as_secs_f64();
     document["device"] = json!(name.to_string());
+    document["ranks"] = json!(ranks.count());
     document["threads"] = json!(rayon::current_num_threads());
     document["timed_dimension"] = json!(timing.dimension);
     document["seconds_per_product"] = json!(seconds);

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod convert;
+mod count;
 mod densities;
 mod export;
 mod interaction;
@@ -28,7 +29,6 @@ use crate::failure::Failure;
 use crate::output::Output;
 use clap::Subcommand;
 use deuteron_runtime::{DeviceName, Ranks};
-use deuteron_shell::Nucleus;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -38,13 +38,10 @@ pub enum Command {
     )]
     Solve(Box<solve::Options>),
     /// Count the basis states without building them
-    #[command(after_help = "Example:\n  deuteron shell count Ni56 -i gxpf1a.snt --occupy 1,5=10:16")]
-    Count {
-        /// Like Si28, 28Si or si-28
-        nucleus: Nucleus,
-        #[command(flatten)]
-        problem: ProblemOptions,
-    },
+    #[command(
+        after_help = "Examples:\n  deuteron shell count Ni56 -i gxpf1a.snt --occupy 1,5=10:16\n  deuteron shell count Zn60 -i gxpf1a.snt --ranks 8 --states 3"
+    )]
+    Count(count::Options),
     /// Reduced transition probabilities within a result or between two, with lifetimes or log ft
     #[command(
         after_help = "Examples:\n  deuteron shell transitions ne20 --op E2,M1\n  deuteron shell transitions f20 ne20 --op GT"
@@ -76,7 +73,7 @@ pub enum Command {
 
 impl Command {
     pub fn shares_work(&self) -> bool {
-        !matches!(self, Self::Count { .. } | Self::Plot(_) | Self::Convert(_))
+        !matches!(self, Self::Count(_) | Self::Plot(_) | Self::Convert(_))
     }
 }
 
@@ -101,12 +98,7 @@ pub fn run(
         Command::Plot(options) => plot::run(options, device, output),
         Command::Export(options) => export::run(options, device, ranks, output),
         Command::Convert(options) => convert::run(options, output),
-        Command::Count { nucleus, problem } => {
-            // Counting uses no device, but one that is named must exist.
-            device.map(deuteron_runtime::Device::open).transpose()?;
-            let (document, text) = describe(&problem.build(*nucleus)?);
-            Ok(output.result(&document, text)?)
-        }
+        Command::Count(options) => count::run(options, device, output),
     }
 }
 

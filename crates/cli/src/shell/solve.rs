@@ -30,10 +30,10 @@ pub struct Options {
     /// How vectors are stored: f64, or f32 in half the memory
     #[arg(long, default_value = "f64")]
     precision: Precision,
-    /// Give up after this many steps
+    /// Give up after this many steps of one search
     #[arg(long, value_name = "N", default_value_t = 5000)]
     max_iterations: usize,
-    /// A budget on the device, like 8GB. Further vectors go to main memory, then to disk [default: what is free]
+    /// A budget on the device, for each rank, like 8GB. Further vectors go to main memory, then to disk [default: what is free]
     #[arg(long, value_name = "SIZE")]
     memory: Option<ByteSize>,
     /// The folder for vectors on disk [default: the temporary folder]
@@ -79,11 +79,13 @@ pub fn run(
 ) -> Result<(), Failure> {
     let start = Instant::now();
     let problem = options.operators.apply(options.problem.builder(options.nucleus)?).build()?;
-    let (solver, files) = options.persistence.prepare(options.solver(device)?, &options.loader(), ranks)?;
+    let (solver, loader) =
+        (options.solver(device)?.ranks(ranks.clone()), options.loader().ranks(ranks.clone()));
+    let (solver, files) = options.persistence.prepare(solver, &loader, ranks)?;
     let (mut document, heading) = describe(&problem);
     output.heading(heading)?;
     let plan = solver.plan(&problem)?;
-    output.heading(describe_plan(&plan))?;
+    output.heading(describe_plan(&plan, ranks))?;
     if problem.states() < options.states as u128 {
         note(format_args!(
             "warning: {} states were asked for, but there are only {}",
@@ -109,6 +111,7 @@ pub fn run(
     document["beta_cm"] = json!(problem.beta_cm());
     document["converged"] = json!(solution.converged());
     document["device"] = json!(plan.backend().device_name().to_string());
+    document["ranks"] = json!(ranks.count());
     document["states"] = solution.levels().iter().map(|level| levels::fields(&problem, level)).collect();
     document["memory"] = json!({
         "vectors": memory.vectors,
@@ -138,12 +141,17 @@ pub fn run(
     )))
 }
 
-fn describe_plan(plan: &Plan) -> String {
+fn describe_plan(plan: &Plan, ranks: &Ranks) -> String {
     let (memory, name) = (plan.memory(), plan.backend().device_name());
     let detail = match (plan.backend(), rayon::current_num_threads()) {
         (Backend::Gpu(device), _) => device.info().model.clone(),
         (_, 1) => "1 thread".to_owned(),
         (_, threads) => format!("{threads} threads"),
+    };
+    let others = if ranks.count() > 1 {
+        format!(" on the first of {} ranks, which each need", ranks.count())
+    } else {
+        String::new()
     };
     let elsewhere = [(memory.vectors_on_host, "in main memory"), (memory.vectors_on_disk, "on disk")];
     let elsewhere: String = elsewhere
@@ -152,7 +160,7 @@ fn describe_plan(plan: &Plan) -> String {
         .map(|(count, place)| format!(", {count} of them {place}"))
         .collect();
     format!(
-        "Device       {name} ({detail})\nMemory       {} of {} available: {} vectors of {}{elsewhere}, and {} of tables and scratch",
+        "Device       {name} ({detail}){others}\nMemory       {} of {} available: {} vectors of {}{elsewhere}, and {} of tables and scratch",
         bytes(memory.device_bytes),
         bytes(memory.available_bytes),
         memory.vectors,

@@ -233,10 +233,7 @@ impl Solver {
     /// Whether even and odd J are solved in turn, each in half the basis.
     fn folds(&self, problem: &Problem, block: &Block) -> bool {
         let least = LEAST_FOLDED_DIMENSION.max(LEAST_FOLDED_ROOM.saturating_mul(self.states as u128));
-        std::env::var_os("NOFOLD").is_none()
-            && problem.two_m() == 0
-            && block.dimension >= least
-            && !matches!(self.backend, Some(Backend::Reference))
+        problem.two_m() == 0 && block.dimension >= least && !matches!(self.backend, Some(Backend::Reference))
     }
 
     /// The fewest and the most vectors for so many states. One state of one J can do without the projector's.
