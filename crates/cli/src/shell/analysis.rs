@@ -33,7 +33,7 @@ impl ChargeOptions {
 
 #[derive(Args)]
 pub struct ResourceOptions {
-    /// A budget of main memory, like 8GB; further wave functions go to disk [default: what is free]
+    /// A budget of main memory for each rank, like 8GB; further wave functions go to disk [default: what is free]
     #[arg(long, value_name = "SIZE")]
     memory: Option<ByteSize>,
     /// The folder for vectors on disk [default: the temporary one]
@@ -65,8 +65,9 @@ impl ResourceOptions {
         analyzer
     }
 
-    pub fn load(&self, path: &Path) -> Result<Solution, Failure> {
-        let solution = self.limited().load(path).map_err(|error| match StrengthFile::read(path) {
+    /// Collective: each rank gets its part of the wave functions.
+    pub fn load(&self, path: &Path, ranks: &Ranks) -> Result<Solution, Failure> {
+        let solution = self.limited().ranks(ranks.clone()).load(path).map_err(|error| match StrengthFile::read(path) {
             Ok(Some(_)) => Failure::BadInput(format!("{} is a strength function, which can be plotted or exported as CSV; this needs a result of `shell solve`", path.display())),
             _ => error.into(),
         })?;
@@ -119,9 +120,17 @@ pub struct Ends {
 }
 
 impl Ends {
-    pub fn load(resources: &ResourceOptions, from: &Path, to: Option<&Path>) -> Result<Self, Failure> {
+    pub fn load(
+        resources: &ResourceOptions,
+        from: &Path,
+        to: Option<&Path>,
+        ranks: &Ranks,
+    ) -> Result<Self, Failure> {
         let to = to.filter(|to| to.canonicalize().ok() != from.canonicalize().ok());
-        Ok(Self { from: resources.load(from)?, other: to.map(|to| resources.load(to)).transpose()? })
+        Ok(Self {
+            from: resources.load(from, ranks)?,
+            other: to.map(|to| resources.load(to, ranks)).transpose()?,
+        })
     }
 
     pub fn to(&self) -> &Solution {

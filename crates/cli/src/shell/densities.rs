@@ -41,7 +41,7 @@ pub fn run(
     output: Output,
 ) -> Result<(), Failure> {
     let write_csv = options.csv.prepare(ranks)?;
-    let ends = Ends::load(&options.resources, &options.from, options.to.as_deref())?;
+    let ends = Ends::load(&options.resources, &options.from, options.to.as_deref(), ranks)?;
     let only = |solution: &Solution, state: Option<usize>| {
         state.map_or_else(|| Ok(solution.clone()), |state| solution.select(&[state]))
     };

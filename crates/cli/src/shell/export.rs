@@ -60,8 +60,11 @@ pub fn run(
         let table = table.map_or_else(|| level_table(&options.results), Ok)?;
         destination.write(|file| table.write_csv(file))?;
     } else {
-        let solutions =
-            options.results.iter().map(|path| options.resources.load(path)).collect::<Result<Vec<_>, _>>()?;
+        let solutions = options
+            .results
+            .iter()
+            .map(|path| options.resources.load(path, ranks))
+            .collect::<Result<Vec<_>, _>>()?;
         let text = summarise(&solutions, &options.resources.analyzer(device, &solutions[0])?.0)?;
         destination.write(|file| file.write_all(text.as_bytes()))?;
     }

@@ -11,7 +11,7 @@ use crate::failure::Failure;
 use crate::output::Output;
 use crate::picture::format::Format;
 use clap::Args;
-use deuteron_runtime::DeviceName;
+use deuteron_runtime::{DeviceName, Ranks};
 use deuteron_shell::{Backend, Level, Multipole, Parity, Spectrum, Transition};
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -137,7 +137,7 @@ impl Options {
         shown: &[usize],
         device: Option<DeviceName>,
     ) -> Result<Vec<Arrow>, Failure> {
-        let solution = self.resources.load(path)?;
+        let solution = self.resources.load(path, &Ranks::alone())?;
         let unit = operator.weisskopf_unit(solution.problem().nucleus().mass());
         let unit = unit.ok_or_else(|| {
             Failure::BadInput(format!("--transitions takes E1, E2, E3 or M1: {operator} leaves the nucleus"))

@@ -31,7 +31,7 @@ pub fn run(
     output: Output,
 ) -> Result<(), Failure> {
     let write_csv = options.csv.prepare(ranks)?;
-    let ends = Ends::load(&options.resources, &options.heavier, Some(&options.lighter))?;
+    let ends = Ends::load(&options.resources, &options.heavier, Some(&options.lighter), ranks)?;
     let (heavier, lighter) = (&ends.from, ends.to());
     let (analyzer, device) = options.resources.analyzer(device, heavier)?;
     let status = StatusLine::new("spectroscopic factors");

@@ -99,7 +99,7 @@ pub fn run(
 ) -> Result<(), Failure> {
     let destination =
         options.out.as_ref().map(|path| Destination::shared(path, options.force, ranks)).transpose()?;
-    let from = options.resources.load(&options.from)?;
+    let from = options.resources.load(&options.from, ranks)?;
     let (target, ground_energy) = options.target(&from)?;
     let (analyzer, device) = options.resources.analyzer(device, &from)?;
     let status = StatusLine::new("Lanczos steps");

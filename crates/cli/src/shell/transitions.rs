@@ -96,7 +96,7 @@ pub fn run(
     output: Output,
 ) -> Result<(), Failure> {
     let write_csv = options.csv.prepare(ranks)?;
-    let ends = Ends::load(&options.resources, &options.from, options.to.as_deref())?;
+    let ends = Ends::load(&options.resources, &options.from, options.to.as_deref(), ranks)?;
     if !ends.from.problem().shares_energy_scale(ends.to().problem()) {
         note(
             "warning: the results have different interactions or truncations, so transition energies and lifetimes compare unlike energies",
