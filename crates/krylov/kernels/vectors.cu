@@ -87,3 +87,14 @@ __global__ void spread(const void* packed, void* targets, u64 count, u64 stride,
   const u64 i = blockIdx.x * u64(THREADS) + threadIdx.x;
   if (i < count * length) static_cast<Real*>(targets)[i / length * stride + i % length] = static_cast<const Real*>(packed)[i];
 }
+
+// The device's ends of the copies in src/staging.rs.
+__global__ void from_stage(const double* stage, void* vector, u64 first, u64 count) {
+  const u64 i = blockIdx.x * u64(blockDim.x) + threadIdx.x;
+  if (i < count) static_cast<Real*>(vector)[first + i] = stage[i];
+}
+
+__global__ void to_stage(double* stage, const void* vector, u64 first, u64 count) {
+  const u64 i = blockIdx.x * u64(blockDim.x) + threadIdx.x;
+  if (i < count) stage[i] = static_cast<const Real*>(vector)[first + i];
+}

@@ -1,5 +1,6 @@
 //! Vectors in a GPU's memory. Only small matrices cross to the host.
 
+use crate::staging::{self, LEAST_STAGED, Staging};
 use crate::vectors::{check_combination, check_ranges, check_span, only};
 use crate::{Error, Precision, Vectors};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
@@ -32,6 +33,7 @@ pub struct DeviceVectors {
     sources: Buffer<u64>,
     weights: Buffer<f64>,
     scratch: Buffer<f64>,
+    staging: Staging,
 }
 
 fn instance(name: &str, [first, second]: [usize; 2]) -> String {
@@ -69,6 +71,7 @@ impl DeviceVectors {
             sources: device.allocate(0)?,
             weights: device.allocate(0)?,
             scratch: device.allocate(0)?,
+            staging: Staging::new(&module)?,
             stream,
         })
     }
@@ -88,7 +91,9 @@ impl DeviceVectors {
         let program = Program::new("vectors.cu", include_str!("../kernels/vectors.cu"))
             .constant("THREADS", THREADS as i32)
             .constant("SINGLE", precision == Precision::Single);
-        instances.fold(program.kernel("randomize").kernel("spread"), Program::kernel)
+        let program =
+            ["randomize", "spread"].into_iter().chain(staging::KERNELS).fold(program, Program::kernel);
+        instances.fold(program, Program::kernel)
     }
 
     /// The stream on which an operator must launch its kernels.
@@ -98,13 +103,14 @@ impl DeviceVectors {
 
     /// The bytes of one vector, for a kernel's `void*` parameter.
     pub fn view(&self, vector: usize) -> Result<View<'_, u8>, Error> {
-        self.span(vector, 0, self.dimension)
+        Ok(self.values.slice(self.bytes(vector, 0, self.dimension)?)?)
     }
 
-    fn span(&self, vector: usize, first: usize, length: usize) -> Result<View<'_, u8>, Error> {
+    fn bytes(&self, vector: usize, first: usize, length: usize) -> Result<Range<usize>, Error> {
         check_ranges(self.count, [&only(vector)])?;
         check_span(self.dimension, first, length)?;
-        Ok(self.starting_at(vector * self.stride + first)?.slice(..length * self.precision.bytes())?)
+        let (start, size) = (vector * self.stride + first, self.precision.bytes());
+        Ok(start * size..(start + length) * size)
     }
 
     fn starting_at(&self, number: usize) -> Result<View<'_, u8>, Error> {
@@ -233,7 +239,10 @@ impl Vectors for DeviceVectors {
     }
 
     fn read(&mut self, vector: usize, first: usize, values: &mut [f64]) -> Result<(), Error> {
-        let span = self.span(vector, first, values.len())?;
+        let span = self.values.slice(self.bytes(vector, first, values.len())?)?;
+        if values.len() >= LEAST_STAGED {
+            return self.staging.download(&self.stream, span, values);
+        }
         match self.precision {
             Precision::Double => self.stream.download(span, cast_slice_mut(values))?,
             Precision::Single => {
@@ -244,7 +253,10 @@ impl Vectors for DeviceVectors {
     }
 
     fn write(&mut self, vector: usize, first: usize, values: &[f64]) -> Result<(), Error> {
-        let span = self.span(vector, first, values.len())?;
+        let span = self.values.slice(self.bytes(vector, first, values.len())?)?;
+        if values.len() >= LEAST_STAGED {
+            return self.staging.upload(&self.stream, values, span);
+        }
         Ok(match self.precision {
             Precision::Double => self.stream.upload(cast_slice(values), span),
             Precision::Single => self

@@ -1,10 +1,10 @@
 //! Vectors in main memory, worked on by the threads of the current rayon pool.
 
+use crate::tile::{Combinations, GRAIN, InnerProducts};
 use crate::vectors::{check_combination, check_ranges, check_span, only};
 use crate::{Error, Pages, Precision, Real, Vectors};
-use bytemuck::cast_slice_mut;
-use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, MatMut, MatRef, Par};
+use bytemuck::{cast_slice, cast_slice_mut};
+use pulp::Arch;
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -18,6 +18,8 @@ const LEAST_TASK_ROWS: usize = 4096;
 pub struct HostVectors {
     values: Pages,
     dimension: usize,
+    /// The dimension, padded with zeros to whole grains.
+    stride: usize,
     count: usize,
     precision: Precision,
 }
@@ -30,12 +32,14 @@ impl HostVectors {
 
     /// Allocates `count` vectors of zeros.
     pub fn with_precision(dimension: usize, count: usize, precision: Precision) -> Result<Self, Error> {
-        let values = dimension
+        let stride = dimension.checked_next_multiple_of(GRAIN).unwrap_or(usize::MAX);
+        let values = stride
             .checked_mul(count)
             .and_then(|numbers| Pages::zeros(numbers.checked_mul(precision.bytes())?));
         Ok(Self {
             values: values.ok_or(Error::OutOfMemory { count, dimension })?,
             dimension,
+            stride,
             count,
             precision,
         })
@@ -81,28 +85,72 @@ impl HostVectors {
 
     fn span(&self, vector: usize) -> Result<Range<usize>, Error> {
         check_ranges(self.count, [&only(vector)])?;
-        Ok(vector * self.dimension..(vector + 1) * self.dimension)
+        Ok(vector * self.stride..vector * self.stride + self.dimension)
     }
 
-    /// All vectors as the columns of a matrix, cut into a few bands of rows per thread.
-    fn bands<T: Real>(&mut self) -> Vec<MatMut<'_, T>> {
-        let rows = self.dimension.div_ceil(4 * rayon::current_num_threads()).max(LEAST_TASK_ROWS);
-        let mut rest =
-            MatMut::from_column_major_slice_mut(cast_slice_mut(&mut self.values), self.dimension, self.count);
-        let mut bands = vec![];
-        while rest.nrows() > 0 {
-            let cut = rows.next_multiple_of(TILE_ROWS).min(rest.nrows());
-            let band;
-            (band, rest) = rest.split_at_row_mut(cut);
-            bands.push(band);
+    /// A few bands of rows per thread.
+    fn bands<T: Real>(&mut self) -> Vec<Band<'_, T>> {
+        let rows = self.stride.div_ceil(4 * rayon::current_num_threads()).max(LEAST_TASK_ROWS);
+        let rows = rows.next_multiple_of(TILE_ROWS);
+        let band = |first| Band {
+            vectors: Vec::with_capacity(self.count),
+            rows: rows.min(self.stride - first),
+            filled: rows.min(self.dimension - first),
+        };
+        let mut bands: Vec<_> = (0..self.stride).step_by(rows).map(band).collect();
+        for vector in cast_slice_mut::<_, T>(&mut self.values).chunks_mut(self.stride.max(1)) {
+            bands.iter_mut().zip(vector.chunks_mut(rows)).for_each(|(band, part)| band.vectors.push(part));
         }
         bands
     }
 }
 
-/// (first row, rows) of each tile of a band.
-fn tiles(rows: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..rows).step_by(TILE_ROWS).map(move |first| (first, TILE_ROWS.min(rows - first)))
+/// The same rows of every vector.
+struct Band<'a, T> {
+    vectors: Vec<&'a mut [T]>,
+    rows: usize,
+    /// The rows before the padding.
+    filled: usize,
+}
+
+/// Numbers that start on a cache line, and are zero at first.
+#[derive(Default)]
+struct Scratch(Vec<f64>);
+
+impl Scratch {
+    fn take(&mut self, length: usize) -> &mut [f64] {
+        self.0.resize(self.0.len().max(length + GRAIN), 0.0);
+        let skipped = self.0.as_ptr().align_offset(64);
+        &mut self.0[skipped..][..length]
+    }
+}
+
+impl<T: Real> Band<'_, T> {
+    fn tiles(&self) -> impl Iterator<Item = Range<usize>> + use<T> {
+        let rows = self.rows;
+        (0..rows).step_by(TILE_ROWS).map(move |first| first..rows.min(first + TILE_ROWS))
+    }
+
+    /// A tile of some vectors in double precision, through `scratch` if they must be converted.
+    fn wide<'s>(
+        &'s self,
+        ranges: &[Range<usize>],
+        tile: &Range<usize>,
+        scratch: &'s mut Scratch,
+    ) -> Vec<&'s [f64]> {
+        let count = ranges.iter().map(Range::len).sum::<usize>();
+        let mut wide = Vec::with_capacity(count);
+        let stored = ranges.iter().cloned().flatten().map(|vector| &self.vectors[vector][tile.clone()]);
+        if T::PRECISION == Precision::Double {
+            wide.extend(stored.map(cast_slice));
+        } else {
+            for (stored, copy) in stored.zip(scratch.take(count * tile.len()).chunks_exact_mut(tile.len())) {
+                copy.iter_mut().zip(stored).for_each(|(to, &from)| *to = from.into());
+                wide.push(&*copy);
+            }
+        }
+        wide
+    }
 }
 
 /// The number that [`Vectors::randomize`] puts at a position: the SplitMix64 mixing function on a counter,
@@ -149,7 +197,8 @@ impl Vectors for HostVectors {
         targets: Range<usize>,
     ) -> Result<(), Error> {
         let count = check_combination(self.count, sources, weights, &targets)?;
-        let weights = MatRef::from_column_major_slice(weights, count, targets.len());
+        let by_source = (0..count).flat_map(|source| weights.iter().skip(source).step_by(count));
+        let weights: &Vec<f64> = &by_source.copied().collect();
         match self.precision {
             Precision::Double => combine(self.bands::<f64>(), sources, weights, targets),
             Precision::Single => combine(self.bands::<f32>(), sources, weights, targets),
@@ -173,51 +222,47 @@ fn randomize<T: Real>(vector: &mut [T], seed: u64) {
     values.enumerate().for_each(|(position, value)| *value = T::rounded(random(seed, position as u64)));
 }
 
-fn inner_products<T: Real>(bands: Vec<MatMut<'_, T>>, left: Range<usize>, right: Range<usize>) -> Vec<f64> {
-    let of_band = |band: MatMut<'_, T>| {
-        let (mut sums, mut wide_left, mut wide_right) =
-            (vec![0.0; left.len() * right.len()], Mat::new(), Mat::new());
-        for (first, rows) in tiles(band.nrows()) {
-            let tile = |range: &Range<usize>| band.as_ref().submatrix(first, range.start, rows, range.len());
-            let (a, b) = (T::widen(tile(&left), &mut wide_left), T::widen(tile(&right), &mut wide_right));
-            matmul(
-                MatMut::from_column_major_slice_mut(&mut sums, left.len(), right.len()),
-                Accum::Add,
-                a.transpose(),
-                b,
-                1.0,
-                Par::Seq,
-            );
+fn inner_products<T: Real>(bands: Vec<Band<'_, T>>, left: Range<usize>, right: Range<usize>) -> Vec<f64> {
+    let (size, arch) = (left.len() * right.len(), Arch::new());
+    let of_band = |band: Band<'_, T>| {
+        let (mut sums, mut scratch) = (vec![0.0; size], Scratch::default());
+        for tile in band.tiles() {
+            let tiles = band.wide(&[left.clone(), right.clone()], &tile, &mut scratch);
+            let (left, right) = tiles.split_at(left.len());
+            arch.dispatch(InnerProducts { left, right, sums: &mut sums });
         }
         sums
     };
-    let mut total = vec![0.0; left.len() * right.len()];
+    let mut total = vec![0.0; size];
     for sums in bands.into_par_iter().map(of_band).collect::<Vec<_>>() {
         total.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
     }
     total
 }
 
+/// `weights` has, source by source, the weight in each target.
 fn combine<T: Real>(
-    bands: Vec<MatMut<'_, T>>,
+    bands: Vec<Band<'_, T>>,
     sources: &[Range<usize>],
-    weights: MatRef<'_, f64>,
+    weights: &[f64],
     targets: Range<usize>,
 ) {
+    let arch = Arch::new();
     bands.into_par_iter().for_each(|mut band| {
-        let (mut scratch, mut wide) = (Mat::zeros(TILE_ROWS.min(band.nrows()), targets.len()), Mat::new());
-        for (first, rows) in tiles(band.nrows()) {
-            let mut sums = scratch.subrows_mut(0, rows);
-            sums.fill(0.0);
-            let mut done = 0;
-            for range in sources {
-                let tile =
-                    T::widen(band.as_ref().submatrix(first, range.start, rows, range.len()), &mut wide);
-                matmul(sums.as_mut(), Accum::Add, tile, weights.subrows(done, range.len()), 1.0, Par::Seq);
-                done += range.len();
+        let (mut scratch, mut sums) = (Scratch::default(), Scratch::default());
+        for tile in band.tiles() {
+            let sums = sums.take(targets.len() * tile.len());
+            if !weights.is_empty() {
+                arch.dispatch(Combinations {
+                    sources: &band.wide(sources, &tile, &mut scratch),
+                    weights,
+                    sums,
+                });
             }
-            let stored = band.as_mut().submatrix_mut(first, targets.start, rows, targets.len());
-            faer::zip!(stored, sums).for_each(|faer::unzip!(to, sum)| *to = T::rounded(*sum));
+            for (target, sums) in targets.clone().zip(sums.chunks_exact(tile.len())) {
+                let stored = &mut band.vectors[target][tile.start..tile.end.min(band.filled)];
+                stored.iter_mut().zip(sums).for_each(|(to, &sum)| *to = T::rounded(sum));
+            }
         }
     });
 }

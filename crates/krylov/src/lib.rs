@@ -43,10 +43,12 @@ mod orthonormal;
 mod pages;
 mod precision;
 mod scalar;
+mod staging;
 mod stored;
 mod subspace;
 mod symmetry;
 mod tiered;
+mod tile;
 mod vectors;
 
 pub use davidson::{Davidson, Eigenpairs};

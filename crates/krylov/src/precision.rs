@@ -1,7 +1,7 @@
 //! How the numbers of a vector are stored. Sums over them are always in double precision.
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use faer::{Mat, MatRef};
+use rayon::prelude::*;
 
 /// The type of the numbers in a vector.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,27 +35,30 @@ impl Precision {
     /// Converts stored numbers, which must be aligned and as many as `values`.
     pub(crate) fn decode(self, stored: &[u8], values: &mut [f64]) {
         match self {
-            Self::Double => values.copy_from_slice(cast_slice(stored)),
-            Self::Single => {
-                values.iter_mut().zip(cast_slice::<_, f32>(stored)).for_each(|(to, &from)| *to = from.into())
-            }
+            Self::Double => convert::<f64, f64>(cast_slice(stored), values),
+            Self::Single => convert::<f32, f64>(cast_slice(stored), values),
         }
     }
 
     /// The inverse of [`decode`](Self::decode).
     pub(crate) fn encode(self, values: &[f64], stored: &mut [u8]) {
         match self {
-            Self::Double => stored.copy_from_slice(cast_slice(values)),
-            Self::Single => cast_slice_mut::<_, f32>(stored)
-                .iter_mut()
-                .zip(values)
-                .for_each(|(to, &from)| *to = from as f32),
+            Self::Double => convert::<f64, f64>(values, cast_slice_mut(stored)),
+            Self::Single => convert::<f64, f32>(values, cast_slice_mut(stored)),
         }
     }
 }
 
+/// Copies as many numbers as the shorter has, on all threads.
+pub(crate) fn convert<A: Real, B: Real>(from: &[A], to: &mut [B]) {
+    const PIECE: usize = 1 << 16;
+    let pieces = to.par_chunks_mut(PIECE).zip(from.par_chunks(PIECE));
+    pieces
+        .for_each(|(to, from)| to.iter_mut().zip(from).for_each(|(to, &from)| *to = B::rounded(from.into())));
+}
+
 /// `f64` or `f32`.
-pub trait Real: Pod + Send + Sync + Into<f64> + Widen {
+pub trait Real: Pod + Send + Sync + Into<f64> + Sealed {
     /// Which of the two it is.
     const PRECISION: Precision;
 
@@ -63,11 +66,10 @@ pub trait Real: Pod + Send + Sync + Into<f64> + Widen {
     fn rounded(value: f64) -> Self;
 }
 
-/// Seals [`Real`].
-pub trait Widen: Sized {
-    /// The tile in double precision, through `scratch` if it must be converted.
-    fn widen<'a>(tile: MatRef<'a, Self>, scratch: &'a mut Mat<f64>) -> MatRef<'a, f64>;
-}
+pub trait Sealed {}
+
+impl Sealed for f64 {}
+impl Sealed for f32 {}
 
 impl Real for f64 {
     const PRECISION: Precision = Precision::Double;
@@ -84,19 +86,5 @@ impl Real for f32 {
     #[inline(always)]
     fn rounded(value: f64) -> Self {
         value as f32
-    }
-}
-
-impl Widen for f64 {
-    fn widen<'a>(tile: MatRef<'a, f64>, _: &'a mut Mat<f64>) -> MatRef<'a, f64> {
-        tile
-    }
-}
-
-impl Widen for f32 {
-    fn widen<'a>(tile: MatRef<'a, f32>, scratch: &'a mut Mat<f64>) -> MatRef<'a, f64> {
-        scratch.resize_with(tile.nrows(), tile.ncols(), |_, _| 0.0);
-        faer::zip!(scratch.as_mut(), tile).for_each(|faer::unzip!(to, from)| *to = f64::from(*from));
-        Mat::as_ref(scratch)
     }
 }

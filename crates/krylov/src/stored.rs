@@ -2,7 +2,7 @@
 
 use crate::vectors::check_span;
 use crate::{Error, Pages, Precision};
-use bytemuck::cast_slice_mut;
+use bytemuck::{cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
@@ -120,10 +120,7 @@ impl StoredVector {
         let (precision, size) = (self.precision, self.precision.bytes());
         match &mut self.place {
             Place::Memory(pages) => {
-                let stored = pages[first * size..][..values.len() * size].par_chunks_mut(PIECE * size);
-                stored
-                    .zip(values.par_chunks(PIECE))
-                    .for_each(|(stored, values)| precision.encode(values, stored));
+                precision.encode(values, &mut pages[first * size..][..values.len() * size]);
                 Ok(())
             }
             Place::Disk(disk, offset) => {
@@ -145,6 +142,9 @@ impl StoredVector {
         vectors: &mut (impl crate::Vectors + ?Sized),
         vector: usize,
     ) -> Result<(), Error> {
+        if let (Place::Memory(pages), Precision::Double) = (&self.place, self.precision) {
+            return vectors.write(vector, 0, cast_slice(&pages[..8 * self.dimension]));
+        }
         in_stages(self.dimension, |first, staged| {
             self.read(first, staged).and_then(|()| vectors.write(vector, first, staged))
         })
@@ -156,6 +156,9 @@ impl StoredVector {
         vectors: &mut (impl crate::Vectors + ?Sized),
         vector: usize,
     ) -> Result<(), Error> {
+        if let (Place::Memory(pages), Precision::Double) = (&mut self.place, self.precision) {
+            return vectors.read(vector, 0, cast_slice_mut(&mut pages[..8 * self.dimension]));
+        }
         in_stages(self.dimension, |first, staged| {
             vectors.read(vector, first, staged).and_then(|()| self.write(first, staged))
         })

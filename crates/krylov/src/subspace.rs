@@ -1,13 +1,25 @@
-//! The search space: an orthonormal basis V, its image AV, and the projection VᵀAV.
+//! The search space: a basis S, its image AS, and the projection of A.
+//!
+//! Orthonormalising S itself would take a third of the sweeps over memory. So new vectors are mostly kept as
+//! they come, with a small matrix T that makes V = ST orthonormal. A restart writes out combinations of V.
 
-use crate::{Error, Operator, Vectors, dense, orthonormal};
+use crate::orthonormal::Directions;
+use crate::vectors::only;
+use crate::{Error, Operator, Vectors, dense};
 use faer::{Mat, MatRef};
 
 const MOST_CONFINEMENTS: usize = 4;
+/// The most by which T may multiply the variance of the rounding errors of AS.
+const MOST_AMPLIFICATION: f64 = 25.0;
 
-/// V is vectors `0..size` of the set, and AV starts at vector `capacity`.
+/// S is vectors `0..size` of the set, and AS starts at vector `capacity`.
 pub(crate) struct Subspace {
     capacity: usize,
+    /// T.
+    frame: Mat<f64>,
+    /// The covariance of the errors of AS, with 1 for the product of a unit vector.
+    errors: Mat<f64>,
+    /// SᵀAS.
     projection: Mat<f64>,
     /// The Ritz values, ascending.
     pub values: Vec<f64>,
@@ -15,8 +27,18 @@ pub(crate) struct Subspace {
     coordinates: Mat<f64>,
     /// The Ritz vectors before the last expansion.
     previous: Mat<f64>,
+    /// Whether S consists of Ritz vectors, as after a restart.
+    is_diagonal: bool,
     /// Products with A so far.
     pub products: usize,
+}
+
+/// The matrix with a diagonal continued from its corner.
+fn continued(matrix: &Mat<f64>, diagonal: &[f64]) -> Mat<f64> {
+    let (mut larger, old) = (matrix.clone(), matrix.nrows());
+    let new = old + diagonal.len();
+    larger.resize_with(new, new, |i, j| if i == j { diagonal[i - old] } else { 0.0 });
+    larger
 }
 
 impl Subspace {
@@ -24,10 +46,13 @@ impl Subspace {
         let empty = Mat::new;
         Self {
             capacity,
+            frame: empty(),
+            errors: empty(),
             projection: empty(),
             values: vec![],
             coordinates: empty(),
             previous: empty(),
+            is_diagonal: false,
             products: 0,
         }
     }
@@ -40,7 +65,7 @@ impl Subspace {
         self.capacity - self.size()
     }
 
-    /// Takes in the vectors `size + chosen[i]`, and returns how many new directions they held.
+    /// Takes in the vectors `size + chosen[i]`, and returns how many new directions they held. `chosen` ascends.
     pub fn expand<V: Vectors>(
         &mut self,
         operator: &impl Operator<V>,
@@ -48,14 +73,13 @@ impl Subspace {
         chosen: &[usize],
     ) -> Result<usize, Error> {
         let old = self.size();
-        let mut new = old + orthonormal::extend(vectors, old, chosen)?;
-        // Orthogonalising can magnify what confining left, so the two take turns.
-        for _ in 0..MOST_CONFINEMENTS {
-            if new == old || !operator.confine(vectors, old..new)? {
-                break;
-            }
-            new = old + orthonormal::extend(vectors, old, &(0..new - old).collect::<Vec<_>>())?;
+        for (place, &from) in chosen.iter().enumerate().filter(|&(place, &from)| place != from) {
+            vectors.combine(&[only(old + from)], &[1.0], only(old + place))?;
         }
+        if !chosen.is_empty() {
+            self.extend_frame(operator, vectors, chosen.len())?;
+        }
+        let new = self.frame.nrows();
         if new == old {
             return Ok(0);
         }
@@ -65,10 +89,48 @@ impl Subspace {
         }
         let border = dense::inner_products(vectors, 0..new, self.capacity + old..self.capacity + new)?;
         self.projection.resize_with(new, new, |i, j| border[(i.min(j), i.max(j) - old)]);
-        let (values, coordinates) = dense::eigen(self.projection.as_ref())?;
-        self.values = values;
+        let (values, coordinates) = dense::eigen(self.projected(self.frame.as_ref()).as_ref())?;
+        (self.values, self.is_diagonal) = (values, false);
         self.previous = std::mem::replace(&mut self.coordinates, coordinates);
         Ok(new - old)
+    }
+
+    /// Adds the directions of the next `count` vectors to T, or else writes them in their place.
+    fn extend_frame<V: Vectors>(
+        &mut self,
+        operator: &impl Operator<V>,
+        vectors: &mut V,
+        count: usize,
+    ) -> Result<(), Error> {
+        let (old, frame) = (self.size(), self.frame.as_ref());
+        let directions = Directions::measure(vectors, frame, count)?;
+        let (weights, errors) = (&directions.weights, continued(&self.errors, &directions.lengths));
+        let variances = weights.transpose() * &errors * weights;
+        let is_accurate = (0..weights.ncols()).all(|j| variances[(j, j)] <= MOST_AMPLIFICATION);
+        if weights.ncols() == count && is_accurate && !operator.is_confined() {
+            self.frame.resize_with(old + count, old + count, |i, j| {
+                if j < old { 0.0 } else { weights[(i, j - old)] }
+            });
+            self.errors = errors;
+            return Ok(());
+        }
+
+        let mut count = directions.write(vectors, frame)?;
+        // Orthogonalising can magnify what confining left, so the two take turns.
+        for _ in 0..MOST_CONFINEMENTS {
+            if count == 0 || !operator.is_confined() || !operator.confine(vectors, old..old + count)? {
+                break;
+            }
+            count = Directions::measure(vectors, frame, count)?.write(vectors, frame)?;
+        }
+        let ones = vec![1.0; count];
+        (self.frame, self.errors) = (continued(&self.frame, &ones), continued(&self.errors, &ones));
+        Ok(())
+    }
+
+    /// A between combinations of S.
+    fn projected(&self, weights: MatRef<'_, f64>) -> Mat<f64> {
+        weights.transpose() * &self.projection * weights
     }
 
     /// Writes (A − θ)x for the given Ritz pairs after the basis, and returns their norms.
@@ -83,11 +145,23 @@ impl Subspace {
         first: usize,
     ) -> Result<Vec<f64>, Error> {
         let size = self.size();
-        let weights = Mat::from_fn(2 * size, pairs.len(), |row, column| {
-            let pair = pairs[column];
-            self.coordinates[(row % size, pair)] * if row < size { -self.values[pair] } else { 1.0 }
-        });
-        dense::combine(vectors, &[0..size, self.capacity..self.capacity + size], weights.as_ref(), first)?;
+        if self.is_diagonal {
+            for (place, &pair) in pairs.iter().enumerate() {
+                let sources = [only(pair), only(self.capacity + pair)];
+                vectors.combine(&sources, &[-self.values[pair], 1.0], only(first + place))?;
+            }
+        } else {
+            let ritz = &self.frame * Mat::from_fn(size, pairs.len(), |i, j| self.coordinates[(i, pairs[j])]);
+            let weights = Mat::from_fn(2 * size, pairs.len(), |row, column| {
+                ritz[(row % size, column)] * if row < size { -self.values[pairs[column]] } else { 1.0 }
+            });
+            dense::combine(
+                vectors,
+                &[0..size, self.capacity..self.capacity + size],
+                weights.as_ref(),
+                first,
+            )?;
+        }
         dense::norms(vectors, first..first + pairs.len())
     }
 
@@ -111,7 +185,7 @@ impl Subspace {
                 if known { self.previous[(row, moving[column])] } else { 0.0 }
             });
             let span = dropped * (dropped.transpose() * before).qr().compute_thin_Q();
-            let (step_values, turn) = dense::eigen((span.transpose() * &self.projection * &span).as_ref())?;
+            let (step_values, turn) = dense::eigen(self.projected((&self.frame * &span).as_ref()).as_ref())?;
             kept = faer::concat![[kept, span * turn]];
             values.extend(step_values);
         }
@@ -125,9 +199,11 @@ impl Subspace {
         kept: MatRef<'_, f64>,
         values: Vec<f64>,
     ) -> Result<(), Error> {
-        dense::rotate(vectors, 0, kept)?;
-        dense::rotate(vectors, self.capacity, kept)?;
-        let size = values.len();
+        let (weights, size) = (&self.frame * kept, values.len());
+        dense::rotate(vectors, 0, weights.as_ref())?;
+        dense::rotate(vectors, self.capacity, weights.as_ref())?;
+        self.errors = weights.transpose() * &self.errors * weights;
+        (self.frame, self.is_diagonal) = (Mat::identity(size, size), true);
         self.projection = Mat::from_fn(size, size, |i, j| if i == j { values[i] } else { 0.0 });
         self.coordinates = Mat::identity(size, size);
         self.values = values;

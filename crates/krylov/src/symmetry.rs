@@ -127,10 +127,10 @@ fn project_mixed<V: Vectors>(
     let (_, spreads) = means_and_spreads(symmetry.operator, vectors, count)?;
     let Some(first) = spreads.iter().position(|&spread| spread > symmetry.tolerance) else { return Ok(()) };
     for (vector, &spread) in spreads.iter().enumerate().skip(first) {
-        orthonormal::extend(vectors, vector, &[0])?;
+        orthonormal::extend(vectors, vector)?;
         if spread > symmetry.tolerance {
             project(symmetry, vectors, vector, count)?;
-            orthonormal::extend(vectors, vector, &[0])?;
+            orthonormal::extend(vectors, vector)?;
         }
     }
     Ok(())

@@ -56,8 +56,12 @@ pub trait Operator<V: Vectors> {
         Ok(())
     }
 
-    /// For a search within an invariant subspace: brings new orthonormal directions back into it if they
-    /// have strayed, and says whether they had.
+    /// Whether the search is within an invariant subspace, and so needs [`confine`](Self::confine).
+    fn is_confined(&self) -> bool {
+        false
+    }
+
+    /// Brings new orthonormal directions back into that subspace if they have strayed, and says whether they had.
     fn confine(&self, _vectors: &mut V, _directions: Range<usize>) -> Result<bool, Error> {
         Ok(false)
     }

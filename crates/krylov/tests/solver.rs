@@ -141,3 +141,30 @@ fn a_block_gives_only_the_pairs_that_beat_its_rivals() {
     assert!(solve(Davidson::new(6).competing(&[-60.0], 1), 0) < alone / 2);
     assert_eq!(solve(Davidson::new(6).competing(&[-60.0], 7), 6), alone);
 }
+
+/// Nearly the exact inverse, which turns a residual almost back into its Ritz vector.
+struct Inverted(Disguised, f64);
+
+impl Operator<HostVectors> for Inverted {
+    fn apply(&self, vectors: &mut HostVectors, source: usize, target: usize) -> Result<(), Error> {
+        self.0.apply(vectors, source, target)
+    }
+
+    fn precondition(&self, vectors: &mut HostVectors, vector: usize, shift: f64) -> Result<(), Error> {
+        let x = vectors.get_mut::<f64>(vector)?;
+        reflect(x);
+        x.iter_mut().zip(&self.0.0).for_each(|(x, value)| *x /= (value - shift).abs() + self.1);
+        reflect(x);
+        Ok(())
+    }
+}
+
+#[test]
+fn nearly_dependent_directions_leave_the_residuals_true() {
+    for (count, softening) in [(1, 1e-6), (6, 1e-6), (6, 1e-2), (15, 0.3)] {
+        let (matrix, solver) = (Inverted(degenerate(300), softening), Davidson::new(count));
+        let mut vectors = HostVectors::new(300, solver.preferred_vectors(300)).unwrap();
+        let pairs = solver.solve(&matrix, &mut vectors, &mut ()).unwrap();
+        check(&matrix.0, &mut vectors, &pairs, count);
+    }
+}

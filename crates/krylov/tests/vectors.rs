@@ -15,7 +15,7 @@ fn check_against_loops(vectors: &mut impl Vectors, precision: Precision) {
         expected.push(twin.to_vec(0).unwrap());
         assert_eq!(vectors.to_vec(vector).unwrap(), expected[vector]);
     }
-    for (left, right) in [(3..4, 3..4), (0..7, 9..10), (2..21, 15..22), (5..5, 0..2)] {
+    for (left, right) in [(3..4, 3..4), (0..7, 9..10), (2..21, 15..22), (1..2, 0..5), (5..5, 0..2)] {
         let found = vectors.inner_products(left.clone(), right.clone()).unwrap();
         assert_eq!(found.len(), left.len() * right.len());
         for (found, (i, j)) in found.iter().zip(right.flat_map(|j| left.clone().map(move |i| (i, j)))) {
@@ -28,7 +28,9 @@ fn check_against_loops(vectors: &mut impl Vectors, precision: Precision) {
         ([0..4, 20..27], 2..5),
         ([1..20, 0..0], 10..21),
         ([0..30, 35..40], 3..38),
+        ([0..15, 0..0], 20..22),
         ([0..0, 0..0], 7..8),
+        ([0..2, 0..0], 7..7),
     ] {
         let old: Vec<Vec<f64>> =
             sources.iter().cloned().flatten().map(|source| expected[source].clone()).collect();
@@ -72,6 +74,14 @@ fn check_device(name: DeviceName, dimensions: &[usize]) {
                 precision,
             );
         }
+        // Long enough to cross in stages, the last of them short.
+        let values: Vec<f64> = (0..4_200_001).map(f64::from).collect();
+        let mut vectors = DeviceVectors::new(&device, values.len() + 9, 2, precision).unwrap();
+        vectors.write(1, 5, &values).unwrap();
+        assert!(vectors.to_vec(1).unwrap() == [&[0.0; 5], &values[..], &[0.0; 4]].concat());
+        let mut end = [0.0; 2];
+        vectors.read(1, values.len() + 4, &mut end).unwrap();
+        assert_eq!(end, [4_200_000.0, 0.0]);
     }
 }
 

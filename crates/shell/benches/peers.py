@@ -6,6 +6,8 @@
 A case is a nucleus of the sd or pf shell, and after a colon the number of states. The folder holds usdb.snt
 and gxpf1a.snt for KSHELL, and usdb.int, sd.sps, gx1a.int and fp.sp for BIGSTICK. Deuteron reads the same file
 as the peer. KSHELL's checkout has kshell.exe in bin/, and the making of its partitions is not timed.
+
+The peers' settings are the fastest found that give every energy to 1e-5 MeV; --set changes them.
 """
 
 import argparse
@@ -86,13 +88,14 @@ def kshell(case: Case, folder: Path, options: argparse.Namespace) -> tuple[Run, 
         "mtot": case.mass % 2,
         "hw_type": 1,
         "n_eigen": case.states,
-        "n_block": 0 if case.states == 1 else 8,
+        "n_block": 4 if case.states == 1 else 8,
         "n_restart_vec": case.states + 10,
         "max_lanc_vec": 200 if case.states == 1 else 400,
         "maxiter": 300,
-        "is_double_j": ".false.",
+        # The ground state of an even-even nucleus is known to have J = 0.
+        "is_double_j": case.states == 1 and not any(count % 2 for count in case.valence),
         "mode_lv_hdd": 0,
-        "tol": 1e-6,
+        "tol": 1e-5,
     } | dict(setting.split("=") for setting in options.set)
     lines = [f"{key} = {value}\n" for key, value in settings.items()]
     (folder / "case.input").write_text("".join(["&input\n", *lines, "&end\n"]))
@@ -101,7 +104,7 @@ def kshell(case: Case, folder: Path, options: argparse.Namespace) -> tuple[Run, 
 
 
 def bigstick(case: Case, folder: Path, options: argparse.Namespace) -> tuple[Run, list[float]]:
-    settings = {"block": "0", "tol": "1e-6"} | dict(setting.split("=") for setting in options.set)
+    settings = {"block": "0", "tol": "1e-5"} | dict(setting.split("=") for setting in options.set)
     block, protons, neutrons = int(settings["block"]), *case.valence
     answers = ["ns", "case", Path(case.shell.space).stem, f"{protons} {neutrons}", str(case.mass % 2)]
     answers += ["n"] if case.shell is SD else []

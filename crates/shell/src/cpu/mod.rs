@@ -1,8 +1,11 @@
 //! The engine on CPUs.
 
+mod batch;
+mod open;
 mod panel;
 mod product;
 mod route;
+mod stored;
 mod sweep;
 mod transfer;
 

@@ -1,173 +1,170 @@
-//! Packing a batch of lanes into a panel, and adding the panel back.
+//! Packing lanes into a panel, and adding the panel back.
 
-use super::product::{REGISTERS, Task};
-use super::sweep::{Line, Sweep, Wanted};
-use crate::basis::{COLUMNS, ROWS, Sector, by_sector};
-use crate::operator::{BLOCKED, Cell, sign};
-use bytemuck::{cast_slice, cast_slice_mut};
-use deuteron_krylov::{Pages, Real};
+use crate::basis::{COLUMNS, Sector, by_sector};
+use crate::operator::{BLOCKED, sign};
+use bytemuck::{bytes_of_mut, cast_slice, cast_slice_mut, pod_read_unaligned};
+use deuteron_krylov::{Precision, Real};
 use pulp::Simd;
-use std::ops::Range;
+use std::array::from_fn;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// Panel entries added back at a time: few enough to stay in the L1 cache while each lane visits them.
-const STRETCH_BYTES: usize = 16 << 10;
+/// Rows are transposed this many at a time, so a panel's lanes are a multiple of it.
+pub(super) const QUAD: usize = 4;
+/// Columns transposed at a time: few enough to stay in the L1 cache while each quad of lanes visits them.
+const STRETCH: usize = 128;
+/// The most numbers in a SIMD register.
+const MOST_COLUMNS: usize = 8;
 
 /// The result vector, a lock per row.
-pub(super) struct Rows<'y, T>(Vec<Vec<Mutex<&'y mut [T]>>>);
+pub(super) struct Rows<'y, T> {
+    rows: Vec<Mutex<&'y mut [T]>>,
+    /// Per sector.
+    firsts: Vec<usize>,
+}
 
 impl<'y, T> Rows<'y, T> {
     pub fn new(sectors: &[Sector], y: &'y mut [T]) -> Self {
-        Self(
-            by_sector(sectors, y)
-                .map(|(sector, values)| {
-                    values.chunks_mut(sector.shape[COLUMNS].max(1)).map(Mutex::new).collect()
-                })
-                .collect(),
-        )
+        let (mut rows, mut firsts) = (vec![], vec![]);
+        for (sector, values) in by_sector(sectors, y) {
+            firsts.push(rows.len());
+            rows.extend(values.chunks_mut(sector.shape[COLUMNS].max(1)).map(Mutex::new));
+        }
+        Self { rows, firsts }
     }
 
-    fn lock(&self, sector: usize, row: usize) -> MutexGuard<'_, &'y mut [T]> {
-        self.0[sector][row].lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-/// One thread's panels.
-pub(super) struct Scratch {
-    pub source: Pages,
-    /// All zero between batches.
-    pub target: Pages,
-}
-
-/// Consecutive lane spectators of a pass.
-pub(super) struct Batch {
-    pub pass: usize,
-    pub lanes: Range<usize>,
-}
-
-impl Batch {
     #[inline(always)]
-    pub fn run<S: Simd, T: Real>(&self, simd: S, task: &Task<'_, '_, T>, scratch: &mut Scratch) {
-        let (Task { piece, blocks, x, y, .. }, schedule) = (task, &task.blueprint.schedule);
-        let (pass, route) = (&schedule.passes[self.pass], &task.routes[self.pass]);
-        let starts = &route.shape.starts;
-        let [lane_side, swept_side] = pass.sides();
-        let depth = self.lanes.len().div_ceil(REGISTERS * S::F64_LANES);
-        let width = depth * REGISTERS * S::F64_LANES;
-        let size = starts[pass.strips.len()] * width;
-        let (source, target) = (
-            cast_slice_mut::<_, f64>(&mut scratch.source[..8 * size]),
-            cast_slice_mut::<_, f64>(&mut scratch.target[..8 * size]),
-        );
-
-        let class = &schedule.spectators[lane_side][pass.lanes];
-        let hops = &task.hops[lane_side][piece.lanes[self.pass].hops..];
-        // Per strip, the hop of each lane. Neighbouring spectators share their high modes, so many
-        // strips are blocked for the whole batch, and their pairs drop out.
-        let mut lane_hops = vec![BLOCKED; pass.strips.len() * width];
-        for (strip, strip_hops) in pass.strips.iter().zip(lane_hops.chunks_exact_mut(width)) {
-            for (hop, lane) in strip_hops.iter_mut().zip(self.lanes.clone()) {
-                *hop = hops[lane * class.slots.len() + strip.slot];
-            }
-        }
-        let live: Vec<bool> =
-            lane_hops.chunks_exact(width).map(|hops| hops.iter().any(|&hop| hop != BLOCKED)).collect();
-        let live_strips = || {
-            (0..live.len()).filter(|&strip| live[strip]).map(|strip| {
-                (
-                    pass.strips[strip].sector,
-                    &lane_hops[strip * width..][..width],
-                    starts[strip] * width..starts[strip + 1] * width,
-                )
-            })
-        };
-
-        for (index, hops, span) in live_strips() {
-            let sector = &piece.sectors[index];
-            let (x, columns) = (&x[sector.offset..], sector.shape[COLUMNS]);
-            if lane_side == ROWS {
-                pack_rows::<S, T>(x, columns, hops, cast_slice_mut(&mut source[span]));
-            } else {
-                for (row, entry) in source[span].chunks_exact_mut(width).enumerate() {
-                    entry
-                        .iter_mut()
-                        .zip(&x[row * columns..][self.lanes.clone()])
-                        .for_each(|(entry, &x)| *entry = x.into());
-                    entry[self.lanes.len()..].fill(0.0);
-                }
-            }
-        }
-
-        let mut sweep = Sweep::new(simd, cast_slice(source), cast_slice_mut(target), depth);
-        let wanted = |cell: &Cell| {
-            let links = cell.links.iter().filter(|link| live[link.strip as usize]);
-            links
-                .map(|link| Wanted { pair: link.pair, slot: link.slot, start: starts[link.strip as usize] })
-                .collect()
-        };
-        let wanted: Vec<Vec<Wanted>> = pass.cells.iter().map(wanted).collect();
-        for (index, spectators) in &route.runs {
-            let cell = &pass.cells[*index];
-            let class = &schedule.spectators[swept_side][cell.swept];
-            let slots = class.slots.len();
-            let hops =
-                &task.hops[swept_side][class.offset..][spectators.start * slots..spectators.end * slots];
-            sweep.run(&blocks.0[cell.block..], cell.width, &wanted[*index], hops.chunks_exact(slots));
-        }
-
-        for (sector, hops, span) in live_strips() {
-            if lane_side == ROWS {
-                add_rows(y, sector, hops, &mut target[span]);
-            } else {
-                for (row, entry) in target[span].chunks_exact_mut(width).enumerate() {
-                    y.lock(sector, row)[self.lanes.clone()]
-                        .iter_mut()
-                        .zip(&*entry)
-                        .for_each(|(y, sum)| *y = T::rounded((*y).into() + sum));
-                    entry.fill(0.0);
-                }
-            }
-        }
+    fn lock(&self, sector: usize, row: usize) -> MutexGuard<'_, &'y mut [T]> {
+        self.rows[self.firsts[sector] + row].lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// panel[row][lane] = x[row][lane], and 0 past the `count` lanes.
+#[inline(always)]
+pub(super) fn pack_columns<T: Real>(x: &[T], columns: usize, count: usize, width: usize, panel: &mut [f64]) {
+    for (entry, row) in panel.chunks_exact_mut(width).zip(x.chunks(columns)) {
+        entry.iter_mut().zip(&row[..count]).for_each(|(entry, &x)| *entry = x.into());
+        entry[count..].fill(0.0);
+    }
+}
+
+/// The transpose of [`pack_columns`], which also clears the panel.
+#[inline(always)]
+pub(super) fn add_columns<T: Real>(
+    y: &Rows<'_, T>,
+    sector: usize,
+    lanes: std::ops::Range<usize>,
+    width: usize,
+    panel: &mut [f64],
+) {
+    for (row, entry) in panel.chunks_exact(width).enumerate() {
+        add_scaled(&mut y.lock(sector, row)[lanes.clone()], 1.0, entry);
+    }
+    panel.fill(0.0);
+}
+
+#[inline(always)]
+fn add_scaled<T: Real>(y: &mut [T], factor: f64, values: &[f64]) {
+    y.iter_mut().zip(values).for_each(|(y, value)| *y = T::rounded((*y).into() + factor * value));
+}
+
+/// Interleaving a quad of registers gives a quad per column, in an order that is the processor's own.
+#[inline(always)]
+fn column_order<S: Simd>(simd: S) -> [usize; MOST_COLUMNS] {
+    let numbers: [f64; MOST_COLUMNS] = from_fn(|column| column as f64);
+    let quads = simd.interleave_shfl_f64s([register::<S, f64>(simd, &numbers); QUAD]);
+    from_fn(|quad| cast_slice::<_, f64>(&quads)[quad % S::F64_LANES * QUAD] as usize % S::F64_LANES)
+}
+
+/// The first numbers of a row.
+#[inline(always)]
+fn register<S: Simd, T: Real>(simd: S, row: &[T]) -> S::f64s {
+    let row = &row[..S::F64_LANES];
+    if T::PRECISION == Precision::Double {
+        return pod_read_unaligned(cast_slice(row));
+    }
+    let mut wide = simd.splat_f64s(0.0);
+    cast_slice_mut::<_, f64>(bytes_of_mut(&mut wide)).iter_mut().zip(row).for_each(|(to, &x)| *to = x.into());
+    wide
 }
 
 /// panel[column][lane] = ± x[row that the lane reaches][column], or 0 for a blocked lane.
 #[inline(always)]
-fn pack_rows<S: Simd, T: Real>(x: &[T], columns: usize, hops: &[u32], panel: &mut [Line<S>]) {
-    /// Rows read together: as many as there are registers to hold their addresses.
-    const TOGETHER: usize = 4;
-    let together = TOGETHER.min(REGISTERS * S::F64_LANES);
-    let panel = cast_slice_mut::<_, f64>(panel);
-    let stretch = (STRETCH_BYTES / 8 / hops.len()).max(1);
-    for (first, entries) in (0..).step_by(stretch).zip(panel.chunks_mut(stretch * hops.len())) {
-        let length = entries.len() / hops.len();
-        for (lane, group) in (0..).step_by(together).zip(hops.chunks_exact(together)) {
-            let rows: [(&[T], f64); TOGETHER] = std::array::from_fn(|i| {
-                let (row, factor) = match group[i % together] {
-                    BLOCKED => (0, 0.0),
-                    hop => (hop as usize / 2, sign(hop)),
-                };
-                (&x[row * columns + first..][..length], factor)
-            });
-            for column in 0..length {
-                let values = rows.map(|(row, factor)| factor * row[column].into());
-                entries[column * hops.len() + lane..][..together].copy_from_slice(&values[..together]);
+pub(super) fn pack_rows<S: Simd, T: Real>(simd: S, x: &[T], columns: usize, hops: &[u32], panel: &mut [f64]) {
+    let (order, across) = (column_order(simd), hops.len() / QUAD);
+    let panel = cast_slice_mut::<_, [f64; QUAD]>(panel);
+    for first in (0..columns).step_by(STRETCH) {
+        let length = STRETCH.min(columns - first);
+        for (quad, hops) in hops.as_chunks::<QUAD>().0.iter().enumerate() {
+            let entries = &mut panel[first * across + quad..];
+            let (mut rows, mut factors) = ([&x[..length]; QUAD], [0.0; QUAD]);
+            for lane in (0..QUAD).filter(|&lane| hops[lane] != BLOCKED) {
+                rows[lane] = &x[hops[lane] as usize / 2 * columns + first..][..length];
+                factors[lane] = sign(hops[lane]);
+            }
+            let whole = length - length % S::F64_LANES;
+            for column in (0..whole).step_by(S::F64_LANES) {
+                let mut registers = [simd.splat_f64s(0.0); QUAD];
+                for lane in 0..QUAD {
+                    let values = register(simd, &rows[lane][column..]);
+                    registers[lane] = simd.mul_f64s(simd.splat_f64s(factors[lane]), values);
+                }
+                let quads = simd.interleave_shfl_f64s(registers);
+                for (place, quad) in cast_slice::<_, [f64; QUAD]>(&quads).iter().enumerate() {
+                    entries[(column + order[place]) * across] = *quad;
+                }
+            }
+            for column in whole..length {
+                entries[column * across] = from_fn(|lane| factors[lane] * rows[lane][column].into());
             }
         }
+    }
+}
+
+/// Room for a quad of rows on their way back. Going through it, a thread holds one lock at a time.
+#[repr(align(64))]
+pub(super) struct Turned(pub [[f64; STRETCH]; QUAD]);
+
+impl Default for Turned {
+    fn default() -> Self {
+        Self([[0.0; STRETCH]; QUAD])
     }
 }
 
 /// The transpose of [`pack_rows`], which also clears the panel.
 #[inline(always)]
-fn add_rows<T: Real>(y: &Rows<'_, T>, sector: usize, hops: &[u32], panel: &mut [f64]) {
-    let stretch = (STRETCH_BYTES / 8 / hops.len()).max(1);
-    for (first, entries) in (0..).step_by(stretch).zip(panel.chunks_mut(stretch * hops.len())) {
-        for (lane, &hop) in hops.iter().enumerate().filter(|&(_, &hop)| hop != BLOCKED) {
-            let (mut row, factor) = (y.lock(sector, hop as usize / 2), sign(hop));
-            for (y, entry) in row[first..].iter_mut().zip(entries.chunks_exact(hops.len())) {
-                *y = T::rounded((*y).into() + factor * entry[lane]);
+pub(super) fn add_rows<S: Simd, T: Real>(
+    simd: S,
+    y: &Rows<'_, T>,
+    sector: usize,
+    hops: &[u32],
+    panel: &mut [f64],
+    Turned(turned): &mut Turned,
+) {
+    let (order, across) = (column_order(simd), hops.len() / QUAD);
+    let panel = cast_slice_mut::<_, [f64; QUAD]>(panel);
+    for (first, entries) in (0..).step_by(STRETCH).zip(panel.chunks_mut(STRETCH * across)) {
+        let length = (entries.len() / across).min(STRETCH);
+        for (quad, hops) in hops.as_chunks::<QUAD>().0.iter().enumerate() {
+            let (entries, whole) = (&entries[quad..], length / S::F64_LANES);
+            for step in 0..whole {
+                let mut quads = [simd.splat_f64s(0.0); QUAD];
+                for (place, quad) in cast_slice_mut::<_, [f64; QUAD]>(&mut quads).iter_mut().enumerate() {
+                    *quad = entries[(step * S::F64_LANES + order[place]) * across];
+                }
+                let registers = simd.deinterleave_shfl_f64s(quads);
+                for lane in 0..QUAD {
+                    S::as_mut_simd_f64s(&mut turned[lane]).0[step] = registers[lane];
+                }
+            }
+            for column in whole * S::F64_LANES..length {
+                (0..QUAD).for_each(|lane| turned[lane][column] = entries[column * across][lane]);
+            }
+            for (values, &hop) in turned.iter().zip(hops) {
+                if hop != BLOCKED {
+                    add_scaled(&mut y.lock(sector, hop as usize / 2)[first..], sign(hop), &values[..length]);
+                }
             }
         }
-        entries.fill(0.0);
+        entries.fill([0.0; QUAD]);
     }
 }

@@ -1,26 +1,42 @@
 //! The pieces of a product on CPUs. SIMD lanes are spectators of one side: a thread packs what they reach
 //! into a panel, sweeps the spectators of the other side over it, and adds the result back under row locks.
 
-use super::panel::{Batch, Rows, Scratch};
-use super::route::{PanelShape, sweep_order};
+use super::batch::{Batch, Scratch, Task, Work};
+use super::open::MOST_ENTRIES;
+use super::panel::Rows;
+use super::route::{PanelShape, Route, sweep_order};
+use super::stored::{self, Stored, Swept};
 use crate::basis::{Basis, COLUMNS, ROWS};
 use crate::engine::Blueprint;
 use crate::interaction::Elements;
-use crate::operator::{Blocks, Hops, Pass, Piece};
-use deuteron_krylov::{self as krylov, Pages, Real};
+use crate::operator::{Blocks, Cell, Hops, Moving, Pass, Piece};
+use deuteron_krylov::{self as krylov, Real};
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
-use std::ops::Range;
+use std::cmp::Reverse;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// A line of a panel is this many SIMD registers.
-pub(super) const REGISTERS: usize = 2;
 /// Below this many basis states per thread, more threads cost more than they save.
 const LEAST_STATES_PER_THREAD: usize = 2000;
+/// With fewer lanes, a pass costs less to sweep in every product than to store.
+const LEAST_STORED_LANES: usize = 12;
+/// The stored passes of all operators may take this many bytes, or half a vector if that is more.
+const STORED_BYTES: usize = 16 << 20;
 
 /// An operator's elements.
-pub(crate) type Matrix = Blocks;
+pub(crate) struct Matrix {
+    pub(super) blocks: Blocks,
+    /// Per pass.
+    pub(super) stored: Vec<Option<Stored>>,
+    allowance: Arc<AtomicUsize>,
+}
+
+impl Drop for Matrix {
+    fn drop(&mut self) {
+        self.allowance.fetch_add(self.stored.iter().flatten().map(Stored::bytes).sum(), Ordering::Relaxed);
+    }
+}
 
 pub(super) struct Product {
     blueprint: Arc<Blueprint>,
@@ -28,39 +44,47 @@ pub(super) struct Product {
     arch: Arch,
     /// Per pass.
     routes: Vec<Route>,
+    /// The passes worth storing, each with a bound on its bytes, and the bytes that are left for them.
+    storable: Vec<(usize, usize)>,
+    allowance: Arc<AtomicUsize>,
     /// Per piece.
     batches: Vec<Vec<Batch>>,
     scratch: Vec<Mutex<Scratch>>,
 }
 
-pub(super) struct Route {
-    pub shape: PanelShape,
-    pub runs: Vec<(usize, Range<usize>)>,
-}
+struct RegisterLanes;
 
-/// What the threads of one piece share.
-pub(super) struct Task<'a, 'y, T> {
-    pub blueprint: &'a Blueprint,
-    pub piece: &'a Piece,
-    pub routes: &'a [Route],
-    pub hops: [&'a [u32]; 2],
-    pub blocks: &'a Blocks,
-    pub x: &'a [T],
-    pub y: Rows<'y, T>,
-}
-
-struct LineLanes;
-
-impl WithSimd for LineLanes {
+impl WithSimd for RegisterLanes {
     type Output = usize;
 
     fn with_simd<S: Simd>(self, _: S) -> usize {
-        REGISTERS * S::F64_LANES
+        S::F64_LANES
     }
 }
 
 fn threads(basis: &Basis) -> usize {
     rayon::current_num_threads().min(basis.dimension.div_ceil(LEAST_STATES_PER_THREAD))
+}
+
+/// The passes worth storing, those with most lanes first, and the bytes that may be spent on them.
+fn storable<'s>(blueprint: &Blueprint, shape: impl Fn(usize) -> &'s PanelShape) -> (Vec<usize>, usize) {
+    let Blueprint { schedule, pieces, .. } = blueprint;
+    let lanes = |pass: usize| pieces.iter().map(|piece| piece.lanes[pass].count).sum::<usize>();
+    let mut passes: Vec<usize> = (0..schedule.passes.len())
+        .filter(|&pass| schedule.passes[pass].moving != Moving::Both && lanes(pass) >= LEAST_STORED_LANES)
+        .collect();
+    passes.sort_by_key(|&pass| Reverse(lanes(pass)));
+    let unblocked = |&index: &usize| {
+        let pass = &schedule.passes[index];
+        let of_cell =
+            |cell: &Cell| schedule.spectators[pass.sides()[1]][cell.swept].count * cell.links.len().pow(2);
+        stored::bytes(shape(index).entries(), pass.cells.iter().map(of_cell).sum())
+    };
+    // Each side's passes cover the vector once.
+    let numbers = passes.iter().map(|&pass| lanes(pass) * shape(pass).entries()).sum::<usize>() / 2;
+    let budget = STORED_BYTES.max(numbers * blueprint.precision.bytes() / 2);
+    let budget = budget.min(2 * passes.iter().map(unblocked).sum::<usize>());
+    (passes, budget)
 }
 
 impl Product {
@@ -73,7 +97,7 @@ impl Product {
                 .collect::<Vec<_>>()
         });
         let route = |pass: &Pass| {
-            let shape = PanelShape::new(blueprint, pass, arch.dispatch(LineLanes));
+            let shape = PanelShape::new(blueprint, pass, arch.dispatch(RegisterLanes));
             let cells: Vec<_> =
                 pass.cells.iter().map(|cell| &determinants[pass.sides()[1]][cell.swept][..]).collect();
             Route { runs: sweep_order(&shape, &cells), shape }
@@ -85,77 +109,98 @@ impl Product {
             let mut batches = vec![];
             for (pass, (lanes, Route { shape, .. })) in piece.lanes.iter().zip(&routes).enumerate() {
                 let batch = |first| Batch { pass, lanes: first..lanes.count.min(first + shape.lanes) };
-                batches.extend((0..lanes.count).step_by(shape.lanes).map(batch));
+                batches.extend((0..lanes.count).step_by(shape.lanes.max(1)).map(batch));
             }
             // Long batches first, so that the threads finish together.
-            batches.sort_by_key(|batch| std::cmp::Reverse(routes[batch.pass].shape.numbers()));
+            batches.sort_by_key(|batch| Reverse(routes[batch.pass].shape.numbers()));
             batches
         };
         let batches = blueprint.pieces.iter().map(batches).collect();
         let largest = routes.iter().map(|route| route.shape.numbers()).max().unwrap_or(0);
-        let panel = || {
-            Pages::zeros(8 * largest)
-                .ok_or(krylov::Error::OutOfMemory { count: 2 * threads(basis), dimension: largest })
-        };
-        let scratch =
-            (0..threads(basis)).map(|_| Ok(Mutex::new(Scratch { source: panel()?, target: panel()? })));
-        Ok(Self {
+        let fits = routes.iter().all(|route| route.shape.entries() < MOST_ENTRIES);
+        let scratch = (0..threads(basis)).map(|_| Scratch::new(largest).filter(|_| fits).map(Mutex::new));
+        let scratch = scratch.collect::<Option<_>>();
+        let mut product = Self {
             blueprint: blueprint.clone(),
             hops,
             arch,
+            storable: vec![],
+            allowance: Arc::default(),
             routes,
             batches,
-            scratch: scratch.collect::<Result<_, krylov::Error>>()?,
-        })
+            scratch: scratch
+                .ok_or(krylov::Error::OutOfMemory { count: 2 * threads(basis), dimension: largest })?,
+        };
+
+        let (passes, budget) = storable(blueprint, |pass| &product.routes[pass].shape);
+        product.storable = passes.into_par_iter().map(|pass| (pass, product.swept(pass).bytes())).collect();
+        product.allowance = Arc::new(budget.into());
+        Ok(product)
+    }
+
+    /// Where only one side moves, every class of symmetry has the same hops.
+    fn swept(&self, index: usize) -> Swept<'_> {
+        let pass = &self.blueprint.schedule.passes[index];
+        let side = pass.sides()[1];
+        let hops = [&self.hops.rows[0], &self.hops.columns][side];
+        Swept {
+            pass,
+            shape: &self.routes[index].shape,
+            classes: &self.blueprint.schedule.spectators[side],
+            hops,
+        }
     }
 
     pub fn load(&self, elements: &Elements) -> Matrix {
-        self.blueprint.blocks(elements)
+        let blocks = self.blueprint.blocks(elements);
+        let largest = blocks.0.iter().fold(0.0, |most: f64, element| most.max(element.abs()));
+        let take = |size: usize| {
+            self.allowance
+                .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(size))
+                .is_ok()
+        };
+        let store = |&(pass, bound): &(usize, usize)| {
+            let matrix = self.swept(pass).matrix(&blocks.0, largest);
+            self.allowance.fetch_add(bound - matrix.bytes(), Ordering::Relaxed);
+            (pass, matrix)
+        };
+        // Summing leaves much less than the bound, which makes room for another round.
+        let mut stored: Vec<_> = self.routes.iter().map(|_| None).collect();
+        let mut waiting = self.storable.clone();
+        loop {
+            let round: Vec<_> = waiting.extract_if(.., |&mut (_, bound)| take(bound)).collect();
+            if round.is_empty() {
+                return Matrix { blocks, stored, allowance: self.allowance.clone() };
+            }
+            for (pass, matrix) in round.par_iter().map(store).collect::<Vec<_>>() {
+                stored[pass] = Some(matrix);
+            }
+        }
     }
 
     /// Adds one piece of the product with `x` to `y`, with the row hops of one class of symmetry.
-    pub fn add<T: Real>(&self, piece: usize, class: usize, blocks: &Matrix, x: &[T], y: &mut [T]) {
+    pub fn add<T: Real>(&self, piece: usize, class: usize, matrix: &Matrix, x: &[T], y: &mut [T]) {
         let Self { blueprint, routes, hops, .. } = self;
         let (batches, piece, next) = (&self.batches[piece], &blueprint.pieces[piece], &AtomicUsize::new(0));
-        let hops = [&hops.rows[class][..], &hops.columns];
-        let task = &Task { blueprint, piece, routes, hops, blocks, x, y: Rows::new(&piece.sectors, y) };
+        let (schedule, hops) = (&blueprint.schedule, [&hops.rows[class][..], &hops.columns]);
+        let task = &Task { schedule, piece, routes, hops, matrix, x, y: Rows::new(&piece.sectors, y) };
         self.scratch.par_iter().with_max_len(1).for_each(|scratch| {
             let scratch = &mut *scratch.lock().unwrap_or_else(PoisonError::into_inner);
-            self.arch.dispatch(Worker { task, batches, next, scratch });
+            while let Some(batch) = batches.get(next.fetch_add(1, Ordering::Relaxed)) {
+                self.arch.dispatch(Work { batch, task, scratch });
+            }
         });
     }
 
     /// The bytes that it needs beyond the blueprint's tables.
     pub fn bytes(blueprint: &Blueprint) -> u128 {
-        let line = Arch::new().dispatch(LineLanes);
-        let largest = blueprint
-            .schedule
-            .passes
-            .iter()
-            .map(|pass| PanelShape::new(blueprint, pass, line).numbers())
-            .max()
-            .unwrap_or(0);
+        let (schedule, register) = (&blueprint.schedule, Arch::new().dispatch(RegisterLanes));
+        let shapes: Vec<_> =
+            schedule.passes.iter().map(|pass| PanelShape::new(blueprint, pass, register)).collect();
+        let largest = shapes.iter().map(PanelShape::numbers).max().unwrap_or(0);
         let rows: usize = blueprint.basis.sectors.iter().map(|sector| sector.shape[ROWS]).sum();
         let locks = rows * size_of::<Mutex<&mut [f64]>>();
-        (16 * largest * threads(&blueprint.basis) + locks) as u128
-    }
-}
-
-/// One thread's share of a product.
-struct Worker<'a, 'y, T> {
-    task: &'a Task<'a, 'y, T>,
-    batches: &'a [Batch],
-    next: &'a AtomicUsize,
-    scratch: &'a mut Scratch,
-}
-
-impl<T: Real> WithSimd for Worker<'_, '_, T> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        while let Some(batch) = self.batches.get(self.next.fetch_add(1, Ordering::Relaxed)) {
-            batch.run(simd, self.task, self.scratch);
-        }
+        let stored = storable(blueprint, |pass| &shapes[pass]).1;
+        (16 * largest * threads(&blueprint.basis) + locks + stored) as u128
     }
 }

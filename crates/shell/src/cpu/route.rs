@@ -1,40 +1,51 @@
 //! How a pass uses the cache: the shape of its panel, and the order of its sweep.
 
+use super::panel::QUAD;
 use crate::basis::Determinant;
 use crate::engine::Blueprint;
-use crate::operator::{Moving, Pass};
+use crate::operator::Pass;
 use std::ops::Range;
 
-/// Where only one side moves a spectator has few pairs, so more lanes must share the cost of finding them.
-const ONE_SIDED_LANES: usize = 32;
+/// SIMD registers of lanes in a batch. More share the cost of finding the pairs, but block fewer of them.
+const REGISTERS: usize = 3;
 /// The share of a panel for one round of the sweep. With what it reaches elsewhere, it fills an L2 cache.
 const NUMBERS_PER_ROUND: usize = 16 << 10;
 /// Of each cell's spectators, every so many are sampled to place the rounds.
 const SAMPLING: usize = 8;
 
+pub(super) struct Route {
+    pub shape: PanelShape,
+    /// The sweep: a cell, and some of its spectators.
+    pub runs: Vec<(usize, Range<usize>)>,
+}
+
 /// A panel holds, for each strip and each swept determinant in it, one number per lane.
 pub(super) struct PanelShape {
     /// The first entry of each strip, and then the number of entries.
     pub starts: Vec<usize>,
-    /// The most lanes in a batch: a whole number of lines.
+    /// The most lanes in a batch: a whole number of registers and of quads.
     pub lanes: usize,
 }
 
 impl PanelShape {
-    pub fn new(blueprint: &Blueprint, pass: &Pass, line: usize) -> Self {
+    pub fn new(blueprint: &Blueprint, pass: &Pass, register: usize) -> Self {
         let mut starts = vec![0];
         for strip in &pass.strips {
             starts.push(
                 starts[starts.len() - 1] + blueprint.basis.sectors[strip.sector].shape[pass.sides()[1]],
             );
         }
-        let wanted = if pass.moving == Moving::Both { line } else { ONE_SIDED_LANES.next_multiple_of(line) };
+        let wanted = REGISTERS * register;
         let count = blueprint.schedule.spectators[pass.sides()[0]][pass.lanes].count;
-        Self { starts, lanes: wanted.min(count.next_multiple_of(line)) }
+        Self { starts, lanes: wanted.min(count).next_multiple_of(QUAD.max(register)) }
+    }
+
+    pub fn entries(&self) -> usize {
+        self.starts[self.starts.len() - 1]
     }
 
     pub fn numbers(&self) -> usize {
-        self.starts[self.starts.len() - 1] * self.lanes
+        self.entries() * self.lanes
     }
 }
 

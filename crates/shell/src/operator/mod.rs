@@ -17,6 +17,6 @@ pub(crate) use channels::{Blocks, Channels, Pair};
 pub(crate) use hops::{BLOCKED, Hops, Targets, sign};
 pub(crate) use piece::{Lanes, Piece};
 use quasiparticles::{NormalOrdered, folds};
-pub(crate) use schedule::{Cell, Moving, Pass, Schedule, Slot, Spectators};
+pub(crate) use schedule::{Cell, Link, Moving, Pass, Schedule, Slot, Spectators};
 pub(crate) use uncoupled::Uncoupled;
 pub(crate) use vacuum::Vacuum;

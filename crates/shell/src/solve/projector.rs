@@ -116,6 +116,10 @@ impl<V: Vectors, S: Operator<V>> Operator<V> for Confined<'_, S> {
         self.0.precondition(vectors, vector, shift)
     }
 
+    fn is_confined(&self) -> bool {
+        self.1.is_some()
+    }
+
     fn confine(&self, vectors: &mut V, mut directions: Range<usize>) -> Result<bool, Error> {
         let Some(projector) = self.1 else { return Ok(false) };
         if projector.joint_leak(vectors, directions.clone())? <= DIRECTION_LIMIT {

@@ -1,0 +1,135 @@
+//! One thread's unit of work: pack some lanes, multiply the panel, and add it back.
+
+use super::panel::{QUAD, Rows, Turned, add_columns, add_rows, pack_columns, pack_rows};
+use super::product::Matrix;
+use super::route::Route;
+use super::sweep::{Lists, Sweep};
+use crate::basis::{COLUMNS, ROWS};
+use crate::operator::{BLOCKED, Piece, Schedule};
+use bytemuck::cast_slice_mut;
+use deuteron_krylov::{Pages, Real};
+use pulp::{Simd, WithSimd};
+use std::ops::Range;
+
+/// Consecutive lane spectators of a pass.
+pub(super) struct Batch {
+    pub pass: usize,
+    pub lanes: Range<usize>,
+}
+
+/// What the threads of one piece share.
+pub(super) struct Task<'a, 'y, T> {
+    pub schedule: &'a Schedule,
+    pub piece: &'a Piece,
+    pub routes: &'a [Route],
+    pub hops: [&'a [u32]; 2],
+    pub matrix: &'a Matrix,
+    pub x: &'a [T],
+    pub y: Rows<'y, T>,
+}
+
+/// What one thread keeps from batch to batch.
+pub(super) struct Scratch {
+    source: Pages,
+    /// All zero between batches.
+    target: Pages,
+    turned: Box<Turned>,
+    /// Per strip, the hop of each lane.
+    lane_hops: Vec<u32>,
+    live: Vec<bool>,
+    lists: Lists,
+}
+
+impl Scratch {
+    /// With panels of this many numbers.
+    pub fn new(numbers: usize) -> Option<Self> {
+        Some(Self {
+            source: Pages::zeros(8 * numbers)?,
+            target: Pages::zeros(8 * numbers)?,
+            turned: Box::default(),
+            lane_hops: vec![],
+            live: vec![],
+            lists: Lists::default(),
+        })
+    }
+}
+
+pub(super) struct Work<'a, 'y, T> {
+    pub batch: &'a Batch,
+    pub task: &'a Task<'a, 'y, T>,
+    pub scratch: &'a mut Scratch,
+}
+
+impl<T: Real> WithSimd for Work<'_, '_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { batch: Batch { pass: index, lanes }, task, scratch } = self;
+        let (Task { schedule, piece, matrix, x, y, .. }, route) = (task, &task.routes[*index]);
+        let Scratch { source, target, turned, lane_hops, live, lists } = scratch;
+        let (pass, starts) = (&schedule.passes[*index], &route.shape.starts);
+        let [lane_side, swept_side] = pass.sides();
+        let width = lanes.len().next_multiple_of(QUAD.max(S::F64_LANES));
+        let size = starts[pass.strips.len()] * width;
+        let [source, target] = [source, target].map(|panel| cast_slice_mut::<_, f64>(&mut panel[..8 * size]));
+        let stored = matrix.stored[*index].as_ref();
+
+        // Neighbouring spectators share their high modes, so many strips are blocked for the whole batch,
+        // and their pairs drop out.
+        let slots = schedule.spectators[lane_side][pass.lanes].slots.len();
+        let hops = &task.hops[lane_side][piece.lanes[*index].hops..][lanes.start * slots..lanes.end * slots];
+        lane_hops.clear();
+        lane_hops.resize(pass.strips.len() * width, BLOCKED);
+        live.clear();
+        for (number, (strip, lane_hops)) in
+            pass.strips.iter().zip(lane_hops.chunks_exact_mut(width)).enumerate()
+        {
+            let mut all = BLOCKED;
+            for (lane, hop) in lane_hops[..lanes.len()].iter_mut().enumerate() {
+                *hop = hops[lane * slots + strip.slot];
+                all &= *hop;
+            }
+            live.push(all != BLOCKED);
+            let (sector, panel) = (
+                &piece.sectors[strip.sector],
+                &mut source[starts[number] * width..starts[number + 1] * width],
+            );
+            let (x, columns) = (&x[sector.offset..], sector.shape[COLUMNS]);
+            match (all != BLOCKED, lane_side) {
+                (true, ROWS) => pack_rows(simd, x, columns, lane_hops, panel),
+                (true, _) => pack_columns(&x[lanes.start..], columns, lanes.len(), width, panel),
+                (false, _) if stored.is_some() => panel.fill(0.0),
+                (false, _) => {}
+            }
+        }
+
+        let registers = width / S::F64_LANES;
+        match stored {
+            Some(stored) => simd.vectorize(stored.product(registers, source, target)),
+            None => simd.vectorize(Sweep {
+                pass,
+                route,
+                classes: &schedule.spectators[swept_side],
+                hops: task.hops[swept_side],
+                blocks: &matrix.blocks.0,
+                live,
+                lists,
+                registers,
+                source,
+                target,
+            }),
+        }
+
+        for (number, (strip, lane_hops)) in pass.strips.iter().zip(lane_hops.chunks_exact(width)).enumerate()
+        {
+            let panel = &mut target[starts[number] * width..starts[number + 1] * width];
+            match (live[number], lane_side) {
+                (true, ROWS) => add_rows(simd, y, strip.sector, lane_hops, panel, turned),
+                (true, _) => add_columns(y, strip.sector, lanes.clone(), width, panel),
+                (false, _) if stored.is_some() => panel.fill(0.0),
+                (false, _) => {}
+            }
+        }
+    }
+}
