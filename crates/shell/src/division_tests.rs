@@ -52,7 +52,7 @@ impl Job for Both<'_> {
 /// With `Some` cut, the product's basis has another shape than the one in which it is compared.
 fn compare(problem: &Problem, seed: u64, ranks: usize, cut: Option<usize>, backend: &Backend) {
     let (fock, elements) = (&problem.blocks[0].fock, &random_elements(problem.interaction().space(), seed));
-    let (precision, folded) = (precision_of(seed), problem.two_m() == 0 && seed % 5 != 0);
+    let (precision, folded) = (precision_of(seed), problem.two_m() == 0 && !seed.is_multiple_of(5));
     let cut = cut.map(|cut| (0..=cut).rfind(|&cut| !folded || Mirror::new(fock, 0..cut).is_some()).unwrap());
     let shape = Basis::new(fock, Layout::Tall, &Form { folded, ..Form::default() }).unwrap().shape;
     let run = |backend: &Backend, form: Form, cut: Option<usize>| {
@@ -61,7 +61,7 @@ fn compare(problem: &Problem, seed: u64, ranks: usize, cut: Option<usize>, backe
             |cut| Basis::with_cut(fock, cut, Layout::Wide, &form),
         );
         let mut vacuum = Vacuum::nearest(fock).unwrap();
-        if seed % 3 == 0 {
+        if seed.is_multiple_of(3) {
             vacuum.filled = fock.modes.iter().map(|mode| seed >> (8 + mode.orbit) & 1 == 1).collect();
         }
         let blueprint = Blueprint::for_basis(basis.unwrap(), vacuum, precision).unwrap();
