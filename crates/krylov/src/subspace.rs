@@ -199,7 +199,12 @@ impl Subspace {
         kept: MatRef<'_, f64>,
         values: Vec<f64>,
     ) -> Result<(), Error> {
-        let (weights, size) = (&self.frame * kept, values.len());
+        let (mut weights, size) = (&self.frame * kept, values.len());
+        // Fixed signs keep the errors, and so each choice, the same on ranks that round differently.
+        for column in weights.col_iter_mut() {
+            let largest = column.as_ref().iter().copied().max_by(|a, b| a.abs().total_cmp(&b.abs()));
+            column.iter_mut().for_each(|weight| *weight *= largest.map_or(1.0, f64::signum));
+        }
         dense::rotate(vectors, 0, weights.as_ref())?;
         dense::rotate(vectors, self.capacity, weights.as_ref())?;
         self.errors = weights.transpose() * &self.errors * weights;
