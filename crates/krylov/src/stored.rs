@@ -157,6 +157,10 @@ impl StoredVector {
         vector: usize,
     ) -> Result<(), Error> {
         if let (Place::Memory(pages), Precision::Double) = (&mut self.place, self.precision) {
+            // The system clears a page on the thread that first writes to it, so all threads share that.
+            pages
+                .par_chunks_mut(4 << 20)
+                .for_each(|part| part.iter_mut().step_by(4096).for_each(|byte| *byte = 0));
             return vectors.read(vector, 0, cast_slice_mut(&mut pages[..8 * self.dimension]));
         }
         in_stages(self.dimension, |first, staged| {
