@@ -22,8 +22,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ELEMENTS = "O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn".split()
-# In MeV. Both peers print five decimals, and BIGSTICK keeps its vectors in single precision.
-AGREEMENT = {"KSHELL": 2e-5, "BIGSTICK": 1e-4}
+# In MeV. Both peers print five decimals.
+AGREEMENT = 2e-5
 
 
 @dataclass
@@ -60,7 +60,11 @@ class Run:
 def measure(command: list[str], folder: Path, threads: int, answers: str = "") -> Run:
     (folder / "answers").write_text(answers)
     environment = os.environ | {"OMP_NUM_THREADS": str(threads), "OMP_STACKSIZE": "256M"}
-    with open(folder / "answers") as stdin, open(folder / "out", "w") as out, open(folder / "err", "w") as err:
+    with (
+        open(folder / "answers") as stdin,
+        open(folder / "out", "w") as out,
+        open(folder / "err", "w") as err,
+    ):
         start = time.perf_counter()
         child = subprocess.Popen(command, cwd=folder, env=environment, stdin=stdin, stdout=out, stderr=err)
         _, status, usage = os.wait4(child.pid, 0)
@@ -73,7 +77,15 @@ def measure(command: list[str], folder: Path, threads: int, answers: str = "") -
 def deuteron(case: Case, files: list[str], folder: Path, options: argparse.Namespace) -> Run:
     """The fastest of a few runs, the first of which fills the kernel cache."""
     command = [str(options.deuteron), "shell", "solve", case.name, *files, "--states", str(case.states)]
-    command += ["--tolerance", "1e-3", "--json", "--device", options.device, "--threads", str(options.threads)]
+    command += [
+        "--tolerance",
+        "1e-3",
+        "--json",
+        "--device",
+        options.device,
+        "--threads",
+        str(options.threads),
+    ]
     runs = [measure(command, folder, options.threads) for _ in range(options.repeats)]
     return min(runs, key=lambda run: run.wall)
 
@@ -88,7 +100,7 @@ def kshell(case: Case, folder: Path, options: argparse.Namespace) -> tuple[Run, 
         "mtot": case.mass % 2,
         "hw_type": 1,
         "n_eigen": case.states,
-        "n_block": 4 if case.states == 1 else 8,
+        "n_block": 4,
         "n_restart_vec": case.states + 10,
         "max_lanc_vec": 200 if case.states == 1 else 400,
         "maxiter": 300,
@@ -137,7 +149,7 @@ def compare(case: Case, peer: str, options: argparse.Namespace) -> bool:
     ratios = theirs.wall / ours.wall, theirs.cpu / ours.cpu, theirs.megabytes / ours.megabytes
     print("  ratio    {:10.1f}       {:10.1f}      {:9.1f}".format(*ratios))
     print(f"  lowest energy {energies[0]} MeV; they differ by at most {difference:.1e} MeV", flush=True)
-    return difference <= AGREEMENT[peer]
+    return difference <= AGREEMENT
 
 
 def absolute(text: str) -> Path:
