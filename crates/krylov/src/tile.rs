@@ -2,6 +2,9 @@
 //!
 //! Tiles start on a cache line, and their length is a multiple of [`GRAIN`].
 
+// Counted loops over registers are unrolled more surely than iterators.
+#![allow(clippy::needless_range_loop)]
+
 use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};
 

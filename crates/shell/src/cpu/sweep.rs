@@ -74,8 +74,7 @@ impl<const R: usize> WithSimd for Shaped<'_, R> {
         let skipped = gathered.as_ptr().align_offset(size_of::<S::f64s>());
         let gathered: &mut [[S::f64s; R]] =
             cast_slice_mut(&mut gathered[skipped..][..most * R * S::F64_LANES]);
-        let (source, target): (&[[S::f64s; R]], &mut [[S::f64s; R]]) =
-            (cast_slice(source), cast_slice_mut(target));
+        let (source, target) = (cast_slice::<_, [S::f64s; R]>(source), cast_slice_mut(target));
 
         let list = &mut list[..];
         // The sums leave registers for one entry and one element of V.
@@ -144,8 +143,8 @@ impl<S: Simd, const R: usize> Product<'_, S, R> {
             let mut values = if GATHERS { self.source[input.entry()] } else { *line };
             if GATHERS {
                 let factor = simd.splat_f64s(input.sign());
-                for register in 0..R {
-                    values[register] = simd.mul_f64s(factor, values[register]);
+                for value in &mut values {
+                    *value = simd.mul_f64s(factor, *value);
                 }
                 *line = values;
             }
