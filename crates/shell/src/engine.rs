@@ -39,8 +39,7 @@ impl Draft {
 
 /// Bytes of the hops, the partitions and the links.
 fn schedule_bytes(basis: &Basis, schedule: &Schedule) -> u128 {
-    let hops =
-        basis.symmetry_classes() as u128 * schedule.hops(ROWS) as u128 + schedule.hops(COLUMNS) as u128;
+    let hops = schedule.hops(ROWS) as u128 + schedule.hops(COLUMNS) as u128;
     4 * (hops + (basis.determinants(ROWS) + basis.determinants(COLUMNS)) as u128)
         + 12 * schedule.links() as u128
 }
@@ -67,8 +66,8 @@ impl Blueprint {
         Ok(Self::divided(Draft::new(basis, &channels)?, channels, precision))
     }
 
-    fn divided(Draft(basis, schedule): Draft, channels: Channels, precision: Precision) -> Arc<Self> {
-        let (division, pieces) = Division::new(&basis, &schedule, precision.bytes());
+    fn divided(Draft(basis, mut schedule): Draft, channels: Channels, precision: Precision) -> Arc<Self> {
+        let (division, pieces) = Division::new(&basis, &mut schedule, precision.bytes());
         Arc::new(Self { basis: Arc::new(basis), precision, channels, schedule, pieces, division })
     }
 
@@ -93,8 +92,12 @@ impl Blueprint {
     /// Bytes of the tables, of the blocks of H, J², T² and two more, and of the buffers.
     pub fn table_bytes(&self) -> u128 {
         let blocks = 40 * self.basis.symmetry_classes() * self.channels.elements;
+        let odd_hops =
+            if self.basis.form.folded { 4 * Hops::crossed_length(&self.schedule, &self.pieces) } else { 0 };
         let buffers = self.division.most_buffered() as u128 * self.precision.bytes() as u128;
-        schedule_bytes(&self.basis, &self.schedule) + (blocks + self.division.table_bytes()) as u128 + buffers
+        schedule_bytes(&self.basis, &self.schedule)
+            + (blocks + odd_hops + self.division.table_bytes()) as u128
+            + buffers
     }
 }
 

@@ -5,7 +5,7 @@ use super::product::Matrix;
 use super::route::Route;
 use super::sweep::{Lists, Sweep};
 use crate::basis::{COLUMNS, ROWS};
-use crate::operator::{BLOCKED, Piece, Schedule};
+use crate::operator::{BLOCKED, Moving, Piece, Schedule};
 use bytemuck::cast_slice_mut;
 use deuteron_krylov::{Pages, Real};
 use pulp::{Simd, WithSimd};
@@ -23,6 +23,8 @@ pub(super) struct Task<'a, 'y, T> {
     pub piece: &'a Piece,
     pub routes: &'a [Route],
     pub hops: [&'a [u32]; 2],
+    /// Of the lanes that move both sides, in this class of symmetry.
+    pub crossed_hops: &'a [u32],
     pub matrix: &'a Matrix,
     pub x: &'a [T],
     pub y: Rows<'y, T>,
@@ -78,7 +80,8 @@ impl<T: Real> WithSimd for Work<'_, '_, T> {
         // Neighbouring spectators share their high modes, so many strips are blocked for the whole batch,
         // and their pairs drop out.
         let slots = schedule.spectators[lane_side][pass.lanes].slots.len();
-        let hops = &task.hops[lane_side][piece.lanes[*index].hops..][lanes.start * slots..lanes.end * slots];
+        let hops = if pass.moving == Moving::Both { task.crossed_hops } else { task.hops[lane_side] };
+        let hops = &hops[piece.lanes[*index].hops..][lanes.start * slots..lanes.end * slots];
         lane_hops.clear();
         lane_hops.resize(pass.strips.len() * width, BLOCKED);
         live.clear();

@@ -182,8 +182,10 @@ impl Product {
     pub fn add<T: Real>(&self, piece: usize, class: usize, matrix: &Matrix, x: &[T], y: &mut [T]) {
         let Self { blueprint, routes, hops, .. } = self;
         let (batches, piece, next) = (&self.batches[piece], &blueprint.pieces[piece], &AtomicUsize::new(0));
-        let (schedule, hops) = (&blueprint.schedule, [&hops.rows[class][..], &hops.columns]);
-        let task = &Task { schedule, piece, routes, hops, matrix, x, y: Rows::new(&piece.sectors, y) };
+        let (schedule, crossed_hops, hops) =
+            (&blueprint.schedule, &hops.rows[class][..], [&hops.rows[0][..], &hops.columns]);
+        let task =
+            &Task { schedule, piece, routes, hops, crossed_hops, matrix, x, y: Rows::new(&piece.sectors, y) };
         self.scratch.par_iter().with_max_len(1).for_each(|scratch| {
             let scratch = &mut *scratch.lock().unwrap_or_else(PoisonError::into_inner);
             while let Some(batch) = batches.get(next.fetch_add(1, Ordering::Relaxed)) {

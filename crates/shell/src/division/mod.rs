@@ -22,7 +22,7 @@ pub(crate) const IN_PLACE: usize = 0;
 
 #[derive(Debug)]
 pub(crate) struct Division {
-    /// The row hops of the rounds, which follow the schedule's own.
+    /// The row hops of the rounds, which come before the schedule's own.
     pub round_hops: Vec<u32>,
     pub phases: Vec<Phase>,
     /// In a folded basis.
@@ -33,12 +33,15 @@ pub(crate) struct Division {
 
 impl Division {
     /// Also returns the pieces that its phases name.
-    pub fn new(basis: &Basis, schedule: &Schedule, number_bytes: usize) -> (Self, Vec<Piece>) {
+    pub fn new(basis: &Basis, schedule: &mut Schedule, number_bytes: usize) -> (Self, Vec<Piece>) {
         let (work, rank) = (Work::new(basis, schedule), basis.form.ranks.rank());
         let rounds = |rank, round| work.round(rank, round);
         let Script { phases, mut loads } = Script::new(basis, number_bytes, work.rounds(), rounds, true);
-        let (mut pieces, mut round_hops) = (vec![work.in_place()], vec![]);
-        pieces.extend((0..work.rounds()).map(|round| work.piece(rank, round, &mut round_hops)));
+        let mut round_hops = vec![];
+        let mut pieces: Vec<_> =
+            (0..work.rounds()).map(|round| work.piece(rank, round, &mut round_hops)).collect();
+        schedule.place_hops(round_hops.len());
+        pieces.insert(IN_PLACE, work::in_place(basis, schedule));
         let reflection = basis.form.folded.then(|| {
             let (reflection, more) = Reflection::new(basis, number_bytes);
             loads.iter_mut().zip(more).for_each(|(load, more)| load.include(more));
@@ -67,6 +70,5 @@ impl Division {
             self.phases.iter().chain(self.reflection.iter().flat_map(|reflection| &reflection.phases));
         let copies = phases.flat_map(|phase| &phase.copies);
         copies.map(|copy| size_of_val(&copy.rectangles[..])).sum::<usize>()
-            + size_of_val(&self.round_hops[..])
     }
 }

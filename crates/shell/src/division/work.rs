@@ -15,7 +15,7 @@ use std::ops::Range;
 /// Each holds about a quarter of a rank's share.
 const TRANSPOSED_ROUNDS: usize = 4;
 /// Long classes are cut at multiples of a CPU's widest line.
-const LINE: usize = 16;
+const LINE: usize = 24;
 
 pub(super) struct Work<'a> {
     basis: &'a Basis,
@@ -138,20 +138,6 @@ impl<'a> Work<'a> {
         })
     }
 
-    /// What needs no round.
-    pub fn in_place(&self) -> Piece {
-        let sectors = self.basis.own.clone();
-        let lanes = |(index, pass): (usize, &Pass)| {
-            let count = match pass.moving {
-                _ if self.cuts.contains_key(&index) => 0,
-                Moving::Columns => sectors[pass.strips[0].sector].shape[ROWS],
-                _ => self.class(pass).count,
-            };
-            Lanes { count, hops: self.class(pass).offset }
-        };
-        Piece { lanes: self.schedule.passes.iter().enumerate().map(lanes).collect(), sectors }
-    }
-
     /// Appends the hops of its lanes, into the rows of its buffer, to `round_hops`.
     pub fn piece(&self, rank: usize, round: usize, round_hops: &mut Vec<u32>) -> Piece {
         let rows = (round < self.crossed_rounds).then(|| self.rows(rank, round));
@@ -160,7 +146,7 @@ impl<'a> Work<'a> {
         for (index, pass, lanes) in self.lanes(rank, round) {
             piece.lanes[index] = Lanes { count: lanes.len(), hops: self.class(pass).offset };
             let (Some(rows), first) = (&rows, round_hops.len()) else { continue };
-            piece.lanes[index].hops = self.schedule.hops(ROWS) + first;
+            piece.lanes[index].hops = first;
             round_hops.resize(first + lanes.len() * self.class(pass).slots.len(), BLOCKED);
             for (place, class, hop) in self.open_hops(index, pass, lanes) {
                 round_hops[first + place] = rows.renumbered(class, hop);
@@ -168,4 +154,18 @@ impl<'a> Work<'a> {
         }
         piece
     }
+}
+
+/// What needs no round.
+pub(super) fn in_place(basis: &Basis, schedule: &Schedule) -> Piece {
+    let lanes = |pass: &Pass| {
+        let class = &schedule.spectators[pass.sides()[0]][pass.lanes];
+        let count = match pass.moving {
+            Moving::Columns => basis.own[pass.strips[0].sector].shape[ROWS],
+            _ if basis.form.ranks.count() == 1 => class.count,
+            _ => 0,
+        };
+        Lanes { count, hops: class.offset }
+    };
+    Piece { lanes: schedule.passes.iter().map(lanes).collect(), sectors: basis.own.clone() }
 }

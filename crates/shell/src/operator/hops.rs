@@ -1,9 +1,10 @@
 //! The only large tables: (spectator, steps) → (determinant, sign), for each side.
 
 use super::{Moving, Piece, Schedule, Slot, Spectators};
-use crate::basis::{Basis, COLUMNS, Determinant, ODD_J, ROWS, occupied};
+use crate::basis::{Basis, COLUMNS, Determinant, ROWS, occupied};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use std::{cmp::Reverse, ops::Range};
 
 /// The hop of a spectator that cannot take the steps. Any other hop is twice the index of the
 /// determinant reached, plus 1 for a minus sign.
@@ -17,40 +18,53 @@ pub(crate) fn sign(hop: u32) -> f64 {
 
 /// The tables of both sides: class by class, spectator by spectator, slot by slot.
 pub(crate) struct Hops {
-    /// One per class of symmetry. They differ only in signs, and only in passes that move both sides.
+    /// One per class of symmetry. That of odd J serves only the lanes that move both sides, and ends with them.
     pub rows: Vec<Vec<u32>>,
     pub columns: Vec<u32>,
 }
 
 impl Hops {
-    /// `more_rows` follow the schedule's row hops.
-    pub fn new(basis: &Basis, schedule: &Schedule, pieces: &[Piece], more_rows: &[u32]) -> Self {
-        let (even, columns) = rayon::join(
-            || of_side(basis, schedule, ROWS, more_rows),
-            || of_side(basis, schedule, COLUMNS, &[]),
-        );
-        let mut rows = vec![even; basis.symmetry_classes()];
+    /// `first_rows` are the hops that the schedule has reserved room for.
+    pub fn new(basis: &Basis, schedule: &Schedule, pieces: &[Piece], first_rows: &[u32]) -> Self {
+        let (mut even, columns) =
+            rayon::join(|| of_side(basis, schedule, ROWS), || of_side(basis, schedule, COLUMNS));
+        even[..first_rows.len()].copy_from_slice(first_rows);
         // For odd J an image has the opposite sign.
-        if let Some(odd) = rows.get_mut(ODD_J) {
-            let passes = pieces.iter().flat_map(|piece| schedule.passes.iter().zip(&piece.lanes));
-            for (pass, lanes) in passes.filter(|(pass, _)| pass.moving == Moving::Both) {
-                let slots = &schedule.spectators[ROWS][pass.lanes].slots;
-                let hops =
-                    odd[lanes.hops..][..lanes.count * slots.len()].iter_mut().zip(slots.iter().cycle());
+        let odd = basis.form.folded.then(|| {
+            let mut odd = even[..Self::crossed_length(schedule, pieces)].to_vec();
+            for (span, slots) in crossed_lanes(schedule, pieces) {
+                let hops = odd[span].iter_mut().zip(slots.iter().cycle());
                 hops.for_each(|(hop, slot)| *hop ^= u32::from(slot.mirrored && *hop != BLOCKED));
             }
-        }
-        Self { rows, columns }
+            odd
+        });
+        Self { rows: [even].into_iter().chain(odd).collect(), columns }
+    }
+
+    /// The length of the table of odd J.
+    pub fn crossed_length(schedule: &Schedule, pieces: &[Piece]) -> usize {
+        crossed_lanes(schedule, pieces).map(|(span, _)| span.end).max().unwrap_or(0)
     }
 }
 
-fn of_side(basis: &Basis, schedule: &Schedule, side: usize, more: &[u32]) -> Vec<u32> {
-    let mut table = vec![0; schedule.hops(side) + more.len()];
-    let (mut rest, mut parts) = (&mut table[..], vec![]);
-    for class in &schedule.spectators[side] {
-        parts.extend(rest.split_off_mut(..class.count * class.slots.len()).map(|part| (class, part)));
-    }
-    rest.copy_from_slice(more);
+/// The hops and the slots of all lanes that move both sides.
+fn crossed_lanes<'a>(
+    schedule: &'a Schedule,
+    pieces: &[Piece],
+) -> impl Iterator<Item = (Range<usize>, &'a [Slot])> {
+    let passes = pieces.iter().flat_map(|piece| schedule.passes.iter().zip(&piece.lanes));
+    passes.filter(|(pass, lanes)| pass.moving == Moving::Both && lanes.count > 0).map(|(pass, lanes)| {
+        let slots = &schedule.spectators[ROWS][pass.lanes].slots[..];
+        (lanes.hops..lanes.hops + lanes.count * slots.len(), slots)
+    })
+}
+
+fn of_side(basis: &Basis, schedule: &Schedule, side: usize) -> Vec<u32> {
+    let (mut table, mut classes) = (vec![0; schedule.hops(side)], Vec::from_iter(&schedule.spectators[side]));
+    classes.sort_by_key(|class| Reverse(class.offset));
+    let mut rest = &mut table[..];
+    let parts: Vec<_> =
+        classes.into_iter().filter_map(|class| Some((class, rest.split_off_mut(class.offset..)?))).collect();
     let targets = Targets::new(basis, side);
     parts.into_par_iter().with_max_len(1).for_each(|(class, part)| targets.fill(schedule, class, part));
     table

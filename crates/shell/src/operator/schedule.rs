@@ -91,6 +91,13 @@ pub(crate) struct Schedule {
     pub passes: Vec<Pass>,
 }
 
+impl Spectators {
+    /// Where its hops end.
+    pub fn end(&self) -> usize {
+        self.offset.saturating_add(self.count.saturating_mul(self.slots.len()))
+    }
+}
+
 impl Pass {
     /// The side of the lanes, and the side that is swept.
     pub fn sides(&self) -> [usize; 2] {
@@ -132,15 +139,6 @@ impl Registry {
             self.spectators[index].slots.push(slot);
             self.spectators[index].slots.len() - 1
         })
-    }
-
-    fn finish(mut self) -> Vec<Spectators> {
-        let mut offset = 0usize;
-        for class in &mut self.spectators {
-            class.offset = offset;
-            offset = offset.saturating_add(class.count.saturating_mul(class.slots.len()));
-        }
-        self.spectators
     }
 }
 
@@ -212,7 +210,7 @@ impl Schedule {
                 }
             }
         }
-        let spectators = registries.map(Registry::finish);
+        let spectators = registries.map(|registry| registry.spectators);
         let counts = spectators.iter().flatten().map(|class| class.count);
         if counts
             .chain(basis.sectors.iter().flat_map(|sector| sector.shape))
@@ -222,14 +220,29 @@ impl Schedule {
                 "one species has more than 2³¹ determinants of one M, which is the limit".to_owned(),
             ));
         }
-        Ok(Self { graphs, spectators, passes: passes.into_values().map(|(pass, _)| pass).collect() })
+        let mut schedule =
+            Self { graphs, spectators, passes: passes.into_values().map(|(pass, _)| pass).collect() };
+        schedule.place_hops(0);
+        Ok(schedule)
+    }
+
+    /// Lays out the tables. That of the rows starts with `reserved` hops, and then has the lanes that move both sides.
+    pub fn place_hops(&mut self, reserved: usize) {
+        let crossed = self.passes.iter().filter(|pass| pass.moving == Moving::Both);
+        let crossed: BTreeSet<usize> = crossed.map(|pass| pass.lanes).collect();
+        for (side, mut offset) in [(ROWS, reserved), (COLUMNS, 0)] {
+            let mut order: Vec<_> = self.spectators[side].iter_mut().enumerate().collect();
+            order.sort_by_key(|(index, _)| side == ROWS && !crossed.contains(index));
+            for (_, class) in order {
+                class.offset = offset;
+                offset = class.end();
+            }
+        }
     }
 
     /// The number of hops in one side's table.
     pub fn hops(&self, side: usize) -> usize {
-        self.spectators[side]
-            .last()
-            .map_or(0, |last| last.offset.saturating_add(last.count * last.slots.len()))
+        self.spectators[side].iter().map(Spectators::end).max().unwrap_or(0)
     }
 
     /// The number of links in all cells.
