@@ -14,14 +14,22 @@ pub(super) struct Searched {
 }
 
 /// The class to search next, and for how many states. `rivals` are the eigenvalues of other parities.
-pub(super) fn next_search(classes: &[Searched], rivals: &[f64], wanted: usize) -> Option<(usize, usize)> {
+/// `is_paired` tells of an even-even nucleus, and decides only how soon the search ends.
+pub(super) fn next_search(
+    classes: &[Searched],
+    rivals: &[f64],
+    wanted: usize,
+    is_paired: bool,
+) -> Option<(usize, usize)> {
     let found: usize = classes.iter().map(|class| class.values.len()).sum();
     if let Some(class) = classes.iter().position(|class| class.asked == 0) {
-        // Even J usually has somewhat more than half. The last class makes up the number, and shows one more.
+        // Even J has half the states, and pairing brings about 1.2 √N more of them down. The last class makes up
+        // the number and adds a few, which cost less than a second search.
+        let (half, root) = (wanted as f64 / 2.0, (wanted as f64).sqrt());
         let count = match (class + 1 == classes.len(), class) {
             (true, 0) => wanted,
-            (true, _) => wanted.saturating_sub(found + rivals.len()) + 1,
-            (false, _) => (3 * wanted).div_ceil(5),
+            (true, _) => wanted.saturating_sub(found + rivals.len()) + ((root / 1.5) as usize).max(1),
+            (false, _) => (half + if is_paired { 1.2 * root } else { 0.0 }).ceil() as usize,
         };
         return Some((class, count.max(classes[class].guesses).min(wanted)));
     }
@@ -52,6 +60,7 @@ mod tests {
             offsets in prop::array::uniform3(0..30u8),
             wanted in 1..=12usize,
             has_rivals: bool,
+            is_paired: bool,
         ) {
             let sorted = |mut values: Vec<f64>| {
                 values.sort_by(f64::total_cmp);
@@ -62,7 +71,7 @@ mod tests {
             });
             let rivals = &spectra[2][..if has_rivals { wanted } else { 0 }];
             let mut classes = vec![Searched::default(); 2];
-            while let Some((class, asked)) = next_search(&classes, rivals, wanted) {
+            while let Some((class, asked)) = next_search(&classes, rivals, wanted, is_paired) {
                 prop_assert!(asked > classes[class].asked);
                 let all = sorted([&spectra[class][..asked], &classes[1 - class].values, rivals].concat());
                 let counts = |value: &f64| all.get(wanted - 1).is_none_or(|ceiling| value <= ceiling);

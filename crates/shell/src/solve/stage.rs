@@ -73,7 +73,8 @@ impl Job for Solve<'_, '_> {
         let vectors = &mut Set::new(engine, stage.placement.allocate(engine, &self.plan.solver.scratch)?);
 
         let (mut found, mut converged) = (Vec::<Found>::new(), true);
-        while let Some((class, states)) = next_search(&classes, &self.rivals, stage.states) {
+        while let Some((class, states)) = next_search(&classes, &self.rivals, stage.states, protons % 2 == 0)
+        {
             let is_first = classes[class].asked == 0;
             if !(converged || is_first) {
                 break;
