@@ -95,7 +95,7 @@ impl Davidson {
 
     /// For one block of a block-diagonal operator: only the lowest `wanted` count, of its eigenvalues and the
     /// `rivals` from other blocks. Its pairs above those are converged only far enough to show that, and are
-    /// left out of the result.
+    /// left out of the result. That is safe from random vectors, but not from guesses that may lack a low pair.
     pub fn competing(mut self, rivals: &[f64], wanted: usize) -> Self {
         (self.rivals, self.wanted) = (rivals.to_vec(), wanted);
         self

@@ -21,6 +21,7 @@
 //!
 //! CPU work runs on the current rayon pool.
 
+mod agreement;
 mod angular;
 mod backend;
 mod basis;

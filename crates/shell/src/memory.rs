@@ -5,7 +5,7 @@ use crate::engine::{Blueprint, Engine};
 use crate::{Backend, Error};
 use bytesize::ByteSize;
 use deuteron_krylov::{Precision, Storage, TieredVectors};
-use deuteron_runtime::DeviceName;
+use deuteron_runtime::{Device, DeviceName};
 use std::{fmt, path::Path, sync::Arc};
 
 /// The share of the free memory that is left for the system, the driver and the kernels' code.
@@ -315,9 +315,10 @@ pub(crate) fn fit(
 
     if placement.plan.vectors_on_disk > 0 {
         let scratch = |source| Error::Read { path: demand.scratch.to_owned(), source };
+        let sharing = form.ranks.sharing(&Device::open(DeviceName::Cpu)?)?;
         let (free, needed) = (
             fs4::available_space(demand.scratch).map_err(scratch)?,
-            (placement.plan.vectors_on_disk + demand.states) as f64 * sizes.vector as f64,
+            sharing as f64 * (placement.plan.vectors_on_disk + demand.states) as f64 * sizes.vector as f64,
         );
         if needed > free as f64 {
             let (folder, needed, free) = (demand.scratch.display(), Bytes(needed), Bytes(free as f64));

@@ -124,6 +124,11 @@ impl Problem {
             .unwrap_or(oscillator::hbar_omega(self.nucleus.mass()))
     }
 
+    /// Whether both species have an even number of nucleons.
+    pub(crate) fn is_paired(&self) -> bool {
+        self.valence.iter().all(|nucleons| nucleons.is_multiple_of(2))
+    }
+
     /// The number of basis states, summed over the parities.
     pub fn dimension(&self) -> u128 {
         self.blocks.iter().map(|block| block.dimension).sum()

@@ -96,7 +96,7 @@ fn checkpoints_and_results_reopen_on_other_ranks() {
     on_ranks(2, |ranks| {
         let resumed = run(solver(&ranks, 4).resume(&checkpoint), builder("Mg24"));
         assert_same_levels(&resumed, &expected, 1e-7);
-        assert!(2 * resumed.products() < expected.products());
+        assert!(resumed.products() < expected.products());
         match ranks.is_first() {
             true => resumed.write(File::create(&result).unwrap()).unwrap(),
             false => resumed.write(Cursor::new(&mut [][..])).unwrap(),
@@ -159,4 +159,13 @@ fn an_estimate_is_what_the_ranks_then_plan() {
     assert!(
         Solver::new().estimate(&problem, 0).is_err() && Solver::new().estimate(&problem, 1 << 20).is_err()
     );
+}
+
+#[test]
+fn ranks_with_different_input_are_refused() {
+    on_ranks(3, |ranks| {
+        let problem = builder("Ne20").two_m(if ranks.rank() == 2 { 2 } else { 0 }).build().unwrap();
+        let error = solver(&ranks, 1).plan(&problem).unwrap_err();
+        assert!(error.to_string().contains("rank 2 differs from rank 0"), "{error}");
+    });
 }

@@ -1,7 +1,9 @@
 //! At M = 0 even and odd J are solved in turn. Nothing that users see may change with that.
 
-use crate::observables::{builder, solve};
+use crate::observables::{builder, solve, solve_with};
 use deuteron_shell::{Analyzer, Backend, Hamiltonian, Level, Multipole, Parity, ProblemBuilder, Solver};
+use std::sync::{Arc, atomic::AtomicBool};
+use std::time::Duration;
 
 /// Compares with M = 1 and with J = 0 alone, which between them hold every state.
 fn assert_complete(builder: impl Fn() -> ProblemBuilder, states: usize) -> Vec<Level> {
@@ -43,4 +45,26 @@ fn a_folded_state_is_an_eigenvector_of_the_whole_hamiltonian() {
     }
     let first = solution.select(&[0, 1]).unwrap();
     assert!(Analyzer::new().transitions(&first, &first, Multipole::E2).unwrap()[0].b > 1.0);
+}
+
+#[test]
+fn a_start_from_high_states_still_finds_the_lowest() {
+    let folder = tempfile::tempdir().unwrap();
+    let (checkpoint, solver) = (folder.path().join("checkpoint"), Solver::new().states(1));
+    let all = solve(builder("Al26"), 6);
+    let of_class =
+        |odd: bool| Vec::from_iter((0..6).filter(|&state| (all.levels()[state].two_j % 4 == 2) == odd));
+    assert_eq!(of_class(true)[0], 0, "{:?}", all.levels());
+    // Exact eigenvectors: the lowest of even J, and one of odd J above it.
+    let high = all.select(&[of_class(false)[0], *of_class(true).last().unwrap()]).unwrap();
+    assert!(high.levels()[1].energy > high.levels()[0].energy, "{:?}", all.levels());
+    let started = solver.clone().start_from(high);
+    let stopping =
+        started.clone().checkpoint(&checkpoint, Duration::MAX).stop_flag(Arc::new(AtomicBool::new(true)));
+    assert!(stopping.plan(all.problem()).unwrap().run(&mut |_| {}).is_err());
+    for solver in [started, solver.resume(&checkpoint)] {
+        assert!(
+            (solve_with(solver, builder("Al26")).levels()[0].energy - all.levels()[0].energy).abs() < 1e-6
+        );
+    }
 }

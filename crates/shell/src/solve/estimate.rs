@@ -72,9 +72,10 @@ impl Solver {
             vector_bytes: bytes(basis.longest()),
             fewest_vectors,
             preferred_vectors,
-            other_bytes: (Gpu::bytes(&blueprint)
-                + DeviceVectors::overhead(basis.longest(), preferred_vectors))
-                as u64,
+            other_bytes: u64::try_from(
+                Gpu::bytes(&blueprint) + DeviceVectors::overhead(basis.longest(), preferred_vectors),
+            )
+            .unwrap_or(u64::MAX),
             buffer_bytes: bytes(division.most_buffered()),
             exchanged_bytes: bytes(division.sent().sum()),
             most_sent_bytes: bytes(division.sent().max().unwrap_or(0)),

@@ -12,6 +12,7 @@ mod watch;
 pub use estimate::Estimate;
 pub use model::Model;
 
+use crate::agreement::check_same;
 use crate::backend::AnyEngine;
 use crate::basis::Form;
 use crate::engine::Blueprint;
@@ -28,6 +29,9 @@ use std::time::{Duration, Instant};
 
 /// A smaller basis is solved before folding would pay.
 const LEAST_FOLDED_DIMENSION: u128 = 20_000;
+/// The ground state of an even-even nucleus lies so far below odd J that searching there costs as much as folding
+/// saves. So it is folded only from where the memory matters.
+const LEAST_FOLDED_GROUND_STATE: u128 = 200_000_000;
 /// Basis states per wanted state, at least, so that neither class of a folded basis can run out.
 const LEAST_FOLDED_ROOM: u128 = 100;
 
@@ -88,6 +92,8 @@ struct Course<'a> {
     storage: Storage,
     /// The best vectors so far of every parity: found, or still to start from.
     waves: Vec<Wave>,
+    /// The parities and classes that have been searched.
+    searched: Vec<(Parity, usize)>,
     record: RunRecord,
     last_checkpoint: Instant,
 }
@@ -232,7 +238,10 @@ impl Solver {
 
     /// Whether even and odd J are solved in turn, each in half the basis.
     fn folds(&self, problem: &Problem, block: &Block) -> bool {
-        let least = LEAST_FOLDED_DIMENSION.max(LEAST_FOLDED_ROOM.saturating_mul(self.states as u128));
+        let least = match self.states {
+            1 if problem.is_paired() && problem.two_j().is_none() => LEAST_FOLDED_GROUND_STATE,
+            states => LEAST_FOLDED_DIMENSION.max(LEAST_FOLDED_ROOM.saturating_mul(states as u128)),
+        };
         problem.two_m() == 0 && block.dimension >= least && !matches!(self.backend, Some(Backend::Reference))
     }
 
@@ -249,6 +258,16 @@ impl Solver {
     }
 
     fn plan_on(&self, problem: &Problem, backend: Backend) -> Result<Plan, Error> {
+        check_same(&self.ranks, "its problem, its interaction, its settings or its kind of device", || {
+            let search =
+                (self.states, self.tolerance, self.precision, self.max_iterations, self.memory, self.moments);
+            let kinds = (std::mem::discriminant(&backend), std::mem::discriminant(&self.origin));
+            (
+                format!("{} {:?} {search:?}", problem.nucleus(), problem.settings),
+                problem.interaction().to_snt(),
+                kinds,
+            )
+        })?;
         let vectors = &|states, dimension| self.vectors(problem, states, dimension);
         let mut stages = vec![];
         for block in &problem.blocks {
@@ -318,7 +337,8 @@ impl Plan {
             lift,
             ..RunRecord::default()
         };
-        let mut course = Course { report, storage, waves, record, last_checkpoint: Instant::now() };
+        let mut course =
+            Course { report, storage, waves, searched: vec![], record, last_checkpoint: Instant::now() };
 
         let mut found: Vec<stage::Found> = vec![];
         for (index, stage) in self.stages.iter().enumerate() {

@@ -16,8 +16,8 @@ pub(super) struct Search<'a, 'c> {
     pub stage: &'a Stage,
     pub course: &'a mut Course<'c>,
     pub states: usize,
-    /// The eigenvalues of other classes and parities.
-    pub rivals: Vec<f64>,
+    /// The eigenvalues of other classes and parities, if states above the wanted ones may be converged loosely.
+    pub rivals: Option<Vec<f64>>,
     /// Whether this class has not been searched before.
     pub is_first: bool,
     pub steps: usize,
@@ -67,11 +67,7 @@ impl Search<'_, '_> {
         let solver = Davidson::new(states).tolerance(self.plan.tolerance());
         let spare = vectors.count().saturating_sub(solver.preferred_vectors(vectors.dimension()));
         let solver = solver.reserved(if projects { spare.max(PROJECTOR_VECTORS) } else { spare });
-        if self.plan.problem.two_j().is_some() {
-            solver
-        } else {
-            solver.competing(&self.rivals, self.plan.solver.states)
-        }
+        self.rivals.iter().fold(solver, |solver, rivals| solver.competing(rivals, self.plan.solver.states))
     }
 
     pub fn is_whole(&self, vectors: &impl Vectors) -> bool {

@@ -73,15 +73,17 @@ impl Job for Solve<'_, '_> {
         let vectors = &mut Set::new(engine, stage.placement.allocate(engine, &self.plan.solver.scratch)?);
 
         let (mut found, mut converged) = (Vec::<Found>::new(), true);
-        while let Some((class, states)) = next_search(&classes, &self.rivals, stage.states, protons % 2 == 0)
+        while let Some((class, states)) =
+            next_search(&classes, &self.rivals, stage.states, problem.is_paired())
         {
             let is_first = classes[class].asked == 0;
             if !(converged || is_first) {
                 break;
             }
             found.retain(|state| state.wave.class != class);
-            let rivals =
-                self.rivals.iter().copied().chain(found.iter().map(|state| state.eigenvalue)).collect();
+            // A start vector can be close to a high state and all but lack a low one, which then needs time to grow.
+            let rivals = self.rivals.iter().copied().chain(found.iter().map(|state| state.eigenvalue));
+            let rivals = (classes[class].guesses == 0 && problem.two_j().is_none()).then(|| rivals.collect());
             vectors.class = class;
             let search =
                 Search { plan: self.plan, stage, course: self.course, states, rivals, is_first, steps: 0 };
@@ -92,6 +94,7 @@ impl Job for Solve<'_, '_> {
                 (Searched { guesses: 0, asked: states, values }, converged && is_done);
             self.course.waves.retain(|wave| !stage.holds(wave, class));
             self.course.waves.extend(more.iter().map(|state| state.wave.clone()));
+            self.course.searched.push((stage.parity, class));
             found.extend(more);
         }
         let (record, (products, time)) = (&mut self.course.record, operators.hamiltonian.spent.get());

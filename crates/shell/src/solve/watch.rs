@@ -1,6 +1,6 @@
 //! What happens beside the iteration: progress, checkpoints, and the watch on J.
 
-use super::{Course, Plan, Stage, projector::Projector};
+use super::{Course, Origin, Plan, Stage, projector::Projector};
 use crate::basis::EVEN_J;
 use crate::stored::{Live, Source, write_checkpoint};
 use crate::{Error, Event, Progress, wave::Wave};
@@ -37,9 +37,11 @@ impl<S> Watch<'_, '_, S> {
     fn save(&mut self, vectors: &mut dyn Vectors, count: usize) -> Result<(), Error> {
         let Some((path, _)) = &self.plan.solver.checkpoint else { return Ok(()) };
         let (basis, precision) = (&self.stage.blueprint.basis, self.plan.solver.precision);
-        // Start vectors of a later parity can still be in another problem's basis.
-        let is_own =
-            |wave: &&Wave| self.plan.problem.blocks.iter().any(|block| block.fock == wave.basis.fock);
+        // Vectors from another result are no start without their random share, which a resumed run would not add.
+        let is_own = |wave: &&Wave| {
+            !matches!(self.plan.solver.origin, Origin::Solution(_))
+                || self.course.searched.contains(&(wave.basis.fock.parity(), wave.class))
+        };
         let others =
             self.course.waves.iter().filter(is_own).filter(|wave| !self.stage.holds(wave, self.class));
         let source = Source {

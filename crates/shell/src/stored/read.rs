@@ -3,6 +3,7 @@
 use super::arrays::{basis_files, npy_header};
 use super::relay::{FirstOnly, distribute};
 use super::{FORMAT, HEADER, Header, INTERACTION, Stamp, VERSION, vector_name};
+use crate::agreement::check_same;
 use crate::basis::{Basis, EVEN_J, Form};
 use crate::{Analyzer, Error, Interaction, Level, Precision, Problem, Solution, wave::Wave};
 use bytemuck::cast_slice_mut;
@@ -93,6 +94,9 @@ impl Stored {
         let [header, interaction] = [HEADER, INTERACTION]
             .map(|name| member(&mut archive, name, LARGEST_TEXT).map_err(|error| damaged(path, error)));
         let header = header?;
+        check_same(ranks, &format!("its copy of {}", path.display()), || {
+            (&header, interaction.as_ref().ok())
+        })?;
         let Stamped { stamp } = serde_json::from_slice(&header).map_err(|error| damaged(path, error))?;
         if stamp.format != FORMAT || stamp.format_version != VERSION {
             let found = format!("it has format {:?}, version {}", stamp.format, stamp.format_version);
