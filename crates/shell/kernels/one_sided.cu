@@ -6,20 +6,19 @@
 //
 // From the host: WARPS a block; MOST_LINKS of a cell; REGISTER_GROUPS, the groups of 8 pairs held at once.
 #include "spectator.h"
+#include "panel.h"
+#include "instructions.h"
 
 // These mirror src/gpu/one_sided.rs.
-struct Band { u64 panel; u32 first_line, lines, pitch, first_strip, strips, first_cell, cells, spectators; };
 struct PanelStrip { u64 sector_offset; u32 first, length, columns, unused; };
 struct PanelCell { u64 hops; u32 first, slots, block, width, links, link_count; };
 struct PanelLink { u32 strip_first, pair, slot; };
 
-// Lines g and g + 8 of each 16 lie side by side in the source panel, so that a lane loads them at once.
-__device__ __forceinline__ u32 source_place(u32 line) { return (line & ~15u) | (line & 7) << 1 | (line >> 3 & 1); }
-
 // Copies 32 determinants of a band from `x` to the source panel and clears the target panel, or with
 // UNPACK adds the target panel to `y`. Where the lines are rows, it transposes through shared memory.
+// With `evens_first`, the target panel has the even lines of each eight before the odd.
 template <bool LINES_ARE_ROWS, bool UNPACK>
-__global__ void __launch_bounds__(256) repack(const Band* bands, const PanelStrip* strips, void* vector, double* source, double* target) {
+__global__ void __launch_bounds__(256) repack(const Band* bands, const PanelStrip* strips, u64 vector, double* source, double* target, u32 evens_first) {
   __shared__ double tile[32][33];
   const Band band = bands[blockIdx.y];
   const PanelStrip strip = containing(strips + band.first_strip, band.strips, 32 * blockIdx.x);
@@ -29,7 +28,7 @@ __global__ void __launch_bounds__(256) repack(const Band* bands, const PanelStri
   const u64 panel = band.panel + u64(32 * blockIdx.x) * band.pitch;
   const auto coefficient = [&](u32 determinant, u32 line) -> Real& {
     const u64 moving = first + determinant, staying = band.first_line + line;
-    return static_cast<Real*>(vector)[strip.sector_offset + (LINES_ARE_ROWS ? staying * strip.columns + moving : moving * strip.columns + staying)];
+    return reinterpret_cast<Real*>(vector)[strip.sector_offset + (LINES_ARE_ROWS ? staying * strip.columns + moving : moving * strip.columns + staying)];
   };
 
   for (u32 base = 0; base < band.pitch; base += 32) {
@@ -43,17 +42,19 @@ __global__ void __launch_bounds__(256) repack(const Band* bands, const PanelStri
       __syncthreads();
     };
     if constexpr (UNPACK) {
-      over_tile(false, [&](u32 determinant, u32 line, double& held) { held = target[panel + determinant * band.pitch + line]; });
+      over_tile(false, [&](u32 determinant, u32 line, double& held) {
+        held = target[panel + determinant * band.pitch + (evens_first ? (line & ~7u) | (line & 1) << 2 | (line & 7) >> 1 : line)];
+      });
       over_tile(LINES_ARE_ROWS, [&](u32 determinant, u32 line, double& held) {
-        // No other thread has this coefficient, but an atomic does not wait for a load.
-        if (line < band.lines) atomicAdd(&coefficient(determinant, line), Real(held));
+        // Another launch may be adding to this coefficient.
+        if (line < band.lines) add_global(&coefficient(determinant, line), held);
       });
     } else {
       over_tile(LINES_ARE_ROWS, [&](u32 determinant, u32 line, double& held) {
         held = line < band.lines ? __ldg(&coefficient(determinant, line)) : 0;
       });
       over_tile(false, [&](u32 determinant, u32 line, double& held) {
-        source[panel + determinant * band.pitch + source_place(line)] = held;
+        source[panel + determinant * band.pitch + (line & ~15u) + source_place(determinant, line & 7) + (line >> 3 & 1)] = held;
         target[panel + determinant * band.pitch + line] = 0;
       });
     }
@@ -87,7 +88,7 @@ __device__ void multiply(const Open* inputs, const Open* outputs, const double* 
 #pragma unroll
       for (int k = 0; k < 2; k++) {
         const u32 row = in_rows[from][k];
-        const double2 two = row == BLOCKED ? double2{0, 0} : __ldg(reinterpret_cast<const double2*>(source + u64(row) * pitch + line) + g);
+        const double2 two = row == BLOCKED ? double2{0, 0} : __ldg(reinterpret_cast<const double2*>(source + u64(row) * pitch + line + source_place(row, g)));
         in[from][2 * k] = two.x;
         in[from][2 * k + 1] = two.y;
       }

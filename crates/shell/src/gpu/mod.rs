@@ -1,10 +1,14 @@
 //! The product on GPUs. Each part lays out its tables on the host, which sizes them and fixes the
 //! constants of its kernels, and then loads both onto a device.
 
+mod cell_links;
 mod crossed;
 mod damp;
 mod one_sided;
 mod product;
+mod round_plan;
+mod rounds;
+mod tiles;
 mod transfer;
 
 use crate::Error;
@@ -31,6 +35,8 @@ pub(crate) struct Gpu {
 pub(crate) fn program(file: &str, source: &str, precision: Precision) -> Program {
     Program::new(file, source)
         .include("spectator.h", include_str!("../../kernels/spectator.h"))
+        .include("panel.h", include_str!("../../kernels/panel.h"))
+        .include("instructions.h", include_str!("../../kernels/instructions.h"))
         .constant("SINGLE", precision == Precision::Single)
 }
 

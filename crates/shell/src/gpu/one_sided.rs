@@ -1,5 +1,6 @@
 //! Tables and launches of `kernels/one_sided.cu`.
 
+use super::rounds::{self, Rounds};
 use crate::basis::{COLUMNS, ROWS};
 use crate::engine::Blueprint;
 use crate::operator::{Moving, Pass, Piece};
@@ -9,7 +10,7 @@ use deuteron_runtime::{Buffer, Grid, Kernel, Program, Result, Stream, View};
 use std::ops::Range;
 
 /// Determinants per block of `repack`. Strips start on a multiple of it.
-const REPACK_TILE: usize = 32;
+pub(super) const REPACK_TILE: usize = 32;
 const REPACK_THREADS: usize = 256;
 /// Lines per matrix instruction.
 const TILE: usize = 16;
@@ -17,12 +18,13 @@ const MOST_LINES: usize = 128;
 /// The two panels of a band fill half of a 50 MB L2 cache.
 const NUMBERS_PER_BAND: usize = 3 << 19;
 const NUMBERS_PER_LAUNCH: usize = 1 << 24;
+const STREAMS: usize = 2;
 const MOST_BANDS_PER_LAUNCH: usize = 65535;
 
 /// Lines of one pass that share a panel.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Band {
+pub(super) struct Band {
     panel: u64,
     first_line: u32,
     lines: u32,
@@ -71,6 +73,8 @@ struct PanelLink {
 struct Launch {
     piece: usize,
     moving_side: usize,
+    /// The pass, if it goes in rounds.
+    in_rounds: Option<usize>,
     bands: Range<usize>,
     /// Numbers in its panels, and the most rows and spectators of any of its bands.
     size: usize,
@@ -92,13 +96,15 @@ pub(super) struct OneSided {
     /// By moving side, then to pack and to unpack.
     repack: [[Kernel; 2]; 2],
     warps: usize,
+    rounds: Option<Rounds>,
     launches: Vec<Launch>,
     bands: Buffer<Band>,
     strips: Buffer<PanelStrip>,
     cells: Buffer<PanelCell>,
     links: Buffer<PanelLink>,
-    source: Buffer<f64>,
-    target: Buffer<f64>,
+    /// Source and target, for the caller's stream and each of the others.
+    panels: Vec<[Buffer<f64>; 2]>,
+    other_streams: Vec<Stream>,
 }
 
 fn repack_name(moving_side: usize, unpack: bool) -> String {
@@ -106,12 +112,19 @@ fn repack_name(moving_side: usize, unpack: bool) -> String {
 }
 
 impl OneSidedTables {
-    pub fn new(blueprint: &Blueprint) -> Self {
+    /// `in_rounds` says which passes have been planned so.
+    pub fn new(blueprint: &Blueprint, in_rounds: impl Fn(usize) -> bool) -> Self {
         let mut tables = Self::default();
         for (index, piece) in blueprint.pieces.iter().enumerate() {
-            for (pass, lanes) in blueprint.schedule.passes.iter().zip(&piece.lanes) {
+            for (number, (pass, lanes)) in blueprint.schedule.passes.iter().zip(&piece.lanes).enumerate() {
                 if pass.moving != Moving::Both && lanes.count > 0 {
-                    tables.add_pass(blueprint, (index, piece), pass, lanes.count);
+                    tables.add_pass(
+                        blueprint,
+                        (index, piece),
+                        pass,
+                        lanes.count,
+                        in_rounds(number).then_some(number),
+                    );
                 }
             }
         }
@@ -124,6 +137,7 @@ impl OneSidedTables {
         (index, piece): (usize, &Piece),
         pass: &Pass,
         count: usize,
+        in_rounds: Option<usize>,
     ) {
         let moving_side = pass.sides()[1];
         let (first_strip, first_cell) = (self.strips.len(), self.cells.len());
@@ -163,11 +177,16 @@ impl OneSidedTables {
             spectators += class.count;
         }
 
-        let most_lines = ((NUMBERS_PER_BAND / rows) / TILE * TILE).clamp(2 * TILE, MOST_LINES);
+        let (most_lines, step) = match in_rounds {
+            Some(_) => (rounds::LINES, rounds::LINES),
+            None => (((NUMBERS_PER_BAND / rows) / TILE * TILE).clamp(2 * TILE, MOST_LINES), TILE),
+        };
         for first_line in (0..count).step_by(most_lines) {
             let lines = most_lines.min(count - first_line);
-            let pitch = lines.next_multiple_of(TILE);
-            let panel = self.place_band(index, moving_side, rows * pitch, rows, spectators) as u64;
+            let pitch = lines.next_multiple_of(step);
+            let (bands, size) = (self.bands.len()..self.bands.len() + 1, rows * pitch);
+            let alone = Launch { piece: index, moving_side, in_rounds, bands, size, rows, spectators };
+            let panel = self.place_band(alone) as u64;
             let [first_line, lines, pitch, first_strip, strips, first_cell, cells, spectators] = [
                 first_line,
                 lines,
@@ -193,38 +212,29 @@ impl OneSidedTables {
         }
     }
 
-    /// Finds room for the next band in the last launch or a new one, and returns where its panel starts.
-    fn place_band(
-        &mut self,
-        piece: usize,
-        moving_side: usize,
-        size: usize,
-        rows: usize,
-        spectators: usize,
-    ) -> usize {
-        let band = self.bands.len();
+    /// Joins the launch of one band to the last if there is room, and returns where its panel starts.
+    fn place_band(&mut self, band: Launch) -> usize {
+        let kind = |launch: &Launch| (launch.piece, launch.moving_side, launch.in_rounds);
         match self.launches.last_mut() {
             Some(last)
-                if (last.piece, last.moving_side) == (piece, moving_side)
-                    && last.size + size <= NUMBERS_PER_LAUNCH
+                if kind(last) == kind(&band)
+                    && last.size + band.size <= NUMBERS_PER_LAUNCH
                     && last.bands.len() < MOST_BANDS_PER_LAUNCH =>
             {
-                (last.bands.end, last.size) = (band + 1, last.size + size);
-                (last.rows, last.spectators) = (last.rows.max(rows), last.spectators.max(spectators));
-                last.size - size
+                (last.bands.end, last.size) = (band.bands.end, last.size + band.size);
+                (last.rows, last.spectators) =
+                    (last.rows.max(band.rows), last.spectators.max(band.spectators));
+                last.size - band.size
             }
             _ => {
-                self.launches.push(Launch {
-                    piece,
-                    moving_side,
-                    bands: band..band + 1,
-                    size,
-                    rows,
-                    spectators,
-                });
+                self.launches.push(band);
                 0
             }
         }
+    }
+
+    fn streams(&self) -> usize {
+        self.launches.len().clamp(1, STREAMS)
     }
 
     fn panel_length(&self) -> usize {
@@ -236,7 +246,7 @@ impl OneSidedTables {
             + size_of_val(&self.strips[..])
             + size_of_val(&self.cells[..])
             + size_of_val(&self.links[..]);
-        (16 * self.panel_length() + tables) as u128
+        (16 * self.streams() * self.panel_length() + tables) as u128
     }
 
     fn most_links(&self) -> usize {
@@ -259,7 +269,7 @@ impl OneSidedTables {
         repacks.fold(program.kernel("one_sided"), Program::kernel)
     }
 
-    pub fn load(&self, stream: &Stream, precision: Precision) -> Result<OneSided> {
+    pub fn load(&self, stream: &Stream, precision: Precision, rounds: Option<Rounds>) -> Result<OneSided> {
         let module = stream.device().load(&self.program(precision))?;
         let repack = |side| {
             Ok::<_, deuteron_runtime::Error>([
@@ -267,17 +277,19 @@ impl OneSidedTables {
                 module.kernel(&repack_name(side, true))?,
             ])
         };
+        let panel = || stream.device().allocate(self.panel_length());
         Ok(OneSided {
             multiply: module.kernel("one_sided")?,
             repack: [repack(ROWS)?, repack(COLUMNS)?],
             warps: self.warps(),
+            rounds,
             launches: self.launches.clone(),
             bands: stream.buffer_from(&self.bands)?,
             strips: stream.buffer_from(&self.strips)?,
             cells: stream.buffer_from(&self.cells)?,
             links: stream.buffer_from(&self.links)?,
-            source: stream.device().allocate(self.panel_length())?,
-            target: stream.device().allocate(self.panel_length())?,
+            panels: (0..self.streams()).map(|_| Ok([panel()?, panel()?])).collect::<Result<_>>()?,
+            other_streams: (1..self.streams()).map(|_| stream.device().stream()).collect::<Result<_>>()?,
         })
     }
 }
@@ -293,8 +305,16 @@ impl OneSided {
         x: View<'_, u8>,
         y: View<'_, u8>,
     ) -> Result<()> {
-        let Self { strips, cells, links, source, target, .. } = self;
-        for launch in self.launches.iter().filter(|launch| launch.piece == piece) {
+        let Self { strips, cells, links, other_streams, .. } = self;
+        // Launches take turns on several streams, so that they fill each other's tails. All add to `y` with
+        // atomics, so they take the vectors by address, and events order them with all other work.
+        let start = stream.record()?;
+        other_streams.iter().try_for_each(|other| other.wait(&start))?;
+        let (x, y) = (x.address(), y.address());
+        let turns = [stream].into_iter().chain(other_streams).zip(&self.panels).cycle();
+        for (launch, (stream, [source, target])) in
+            self.launches.iter().filter(|launch| launch.piece == piece).zip(turns)
+        {
             let (bands, [pack, unpack]) =
                 (self.bands.slice(launch.bands.clone())?, &self.repack[launch.moving_side]);
             let over_panels =
@@ -303,14 +323,18 @@ impl OneSided {
                 [launch.spectators.div_ceil(self.warps), bands.len(), 1],
                 [32 * self.warps, 1, 1],
             );
-            stream.launch(pack, over_panels, &[&bands, strips, &x, source, target])?;
-            stream.launch(
-                &self.multiply,
-                over_spectators,
-                &[&bands, cells, links, hops[launch.moving_side], blocks, source, target],
-            )?;
-            stream.launch(unpack, over_panels, &[&bands, strips, &y, source, target])?;
+            let evens_first = u32::from(launch.in_rounds.is_some());
+            stream.launch(pack, over_panels, &[&bands, strips, &x, source, target, &evens_first])?;
+            match self.rounds.as_ref().zip(launch.in_rounds) {
+                Some((rounds, pass)) => rounds.add(stream, pass, bands, blocks, source, target)?,
+                None => stream.launch(
+                    &self.multiply,
+                    over_spectators,
+                    &[&bands, cells, links, hops[launch.moving_side], blocks, source, target],
+                )?,
+            }
+            stream.launch(unpack, over_panels, &[&bands, strips, &y, source, target, &evens_first])?;
         }
-        Ok(())
+        other_streams.iter().try_for_each(|other| stream.wait(&other.record()?))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::crossed::{Crossed, CrossedTables};
 use super::one_sided::{OneSided, OneSidedTables};
+use super::rounds::Rounds;
 use crate::engine::Blueprint;
 use crate::interaction::Elements;
 use crate::operator::Hops;
@@ -21,9 +22,12 @@ pub(crate) struct Matrix {
 
 impl Product {
     pub fn new(stream: &Stream, blueprint: &Blueprint, hops: &Hops) -> Result<Self> {
+        let rounds = Rounds::new(stream, blueprint, hops)?;
+        let one_sided =
+            OneSidedTables::new(blueprint, |pass| rounds.as_ref().is_some_and(|rounds| rounds.has(pass)));
         Ok(Self {
             crossed: CrossedTables::new(blueprint).load(stream, blueprint, &hops.columns)?,
-            one_sided: OneSidedTables::new(blueprint).load(stream, blueprint.precision)?,
+            one_sided: one_sided.load(stream, blueprint.precision, rounds)?,
             row_hops: hops.rows.iter().map(|hops| stream.buffer_from(hops)).collect::<Result<_>>()?,
             column_hops: stream.buffer_from(&hops.columns)?,
         })
@@ -31,7 +35,13 @@ impl Product {
 
     /// The bytes that it needs beyond the blueprint's tables.
     pub fn bytes(blueprint: &Blueprint) -> u128 {
-        CrossedTables::new(blueprint).bytes() + OneSidedTables::new(blueprint).bytes()
+        // Whether a pass goes in rounds is settled only when it is planned.
+        let candidates = Rounds::candidates(blueprint);
+        let one_sided = |in_rounds| {
+            OneSidedTables::new(blueprint, |pass| in_rounds && candidates.contains_key(&pass)).bytes()
+        };
+        let panels = one_sided(false).max(if candidates.is_empty() { 0 } else { one_sided(true) });
+        CrossedTables::new(blueprint).bytes() + panels + candidates.values().sum::<u128>()
     }
 
     pub fn load(&self, stream: &Stream, blueprint: &Blueprint, elements: &Elements) -> Result<Matrix> {
@@ -75,7 +85,8 @@ mod tests {
                     .unwrap();
             for program in [
                 CrossedTables::new(&blueprint).program(precision),
-                OneSidedTables::new(&blueprint).program(precision),
+                OneSidedTables::new(&blueprint, |_| false).program(precision),
+                Rounds::program(),
                 Damp::program(6, precision),
                 crate::bridge::program(),
                 crate::gpu::Transfer::program(precision),

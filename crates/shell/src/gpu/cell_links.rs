@@ -1,0 +1,73 @@
+//! The links of one cell, as `kernels/crossed.cu` lists them.
+
+use super::tiles::{FAMILY, Tiling};
+use crate::basis::COLUMNS;
+use crate::operator::{BLOCKED, Cell, Link, Pass, Piece};
+use bytemuck::{Pod, Zeroable};
+
+/// A warp lists the links to merge in one step: two families of four rows each.
+const MOST_MERGED: usize = 32;
+const FAMILY_ROWS: usize = 4;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct CrossedLink {
+    sector_offset: u64,
+    columns: u32,
+    pair: u32,
+    row_slot: u32,
+    /// Where its hops or merges are in a tile, in bytes.
+    in_tile: u32,
+}
+
+pub(super) struct CellLinks {
+    /// Outputs to merge, as [family][row][slot]. A missing row or pair is `BLOCKED`.
+    pub merged: Vec<CrossedLink>,
+    /// Every link, as an input. Those of one row are together, because they share sectors.
+    pub all: Vec<CrossedLink>,
+    /// From here on they are also the outputs that are not merged.
+    pub first_direct: usize,
+}
+
+impl CellLinks {
+    pub fn new(piece: &Piece, pass: &Pass, cell: &Cell, tiling: &Tiling) -> Self {
+        let on_device = |link: &Link| {
+            let strip = pass.strips[link.strip as usize];
+            let sector = &piece.sectors[strip.sector];
+            CrossedLink {
+                sector_offset: sector.offset as u64,
+                columns: sector.shape[COLUMNS] as u32,
+                pair: link.pair,
+                row_slot: strip.slot as u32,
+                in_tile: tiling.of_slot(link.slot as usize) as u32,
+            }
+        };
+        let no_row = CrossedLink { row_slot: BLOCKED, ..Zeroable::zeroed() };
+        let (mut merged, mut all, mut direct) = (vec![], vec![], cell.links.clone());
+        direct.sort_by_key(|link| link.strip);
+        for (family, slots) in tiling.families.iter().enumerate() {
+            let place = |link: &Link| slots.iter().position(|&slot| slot == link.slot as usize);
+            if merged.len() == MOST_MERGED || direct.iter().all(|link| place(link).is_none()) {
+                continue;
+            }
+            let in_tile = tiling.of_family(family) as u32;
+            for _ in 0..FAMILY_ROWS {
+                let first = direct.iter().copied().find(|link| place(link).is_some());
+                let mut row =
+                    [CrossedLink { pair: BLOCKED, in_tile, ..first.as_ref().map_or(no_row, on_device) };
+                        FAMILY];
+                direct.retain(|link| {
+                    let in_row = first.is_some_and(|first| first.strip == link.strip);
+                    let Some(place) = place(link).filter(|_| in_row) else { return true };
+                    row[place].pair = link.pair;
+                    all.push(on_device(link));
+                    false
+                });
+                merged.extend(row);
+            }
+        }
+        let first_direct = all.len();
+        all.extend(direct.iter().map(on_device));
+        Self { merged, all, first_direct }
+    }
+}
