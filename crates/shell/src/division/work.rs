@@ -14,6 +14,8 @@ use std::ops::Range;
 
 /// Each holds about a quarter of a rank's share.
 const TRANSPOSED_ROUNDS: usize = 4;
+/// A longer share takes twice the rounds, which halves the buffers for 6% more traffic.
+const LONG_SHARE: usize = 1 << 28;
 /// Long classes are cut at multiples of a CPU's widest line.
 const LINE: usize = 24;
 
@@ -36,8 +38,9 @@ impl<'a> Work<'a> {
             return work;
         }
         // What a rank reaches grows with the modes that tell ranks apart, and the buffers should not.
-        work.crossed_rounds = work.cut(Moving::Both, 2 + 2 * ranks.ilog2() as usize);
-        work.transposed_rounds = work.cut(Moving::Rows, TRANSPOSED_ROUNDS);
+        let finer = if basis.longest() > LONG_SHARE { 2 } else { 1 };
+        work.crossed_rounds = work.cut(Moving::Both, finer * (2 + 2 * ranks.ilog2() as usize));
+        work.transposed_rounds = work.cut(Moving::Rows, finer * TRANSPOSED_ROUNDS);
         let (targets, crossed) = (Targets::new(basis, ROWS), work.passes(Moving::Both).collect::<Vec<_>>());
         let hops = |(index, pass): (usize, &Pass)| {
             let class = work.class(pass);
