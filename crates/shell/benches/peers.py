@@ -47,6 +47,8 @@ class Case:
         protons = ELEMENTS.index(found[1]) + 8
         self.shell = PF if protons >= PF.core else SD
         self.valence = [protons - self.shell.core, self.mass - protons - self.shell.core]
+        # That is known of an even-even ground state. KSHELL can use it, and then so does Deuteron.
+        self.has_j_zero = self.states == 1 and not any(count % 2 for count in self.valence)
 
 
 @dataclass
@@ -74,9 +76,9 @@ def measure(command: list[str], folder: Path, threads: int, answers: str = "") -
     return Run((folder / "out").read_text(), wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 976.56)
 
 
-def deuteron(case: Case, files: list[str], folder: Path, options: argparse.Namespace) -> Run:
+def deuteron(case: Case, choices: list[str], folder: Path, options: argparse.Namespace) -> Run:
     """The fastest of a few runs, the first of which fills the kernel cache."""
-    command = [str(options.deuteron), "shell", "solve", case.name, *files, "--states", str(case.states)]
+    command = [str(options.deuteron), "shell", "solve", case.name, *choices, "--states", str(case.states)]
     command += [
         "--tolerance",
         "1e-3",
@@ -104,8 +106,7 @@ def kshell(case: Case, folder: Path, options: argparse.Namespace) -> tuple[Run, 
         "n_restart_vec": case.states + 10,
         "max_lanc_vec": 200 if case.states == 1 else 400,
         "maxiter": 300,
-        # The ground state of an even-even nucleus is known to have J = 0.
-        "is_double_j": case.states == 1 and not any(count % 2 for count in case.valence),
+        "is_double_j": case.has_j_zero,
         "mode_lv_hdd": 0,
         "tol": 1e-5,
     } | dict(setting.split("=") for setting in options.set)
@@ -135,11 +136,11 @@ def compare(case: Case, peer: str, options: argparse.Namespace) -> bool:
         folder = Path(name)
         for file in [shell.snt] if peer == "KSHELL" else [shell.int_file, shell.space]:
             (folder / file).symlink_to(options.interactions / file)
-        files = ["-i", shell.snt]
+        choices = ["-i", shell.snt] + (["--j", "0"] if case.has_j_zero else [])
         if peer == "BIGSTICK":
-            files = ["-i", shell.int_file, "--space", shell.space]
+            choices = ["-i", shell.int_file, "--space", shell.space]
         theirs, energies = (kshell if peer == "KSHELL" else bigstick)(case, folder, options)
-        ours = deuteron(case, files, folder, options)
+        ours = deuteron(case, choices, folder, options)
     result = json.loads(ours.output)
     pairs = zip(result["states"], energies, strict=True)
     difference = max(abs(state["energy"] - energy) for state, energy in pairs)
