@@ -21,6 +21,8 @@ const ALIGNMENT: usize = 256;
 const SHARED_MEMORY_PER_BLOCK: usize = 227 << 10;
 /// Below this, asking the system what is free would cost more than the allocation.
 const LARGE_ALLOCATION: usize = 16 << 20;
+#[cfg(target_os = "linux")]
+const HUGE_PAGE: usize = 2 << 20;
 
 /// The total and the available bytes, within the limit of a container if there is one.
 fn memory() -> (u64, u64) {
@@ -89,11 +91,21 @@ impl Backend for Host {
         let Some(layout) = Layout::from_size_align(bytes, ALIGNMENT).ok().filter(|_| fits) else {
             return Ok(None);
         };
-        // SAFETY: the layout is not empty, and only a block that was granted is filled.
+        // SAFETY: the layout is not empty, and only a block that was granted is advised on and filled.
         unsafe {
             let start = alloc::alloc(layout);
             if start.is_null() {
                 return Ok(None);
+            }
+            #[cfg(target_os = "linux")]
+            if bytes >= LARGE_ALLOCATION {
+                // Scattered access is otherwise dominated by TLB misses. It is only advice, for whole pages within the block.
+                let skipped = start.align_offset(HUGE_PAGE);
+                libc::madvise(
+                    start.add(skipped).cast(),
+                    (bytes - skipped) / HUGE_PAGE * HUGE_PAGE,
+                    libc::MADV_HUGEPAGE,
+                );
             }
             bulk::fill(start as Address, if self.name == DeviceName::Cpu { 0 } else { 0xFF }, bytes);
             Ok(Some(start as Address))
