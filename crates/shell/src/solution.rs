@@ -53,6 +53,9 @@ pub(crate) struct RunRecord {
     pub product_time: Duration,
     /// How far other J have been lifted, in MeV.
     pub lift: Option<f64>,
+    /// Whether it, or a run that it resumes, began from the states of another result.
+    #[serde(default)]
+    pub had_start: bool,
 }
 
 impl Solution {

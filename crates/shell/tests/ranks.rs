@@ -96,7 +96,7 @@ fn checkpoints_and_results_reopen_on_other_ranks() {
     on_ranks(2, |ranks| {
         let resumed = run(solver(&ranks, 4).resume(&checkpoint), builder("Mg24"));
         assert_same_levels(&resumed, &expected, 1e-7);
-        assert!(resumed.products() < expected.products());
+        assert!(2 * resumed.products() < expected.products());
         match ranks.is_first() {
             true => resumed.write(File::create(&result).unwrap()).unwrap(),
             false => resumed.write(Cursor::new(&mut [][..])).unwrap(),

@@ -320,12 +320,12 @@ impl Plan {
         let Solver { states, scratch, .. } = &self.solver;
         let spare = self.stages.iter().map(|stage| stage.placement.spare_host_bytes).min().unwrap_or(0);
         let mut storage = Storage::new(spare, scratch);
-        let (lift, waves) = match &self.solver.origin {
-            Origin::Random => (None, vec![]),
-            Origin::Solution(start) => (None, start.waves.clone()),
+        let (lift, had_start, waves) = match &self.solver.origin {
+            Origin::Random => (None, false, vec![]),
+            Origin::Solution(start) => (None, true, start.waves.clone()),
             Origin::Checkpoint(path) => {
                 let stored = Stored::open(path, &self.solver.ranks)?;
-                (stored.lift(), stored.waves_of(&self.problem, &mut storage)?)
+                (stored.lift(), stored.had_start(), stored.waves_of(&self.problem, &mut storage)?)
             }
         };
         let device = self.backend.device_name().to_string();
@@ -335,6 +335,7 @@ impl Plan {
             device,
             converged: true,
             lift,
+            had_start,
             ..RunRecord::default()
         };
         let mut course =

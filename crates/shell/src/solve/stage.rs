@@ -83,7 +83,8 @@ impl Job for Solve<'_, '_> {
             found.retain(|state| state.wave.class != class);
             // A start vector can be close to a high state and all but lack a low one, which then needs time to grow.
             let rivals = self.rivals.iter().copied().chain(found.iter().map(|state| state.eigenvalue));
-            let rivals = (classes[class].guesses == 0 && problem.two_j().is_none()).then(|| rivals.collect());
+            let is_biased = self.course.record.had_start && classes[class].guesses > 0;
+            let rivals = (!is_biased && problem.two_j().is_none()).then(|| rivals.collect());
             vectors.class = class;
             let search =
                 Search { plan: self.plan, stage, course: self.course, states, rivals, is_first, steps: 0 };

@@ -138,6 +138,10 @@ impl Stored {
         self.header.run.lift.filter(|lift| (1.0..1e6).contains(lift))
     }
 
+    pub fn had_start(&self) -> bool {
+        self.header.run.had_start
+    }
+
     /// The vectors, provided that they belong to this very problem.
     pub fn waves_of(mut self, problem: &Problem, storage: &mut Storage) -> Result<Vec<Wave>, Error> {
         match self.problem.difference(problem) {
