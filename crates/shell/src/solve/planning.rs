@@ -1,0 +1,108 @@
+//! From a problem to a plan: the device, the form of the basis, and the vectors.
+
+use super::{Origin, Plan, Solver, Stage, projector};
+use crate::agreement::check_same;
+use crate::basis::Form;
+use crate::memory::{self, Demand};
+use crate::problem::Block;
+use crate::{Backend, Error, Precision, Problem};
+use deuteron_krylov::Davidson;
+
+/// A smaller basis is solved before folding would pay.
+const LEAST_FOLDED_DIMENSION: u128 = 20_000;
+/// The ground state of an even-even nucleus lies so far below odd J that searching there costs as much as folding
+/// saves. So it is folded only from where the memory matters.
+const LEAST_FOLDED_GROUND_STATE: u128 = 200_000_000;
+/// Basis states per wanted state, at least, so that neither class of a folded basis can run out.
+const LEAST_FOLDED_ROOM: u128 = 100;
+
+impl Solver {
+    pub(super) fn check(&self, problem: &Problem) -> Result<(), Error> {
+        if self.states == 0 {
+            return Err(Error::Request("the number of states must be at least 1".to_owned()));
+        }
+        if let Some(tolerance) =
+            self.tolerance.filter(|&tolerance| !(tolerance > 0.0 && tolerance.is_finite()))
+        {
+            return Err(Error::Request(format!("the tolerance must be a positive number, not {tolerance}")));
+        }
+        if matches!(&self.origin, Origin::Solution(start) if !problem.has_states_like(start.problem())) {
+            return Err(Error::Request(
+                "a run can start only from a result with the same nucleus, model space and M".to_owned(),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Chooses the device and the number of vectors, or refuses a problem that cannot fit.
+    pub fn plan(&self, problem: &Problem) -> Result<Plan, Error> {
+        self.check(problem)?;
+        if let Some(backend) = &self.backend {
+            return self.plan_on(problem, backend.clone());
+        }
+        match Backend::for_work(problem.dimension().saturating_mul(problem.states().min(self.states as u128)))
+        {
+            Backend::Cpu => self.plan_on(problem, Backend::Cpu),
+            gpu => self.plan_on(problem, gpu).or_else(|error| match error {
+                Error::TooLarge(_) => self.plan_on(problem, Backend::Cpu).map_err(|_| error),
+                other => Err(other),
+            }),
+        }
+    }
+
+    /// Whether even and odd J are solved in turn, each in half the basis.
+    pub(super) fn folds(&self, problem: &Problem, block: &Block) -> bool {
+        let least = match self.states {
+            1 if problem.is_paired() && problem.two_j().is_none() => LEAST_FOLDED_GROUND_STATE,
+            states => LEAST_FOLDED_DIMENSION.max(LEAST_FOLDED_ROOM.saturating_mul(states as u128)),
+        };
+        problem.two_m() == 0 && block.dimension >= least && !matches!(self.backend, Some(Backend::Reference))
+    }
+
+    /// The fewest and the most vectors for so many states. One state of one J can do without the projector's.
+    pub(super) fn vectors(&self, problem: &Problem, states: usize, dimension: usize) -> [usize; 2] {
+        let projects = problem.two_j().is_some() && self.precision != Precision::Single;
+        let solver = |projects| {
+            Davidson::new(states).reserved(if projects { projector::PROJECTOR_VECTORS } else { 0 })
+        };
+        [
+            solver(projects && states > 1).minimum_vectors(dimension),
+            solver(projects).preferred_vectors(dimension),
+        ]
+    }
+
+    fn plan_on(&self, problem: &Problem, backend: Backend) -> Result<Plan, Error> {
+        check_same(&self.ranks, "its problem, its interaction, its settings or its kind of device", || {
+            let search =
+                (self.states, self.tolerance, self.precision, self.max_iterations, self.memory, self.moments);
+            let kinds = (std::mem::discriminant(&backend), std::mem::discriminant(&self.origin));
+            (
+                format!("{} {:?} {search:?}", problem.nucleus(), problem.settings),
+                problem.interaction().to_snt(),
+                kinds,
+            )
+        })?;
+        let vectors = &|states, dimension| self.vectors(problem, states, dimension);
+        let mut stages = vec![];
+        for block in &problem.blocks {
+            let states = block.states.min(self.states as u128) as usize;
+            let demand = Demand {
+                states,
+                vectors,
+                precision: self.precision,
+                budget: self.memory,
+                scratch: &self.scratch,
+            };
+            let form = Form { folded: self.folds(problem, block), ranks: self.ranks.clone() };
+            let (blueprint, placement) = memory::fit(&backend, &block.fock, &form, demand)?;
+            stages.push(Stage {
+                parity: block.parity,
+                states,
+                eigenstates: block.states,
+                blueprint,
+                placement,
+            });
+        }
+        Ok(Plan { problem: problem.clone(), solver: self.clone(), backend, stages })
+    }
+}
