@@ -22,6 +22,8 @@ pub(crate) struct Blueprint {
     /// Together they make one product.
     pub pieces: Vec<Piece>,
     pub division: Division,
+    /// The memory that an engine may spend on what only speeds it up.
+    pub spare_bytes: usize,
 }
 
 /// A basis and its schedule, before the ranks divide it.
@@ -68,7 +70,15 @@ impl Blueprint {
 
     fn divided(Draft(basis, mut schedule): Draft, channels: Channels, precision: Precision) -> Arc<Self> {
         let (division, pieces) = Division::new(&basis, &mut schedule, precision.bytes());
-        Arc::new(Self { basis: Arc::new(basis), precision, channels, schedule, pieces, division })
+        Arc::new(Self {
+            basis: Arc::new(basis),
+            precision,
+            channels,
+            schedule,
+            pieces,
+            division,
+            spare_bytes: usize::MAX,
+        })
     }
 
     pub fn hops(&self) -> Hops {

@@ -2,7 +2,7 @@
 
 use crate::basis::{Fock, Form};
 use crate::engine::{Blueprint, Engine};
-use crate::{Backend, Error};
+use crate::{Backend, Error, cpu::Cpu};
 use bytesize::ByteSize;
 use deuteron_krylov::{Precision, Storage, TieredVectors};
 use deuteron_runtime::{Device, DeviceName};
@@ -278,7 +278,7 @@ pub(crate) fn fit(
         return Err(Error::TooLarge(Box::new(least)));
     }
 
-    let blueprint = backend.blueprint(fock, form, demand.precision)?;
+    let mut blueprint = backend.blueprint(fock, form, demand.precision)?;
     let mut tables = [u64::try_from(backend.table_bytes(&blueprint)).unwrap_or(u64::MAX).min(1 << 60)];
     form.ranks.combine(&mut tables, u64::max)?;
     let ([tables], dimension, length) = (tables, blueprint.basis.dimension, blueprint.basis.longest());
@@ -299,7 +299,7 @@ pub(crate) fn fit(
         available,
         host,
     };
-    let Some(placement) = sizes.place(demand.states) else {
+    let Some(mut placement) = sizes.place(demand.states) else {
         let states_that_fit =
             (1..demand.states.min(dimension)).take_while(|&fewer| sizes.place(fewer).is_some()).count();
         let shortage = match (states_that_fit, demand.budget) {
@@ -313,6 +313,14 @@ pub(crate) fn fit(
         })));
     };
 
+    // The vectors and the results come first.
+    if let (Backend::Cpu, Some(blueprint)) = (backend, Arc::get_mut(&mut blueprint)) {
+        let left = placement.spare_host_bytes.saturating_sub(sizes.results(demand.states));
+        blueprint.spare_bytes = Cpu::optional_bytes(blueprint).min(left as usize);
+        placement.spare_host_bytes -= blueprint.spare_bytes as u64;
+        placement.plan.other_bytes += blueprint.spare_bytes as u64;
+        placement.plan.device_bytes += blueprint.spare_bytes as u64;
+    }
     if placement.plan.vectors_on_disk > 0 {
         let scratch = |source| Error::Read { path: demand.scratch.to_owned(), source };
         let sharing = form.ranks.sharing(&Device::open(DeviceName::Cpu)?)?;

@@ -107,7 +107,11 @@ fn compare_cpu(problem: &Problem, seed: u64) {
     for (layout, arch, precision) in
         [(Layout::Tall, Arch::new(), Precision::Double), (Layout::Wide, Arch::Scalar, precision_of(seed))]
     {
-        let blueprint = Blueprint::new(&problem.blocks[0].fock, layout, &Form::default(), precision).unwrap();
+        let mut blueprint =
+            Blueprint::new(&problem.blocks[0].fock, layout, &Form::default(), precision).unwrap();
+        // Room to store all passes, some or none.
+        let room = Cpu::optional_bytes(&blueprint) / [1, 8, 64, usize::MAX][(seed >> 8) as usize % 4];
+        std::sync::Arc::get_mut(&mut blueprint).unwrap().spare_bytes = room;
         assert_eq!(blueprint.basis.dimension as u128, problem.dimension());
         let [expected, _] =
             checked_product(&Reference::new(&blueprint, &elements), space, &elements, precision);

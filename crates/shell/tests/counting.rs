@@ -62,3 +62,12 @@ fn plans_stay_within_the_budget_or_say_what_is_missing() {
     };
     assert_eq!((shortage.vectors, shortage.vector_bytes), (2, 8 * 1_963_461));
 }
+
+#[test]
+fn what_only_speeds_a_product_takes_no_room_from_the_vectors() {
+    let (problem, pool) =
+        (builder("Si27").build().unwrap(), rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap());
+    let solver = Solver::new().states(3).backend(deuteron_shell::Backend::Cpu).memory(10_000_000);
+    let memory = pool.install(|| solver.plan(&problem)).unwrap().memory();
+    assert!(memory.vectors_on_disk == 0 && memory.device_bytes <= 10_000_000, "{memory:?}");
+}

@@ -53,6 +53,11 @@ impl Cpu {
         blueprint.table_bytes() + Product::bytes(blueprint)
     }
 
+    /// The bytes beyond those that would speed it up.
+    pub fn optional_bytes(blueprint: &Blueprint) -> usize {
+        Product::optional_bytes(blueprint)
+    }
+
     /// Follows a script. The pool multiplies a piece while this thread sees to the messages.
     fn follow<T: Real>(
         &self,

@@ -134,7 +134,7 @@ impl Product {
 
         let (passes, budget) = storable(blueprint, |pass| &product.routes[pass].shape);
         product.storable = passes.into_par_iter().map(|pass| (pass, product.swept(pass).bytes())).collect();
-        product.allowance = Arc::new(budget.into());
+        product.allowance = Arc::new(budget.min(blueprint.spare_bytes).into());
         Ok(product)
     }
 
@@ -194,15 +194,22 @@ impl Product {
         });
     }
 
+    fn shapes(blueprint: &Blueprint) -> Vec<PanelShape> {
+        let register = Arch::new().dispatch(RegisterLanes);
+        blueprint.schedule.passes.iter().map(|pass| PanelShape::new(blueprint, pass, register)).collect()
+    }
+
     /// The bytes that it needs beyond the blueprint's tables.
     pub fn bytes(blueprint: &Blueprint) -> u128 {
-        let (schedule, register) = (&blueprint.schedule, Arch::new().dispatch(RegisterLanes));
-        let shapes: Vec<_> =
-            schedule.passes.iter().map(|pass| PanelShape::new(blueprint, pass, register)).collect();
-        let largest = shapes.iter().map(PanelShape::numbers).max().unwrap_or(0);
+        let largest = Self::shapes(blueprint).iter().map(PanelShape::numbers).max().unwrap_or(0);
         let rows: usize = blueprint.basis.sectors.iter().map(|sector| sector.shape[ROWS]).sum();
         let locks = rows * size_of::<Mutex<&mut [f64]>>();
-        let stored = storable(blueprint, |pass| &shapes[pass]).1;
-        (16 * largest * threads(&blueprint.basis) + locks + stored) as u128
+        (16 * largest * threads(&blueprint.basis) + locks) as u128
+    }
+
+    /// The bytes that it would like for stored passes.
+    pub fn optional_bytes(blueprint: &Blueprint) -> usize {
+        let shapes = Self::shapes(blueprint);
+        storable(blueprint, |pass| &shapes[pass]).1
     }
 }
