@@ -93,7 +93,12 @@ fn single_precision_and_vectors_on_disk_give_the_same_levels() {
     let expected = solve(builder("Na23"), 4);
     let solver = Solver::new().states(4).backend(Backend::Cpu);
     let roomy = solver.plan(expected.problem()).unwrap().memory();
-    let tight = solver.clone().memory(roomy.other_bytes + 6 * roomy.vector_bytes);
+    let Err(Error::TooLarge(shortage)) =
+        solver.clone().memory(2 * roomy.vector_bytes).plan(expected.problem())
+    else {
+        panic!("the tables should not fit")
+    };
+    let tight = solver.clone().memory(shortage.other_bytes.unwrap() as u64 + 6 * roomy.vector_bytes);
     assert!(tight.plan(expected.problem()).unwrap().memory().vectors_on_disk > 10);
     assert_same_levels(&solve_with(tight, builder("Na23")), &expected, 1e-6);
 
