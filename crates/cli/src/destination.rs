@@ -4,7 +4,7 @@ use crate::failure::Failure;
 use crate::job::on_first;
 use deuteron_runtime::Ranks;
 use std::fs::File;
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
@@ -77,7 +77,7 @@ impl Destination {
         // After a failure in here, the other ranks may be anywhere in `fill`, so they cannot be told.
         match &mut draft {
             Some(draft) => fill(draft.as_file_mut()),
-            None => fill(&mut Discard::default()),
+            None => fill(&mut io::empty()),
         }
         .map_err(failure)?;
         on_first(&self.ranks, || draft.map_or(Ok(()), |draft| self.keep(draft)).map_err(failure)).map(drop)
@@ -97,36 +97,6 @@ impl Destination {
             .prefix(".deuteron-")
             .suffix(".part")
             .make_in(folder, |path| File::create_new(path))
-    }
-}
-
-/// Keeps no bytes, but tells the positions that a file would.
-#[derive(Default)]
-struct Discard {
-    position: u64,
-    len: u64,
-}
-
-impl Write for Discard {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.position += bytes.len() as u64;
-        self.len = self.len.max(self.position);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl Seek for Discard {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.position = match to {
-            SeekFrom::Start(position) => position,
-            SeekFrom::End(offset) => self.len.saturating_add_signed(offset),
-            SeekFrom::Current(offset) => self.position.saturating_add_signed(offset),
-        };
-        Ok(self.position)
     }
 }
 

@@ -53,7 +53,7 @@ impl<'r, 'a> Follower<'r, 'a> {
         let Checkpoint { ended, mut flying, mut waiting } = state;
         let steps = ended.ledger.steps() + flying.iter().map(|marker| marker.record.steps).sum::<u64>();
         lists::scatter(&run.ranks, &mut flying)?;
-        lists::broadcast(&run.ranks, &mut waiting)?;
+        run.ranks.broadcast_list(&mut waiting)?;
         let mut share = Share::default();
         (share.parked, share.ended) = (flying, ended);
         Ok(Self {

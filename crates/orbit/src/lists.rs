@@ -21,8 +21,9 @@ pub fn collect<T: Pod>(ranks: &Ranks, list: &mut Vec<T>) -> Result<()> {
 
 /// Every rank's list becomes an equal part of the first's.
 pub fn scatter<T: Pod>(ranks: &Ranks, list: &mut Vec<T>) -> Result<()> {
-    let len = first_len(ranks, list)?;
-    let start = |rank: usize| (len * rank).div_ceil(ranks.count());
+    let mut len = [list.len()];
+    ranks.broadcast(&mut len)?;
+    let start = |rank: usize| (len[0] * rank).div_ceil(ranks.count());
     if !ranks.is_first() {
         let own = start(ranks.rank() + 1) - start(ranks.rank());
         *list = vec![T::zeroed(); own];
@@ -33,17 +34,6 @@ pub fn scatter<T: Pod>(ranks: &Ranks, list: &mut Vec<T>) -> Result<()> {
     }
     list.truncate(start(1));
     Ok(())
-}
-
-/// Every rank's list becomes the first's.
-pub fn broadcast<T: Pod>(ranks: &Ranks, list: &mut Vec<T>) -> Result<()> {
-    list.resize(first_len(ranks, list)?, T::zeroed());
-    ranks.broadcast(list)
-}
-
-fn first_len<T>(ranks: &Ranks, list: &[T]) -> Result<usize> {
-    let mut len = [list.len()];
-    ranks.broadcast(&mut len).map(|()| len[0])
 }
 
 fn parcel<T>(rank: usize, start: usize, end: usize) -> Parcel {

@@ -179,9 +179,9 @@ fn check_alike(problem: &Problem, device: &Device, ranks: &Ranks) -> Result<()> 
         return Ok(());
     }
     let own = [fingerprint(problem), vec![device.name().is_gpu().into()]].concat();
-    match ranks.gather(&own)?.chunks(own.len()).is_sorted_by(|one, next| one == next) {
-        true => Ok(()),
-        false => Err(Error::invalid("ranks", "differ in their case, its files or their kind of device")),
+    match ranks.first_unlike(&own)? {
+        None => Ok(()),
+        Some(_) => Err(Error::invalid("ranks", "differ in their case, its files or their kind of device")),
     }
 }
 

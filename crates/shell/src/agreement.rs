@@ -11,8 +11,7 @@ pub(crate) fn check_same<T: Hash>(ranks: &Ranks, what: &str, value: impl FnOnce(
     }
     let mut hasher = DefaultHasher::new();
     value().hash(&mut hasher);
-    let hashes = ranks.gather(&[hasher.finish()])?;
-    match hashes.iter().position(|&hash| hash != hashes[0]) {
+    match ranks.first_unlike(&[hasher.finish()])? {
         Some(rank) => Err(Error::Request(format!("rank {rank} differs from rank 0 in {what}"))),
         None => Ok(()),
     }

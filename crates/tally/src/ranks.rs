@@ -24,7 +24,7 @@ impl Tally {
         if ranks.count() == 1 {
             return Ok(());
         }
-        if !ranks.gather(&[fingerprint(self.layout())])?.is_sorted_by(u64::eq) {
+        if ranks.first_unlike(&[fingerprint(self.layout())])?.is_some() {
             return Err(Error::Mismatch("the ranks' tallies have different axes or accumulators".to_owned()));
         }
         with_arithmetic!(self.layout().accumulator(), |it| add_up(it, self.words_mut(), ranks))?;

@@ -34,6 +34,20 @@ impl Ranks {
         Ok(())
     }
 
+    /// Collective: replaces a list with the first rank's, of any length.
+    pub fn broadcast_list<T: Pod>(&self, list: &mut Vec<T>) -> Result<()> {
+        let mut len = [list.len()];
+        self.broadcast(&mut len)?;
+        list.resize(len[0], T::zeroed());
+        self.broadcast(list)
+    }
+
+    /// Collective: the lowest rank whose values differ from the first rank's, which must be equally many.
+    pub fn first_unlike<T: Pod + PartialEq>(&self, own: &[T]) -> Result<Option<usize>> {
+        let (all, len) = (self.gather(own)?, own.len());
+        Ok((1..self.count()).find(|rank| all[rank * len..][..len] != all[..len]))
+    }
+
     /// Collective: replaces each value with its sum over the ranks, which has the same bits on every rank.
     pub fn sum(&self, values: &mut [f64]) -> Result<()> {
         self.combine(values, |lower, upper| lower + upper)

@@ -87,6 +87,13 @@ struct Course<'a> {
     last_checkpoint: Instant,
 }
 
+impl Course<'_> {
+    /// Whether its vectors of this parity and class are still those of another result, without their random share.
+    fn has_foreign(&self, solver: &Solver, parity: Parity, class: usize) -> bool {
+        matches!(solver.origin, Origin::Solution(_)) && !self.searched.contains(&(parity, class))
+    }
+}
+
 impl Default for Solver {
     fn default() -> Self {
         Self {

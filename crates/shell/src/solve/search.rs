@@ -1,7 +1,7 @@
 //! One search: for the lowest states of one parity and class of symmetry, and of one J if that is asked.
 
 use super::projector::{Confined, PROJECTOR_VECTORS, Projector};
-use super::{Course, Origin, Plan, Stage, stage::SPREAD, watch::Watch};
+use super::{Course, Plan, Stage, stage::SPREAD, watch::Watch};
 use crate::angular::square;
 use crate::engine::Engine;
 use crate::set::{Set, Timed};
@@ -18,8 +18,7 @@ pub(super) struct Search<'a, 'c> {
     pub states: usize,
     /// The eigenvalues of other classes and parities, if states above the wanted ones may be converged loosely.
     pub rivals: Option<Vec<f64>>,
-    /// Whether this class has not been searched before.
-    pub is_first: bool,
+
     pub steps: usize,
 }
 
@@ -40,7 +39,7 @@ impl Search<'_, '_> {
         let own: Vec<_> = self.course.waves.iter().filter(|wave| self.stage.holds(wave, class)).collect();
         for (index, wave) in own.iter().enumerate() {
             wave.vector.load_into(vectors, index)?;
-            if self.is_first && matches!(self.plan.solver.origin, Origin::Solution(_)) {
+            if self.course.has_foreign(&self.plan.solver, self.stage.parity, class) {
                 vectors.randomize(noise, u64::MAX - index as u64)?;
                 normalize(vectors, noise)?;
                 vectors.combine(

@@ -76,8 +76,7 @@ impl Job for Solve<'_, '_> {
         while let Some((class, states)) =
             next_search(&classes, &self.rivals, stage.states, problem.is_paired())
         {
-            let is_first = classes[class].asked == 0;
-            if !(converged || is_first) {
+            if !converged && classes[class].asked > 0 {
                 break;
             }
             found.retain(|state| state.wave.class != class);
@@ -86,8 +85,7 @@ impl Job for Solve<'_, '_> {
             let is_biased = self.course.record.had_start && classes[class].guesses > 0;
             let rivals = (!is_biased && problem.two_j().is_none()).then(|| rivals.collect());
             vectors.class = class;
-            let search =
-                Search { plan: self.plan, stage, course: self.course, states, rivals, is_first, steps: 0 };
+            let search = Search { plan: self.plan, stage, course: self.course, states, rivals, steps: 0 };
             let (more, is_done) = labelled(search, &mut operators, vectors)?;
 
             let values = more.iter().map(|state| state.eigenvalue).collect();

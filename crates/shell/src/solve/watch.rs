@@ -1,6 +1,6 @@
 //! What happens beside the iteration: progress, checkpoints, and the watch on J.
 
-use super::{Course, Origin, Plan, Stage, projector::Projector};
+use super::{Course, Plan, Stage, projector::Projector};
 use crate::basis::EVEN_J;
 use crate::stored::{Live, Source, write_checkpoint};
 use crate::{Error, Event, Progress, wave::Wave};
@@ -38,10 +38,8 @@ impl<S> Watch<'_, '_, S> {
         let Some((path, _)) = &self.plan.solver.checkpoint else { return Ok(()) };
         let (basis, precision) = (&self.stage.blueprint.basis, self.plan.solver.precision);
         // Vectors from another result are no start without their random share, which a resumed run would not add.
-        let is_own = |wave: &&Wave| {
-            !matches!(self.plan.solver.origin, Origin::Solution(_))
-                || self.course.searched.contains(&(wave.basis.fock.parity(), wave.class))
-        };
+        let is_own =
+            |wave: &&Wave| !self.course.has_foreign(&self.plan.solver, wave.basis.fock.parity(), wave.class);
         let others =
             self.course.waves.iter().filter(is_own).filter(|wave| !self.stage.holds(wave, self.class));
         let source = Source {

@@ -84,10 +84,7 @@ impl<F> FirstOnly<F> {
         let outcome = self.0.map_or(Ok(()), |file| file.and_then(last));
         let mut message =
             outcome.as_ref().err().map(|error| error.to_string().into_bytes()).unwrap_or_default();
-        let mut length = [message.len()];
-        ranks.broadcast(&mut length).map_err(io::Error::other)?;
-        message.resize(length[0], 0);
-        ranks.broadcast(&mut message).map_err(io::Error::other)?;
+        ranks.broadcast_list(&mut message).map_err(io::Error::other)?;
         if ranks.is_first() || message.is_empty() {
             outcome
         } else {
