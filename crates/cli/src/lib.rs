@@ -6,6 +6,7 @@
 mod arguments;
 mod bench;
 mod checkpoint;
+mod context;
 mod destination;
 mod devices;
 mod failure;
@@ -21,7 +22,8 @@ mod threads;
 
 use arguments::{Arguments, Command};
 use clap::Parser;
-use deuteron_runtime::Ranks;
+use context::Context;
+use deuteron_runtime::{Device, Ranks};
 use output::Output;
 use std::ffi::OsString;
 
@@ -49,12 +51,15 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
 fn run(arguments: &Arguments, ranks: &Ranks) -> Result<(), Failure> {
     threads::start(arguments.threads, ranks)?;
     let (output, device) = (Output { json: arguments.json }, arguments.device.on(ranks));
+    // A named device that is absent is an error, even where nothing runs on it.
+    let _named = device.map(Device::open).transpose()?;
+    let context = Context { device, ranks, output };
     // From inside the pool, a parallel loop starts without waking a thread and waiting for it.
     rayon::scope(|_| match &arguments.command {
-        Command::Shell(command) => shell::run(command, device, ranks, output),
-        Command::Orbit(command) => orbit::run(command, device, ranks, output),
-        Command::Sparse(command) => sparse::run(command, device, output),
-        Command::Bench(command) => bench::run(command, device, ranks, output),
+        Command::Shell(command) => shell::run(command, context),
+        Command::Orbit(command) => orbit::run(command, context),
+        Command::Sparse(command) => sparse::run(command, context),
+        Command::Bench(command) => bench::run(command, context),
         Command::Devices => devices::run(output),
     })
 }

@@ -6,10 +6,9 @@ mod shell;
 mod sparse;
 mod tally;
 
+use crate::context::Context;
 use crate::failure::Failure;
-use crate::output::Output;
 use clap::Subcommand;
-use deuteron_runtime::{DeviceName, Ranks};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -26,17 +25,12 @@ pub enum Command {
     Pack,
 }
 
-pub fn run(
-    command: &Command,
-    device: Option<DeviceName>,
-    ranks: &Ranks,
-    output: Output,
-) -> Result<(), Failure> {
+pub fn run(command: &Command, context: Context) -> Result<(), Failure> {
     match command {
-        Command::Shell(options) => shell::run(options, crate::shell::agreed(device, ranks)?, ranks, output),
-        Command::Orbit(options) => orbit::run(options, device, ranks, output),
-        Command::Sparse(options) => sparse::run(options, device, output),
-        Command::Tally(options) => tally::run(options, device, output),
-        Command::Pack => pack::run(device, output),
+        Command::Shell(options) => shell::run(options, context.agreed()?),
+        Command::Orbit(options) => orbit::run(options, context),
+        Command::Sparse(options) => sparse::run(options, context),
+        Command::Tally(options) => tally::run(options, context),
+        Command::Pack => pack::run(context),
     }
 }

@@ -1,10 +1,11 @@
 //! `deuteron bench orbit`.
 
+use crate::context::Context;
 use crate::failure::Failure;
 use crate::job::on_first;
-use crate::output::{Output, grouped};
+use crate::output::grouped;
 use deuteron_orbit::{Case, Problem, Run};
-use deuteron_runtime::{Device, DeviceName, Ranks, bench::memory_bandwidth};
+use deuteron_runtime::{Device, DeviceName, bench::memory_bandwidth};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -76,12 +77,7 @@ fn distribution(wall: &[[f64; 2]], axes: Axes) -> String {
     format!("distribution.axes = [{}]\n", all.collect::<Vec<_>>().join(", "))
 }
 
-pub fn run(
-    options: &Options,
-    device: Option<DeviceName>,
-    ranks: &Ranks,
-    output: Output,
-) -> Result<(), Failure> {
+pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Result<(), Failure> {
     let device = device.map_or_else(|| ranks.best_device(), Device::open)?;
     let (name, threads) =
         (device.name(), ranks.gather(&[rayon::current_num_threads()])?.iter().sum::<usize>());

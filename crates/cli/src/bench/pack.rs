@@ -1,11 +1,11 @@
 //! `deuteron bench pack`.
 
+use crate::context::Context;
 use crate::failure::Failure;
-use crate::output::Output;
-use deuteron_runtime::{Device, DeviceName, bench};
+use deuteron_runtime::{Device, bench};
 use serde_json::json;
 
-pub fn run(device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+pub fn run(Context { device, output, .. }: Context) -> Result<(), Failure> {
     let device = device.map_or_else(Device::best, Device::open)?;
     let bandwidth = bench::memory_bandwidth(&device)? / 1e9;
     let mut text =

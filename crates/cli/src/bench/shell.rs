@@ -1,10 +1,11 @@
 //! `deuteron bench shell`.
 
+use crate::context::Context;
 use crate::failure::Failure;
-use crate::output::{Output, bytes, grouped};
+use crate::output::{bytes, grouped};
 use crate::shell::{ProblemOptions, describe};
 use clap::Args;
-use deuteron_runtime::{Device, DeviceName, Ranks, bench::memory_bandwidth};
+use deuteron_runtime::{Device, DeviceName, bench::memory_bandwidth};
 use deuteron_shell::{Backend, Nucleus, Precision, time_product};
 use serde_json::json;
 
@@ -22,12 +23,7 @@ pub struct Options {
     precision: Precision,
 }
 
-pub fn run(
-    options: &Options,
-    device: Option<DeviceName>,
-    ranks: &Ranks,
-    output: Output,
-) -> Result<(), Failure> {
+pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Result<(), Failure> {
     let backend = device.map_or_else(|| Ok(Backend::best()), Backend::open)?;
     let name = backend.device_name();
     let usual = match name {

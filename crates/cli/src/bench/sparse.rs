@@ -1,7 +1,7 @@
 //! `deuteron bench sparse`.
 
+use crate::context::Context;
 use crate::failure::Failure;
-use crate::output::Output;
 use crate::sparse::{Backend, Precision};
 use deuteron_runtime::{DeviceName, Stream};
 use deuteron_sparse::bench::{self, median_seconds};
@@ -43,7 +43,7 @@ struct Bench<'a> {
     bandwidth: f64,
 }
 
-pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+pub fn run(options: &Options, Context { device, output, .. }: Context) -> Result<(), Failure> {
     let backend = device.map_or_else(|| Ok(Backend::for_work(f64::INFINITY)), Backend::open)?;
     let (name, stream) = (backend.name(), backend.0.as_ref());
     let usual = match name {

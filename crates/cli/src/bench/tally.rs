@@ -1,8 +1,8 @@
 //! `deuteron bench tally`.
 
+use crate::context::Context;
 use crate::failure::Failure;
-use crate::output::Output;
-use deuteron_runtime::{Device, DeviceName, bench::memory_bandwidth};
+use deuteron_runtime::{Device, bench::memory_bandwidth};
 use deuteron_tally::bench::{self, Filling, Scoring};
 use serde_json::json;
 
@@ -13,7 +13,7 @@ pub struct Options {
     arrays_only: bool,
 }
 
-pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+pub fn run(options: &Options, Context { device, output, .. }: Context) -> Result<(), Failure> {
     let device = device.map_or_else(Device::best, Device::open)?;
     let bandwidth = memory_bandwidth(&device)? / 1e9;
     output.heading(format!(

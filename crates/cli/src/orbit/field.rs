@@ -1,7 +1,7 @@
 //! `deuteron orbit field`.
 
+use crate::context::Context;
 use crate::failure::Failure;
-use crate::output::Output;
 use deuteron_orbit::Equilibrium;
 use serde_json::{Map, Value, json};
 use std::path::PathBuf;
@@ -25,7 +25,7 @@ fn point(text: &str) -> Result<[f64; 2], &'static str> {
     pair.ok_or("write R and Z in metres, as in 1.9,0.1")
 }
 
-pub fn run(options: &Options, output: Output) -> Result<(), Failure> {
+pub fn run(options: &Options, Context { output, .. }: Context) -> Result<(), Failure> {
     let equilibrium = Equilibrium::read(&options.file, options.cocos)?;
     super::warn(equilibrium.warnings());
     let points = if options.at.is_empty() { &[equilibrium.axis()] } else { &options.at[..] };

@@ -6,10 +6,10 @@ mod plot;
 mod report;
 mod run;
 
+use crate::context::Context;
 use crate::failure::{CANNOT_BE_DONE, Failure, OTHER, device_status, tally_status};
-use crate::output::{Output, note};
+use crate::output::note;
 use deuteron_orbit::Error;
-use deuteron_runtime::{DeviceName, Ranks};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -26,18 +26,11 @@ pub enum Command {
     Plot(plot::Options),
 }
 
-pub fn run(
-    command: &Command,
-    device: Option<DeviceName>,
-    ranks: &Ranks,
-    output: Output,
-) -> Result<(), Failure> {
-    // A device that is absent is an error even where nothing runs on it.
-    let device = device.map(deuteron_runtime::Device::open).transpose()?;
+pub fn run(command: &Command, context: Context) -> Result<(), Failure> {
     match command {
-        Command::Field(options) => field::run(options, output),
-        Command::Run(options) => run::run(options, device, ranks, output),
-        Command::Plot(options) => plot::run(options, output),
+        Command::Field(options) => field::run(options, context),
+        Command::Run(options) => run::run(options, context),
+        Command::Plot(options) => plot::run(options, context),
     }
 }
 

@@ -1,9 +1,9 @@
 //! `deuteron orbit plot`.
 
 use super::panels::Panel;
+use crate::context::Context;
 use crate::destination::OutOptions;
 use crate::failure::Failure;
-use crate::output::Output;
 use crate::picture::canvas::Canvas;
 use crate::picture::chart::PANEL;
 use crate::picture::format::Format;
@@ -27,7 +27,7 @@ pub struct Options {
     show: Vec<String>,
 }
 
-pub fn run(options: &Options, output: Output) -> Result<(), Failure> {
+pub fn run(options: &Options, Context { output, .. }: Context) -> Result<(), Failure> {
     let out = options.out.path.display().to_string();
     let format = Format::choose(options.format, &options.out.path)?;
     let destination = options.out.destination()?;

@@ -2,10 +2,11 @@
 
 use super::{report, warn};
 use crate::checkpoint;
+use crate::context::Context;
 use crate::destination::Destination;
 use crate::failure::Failure;
 use crate::job::{ask_first, on_first};
-use crate::output::{Output, grouped};
+use crate::output::grouped;
 use crate::progress::StatusLine;
 use crate::signal::stop_on_signal;
 use deuteron_orbit::{Case, Outcome, Problem, Progress, Run};
@@ -48,7 +49,8 @@ pub struct Options {
     resume: Option<Option<PathBuf>>,
 }
 
-pub fn run(options: &Options, device: Option<Device>, ranks: &Ranks, output: Output) -> Result<(), Failure> {
+pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Result<(), Failure> {
+    let device = device.map(Device::open).transpose()?;
     let case = options.case.as_ref().map_or_else(|| Ok(Case::built_in()), Case::read)?;
     if options.print_case {
         return Ok(output.result(&json!({ "case": case.to_toml() }), case.to_toml().trim_end())?);

@@ -1,9 +1,10 @@
 //! `deuteron shell convert`.
 
 use super::interaction::{InteractionOptions, describe_at, scaling_field};
+use crate::context::Context;
 use crate::destination::OutOptions;
 use crate::failure::Failure;
-use crate::output::{Output, note};
+use crate::output::note;
 use clap::Args;
 use deuteron_shell::{MassScaling, Nucleus, Species};
 use serde_json::json;
@@ -23,7 +24,7 @@ pub struct Options {
     out: OutOptions,
 }
 
-pub fn run(options: &Options, output: Output) -> Result<(), Failure> {
+pub fn run(options: &Options, Context { output, .. }: Context) -> Result<(), Failure> {
     let destination = options.out.destination()?;
     let interaction = options.source.load_named(options.name.as_deref(), options.nucleus)?;
     destination.write(|file| file.write_all(interaction.to_snt().as_bytes()))?;

@@ -1,10 +1,10 @@
 //! `deuteron shell count`.
 
 use super::{ProblemOptions, describe};
+use crate::context::Context;
 use crate::failure::Failure;
-use crate::output::{Output, bytes};
+use crate::output::bytes;
 use clap::Args;
-use deuteron_runtime::{Device, DeviceName};
 use deuteron_shell::{Nucleus, Precision, Solver};
 use serde_json::json;
 
@@ -25,9 +25,7 @@ pub struct Options {
     precision: Precision,
 }
 
-pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
-    // Counting uses no device, but one that is named must exist.
-    device.map(Device::open).transpose()?;
+pub fn run(options: &Options, Context { output, .. }: Context) -> Result<(), Failure> {
     let problem = options.problem.build(options.nucleus)?;
     let (mut document, mut text) = describe(&problem);
     if let Some(ranks) = options.ranks {

@@ -3,11 +3,10 @@
 use super::analysis::{CsvOptions, Ends, ResourceOptions};
 use super::notation::{orbit_name, state_cells};
 use super::table::{Table, aligned};
+use crate::context::Context;
 use crate::failure::Failure;
-use crate::output::Output;
 use crate::progress::StatusLine;
 use clap::Args;
-use deuteron_runtime::{DeviceName, Ranks};
 use deuteron_shell::{Density, Solution};
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -34,12 +33,7 @@ pub struct Options {
     resources: ResourceOptions,
 }
 
-pub fn run(
-    options: &Options,
-    device: Option<DeviceName>,
-    ranks: &Ranks,
-    output: Output,
-) -> Result<(), Failure> {
+pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Result<(), Failure> {
     let write_csv = options.csv.prepare(ranks)?;
     let ends = Ends::load(&options.resources, &options.from, options.to.as_deref(), ranks)?;
     let only = |solution: &Solution, state: Option<usize>| {

@@ -5,11 +5,11 @@ use super::notation::{orbit_name, short_name};
 use super::strength_file::StrengthFile;
 use super::summary::{self, Section};
 use super::table::Table;
+use crate::context::Context;
 use crate::destination::OutOptions;
 use crate::failure::Failure;
-use crate::output::{Output, note};
+use crate::output::note;
 use clap::{Args, ValueEnum};
-use deuteron_runtime::{DeviceName, Ranks};
 use deuteron_shell::{Analyzer, Backend, Level, Multipole, Solution, Spectrum};
 use serde_json::json;
 use std::path::PathBuf;
@@ -42,12 +42,7 @@ enum Format {
     Csv,
 }
 
-pub fn run(
-    options: &Options,
-    device: Option<DeviceName>,
-    ranks: &Ranks,
-    output: Output,
-) -> Result<(), Failure> {
+pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Result<(), Failure> {
     let destination = options.out.shared(ranks)?;
     let ends_in_csv =
         options.out.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));

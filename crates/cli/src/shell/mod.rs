@@ -25,10 +25,9 @@ pub use interaction::describe_at;
 pub use problem::{ProblemOptions, describe};
 pub use transitions::quenching;
 
+use crate::context::Context;
 use crate::failure::Failure;
-use crate::output::Output;
 use clap::Subcommand;
-use deuteron_runtime::{DeviceName, Ranks};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -77,28 +76,18 @@ impl Command {
     }
 }
 
-/// Collective: several ranks cannot each choose the fastest device, so here they agree on it.
-pub fn agreed(device: Option<DeviceName>, ranks: &Ranks) -> Result<Option<DeviceName>, Failure> {
-    Ok(if device.is_none() && ranks.count() > 1 { Some(ranks.best_device()?.name()) } else { device })
-}
-
-pub fn run(
-    command: &Command,
-    device: Option<DeviceName>,
-    ranks: &Ranks,
-    output: Output,
-) -> Result<(), Failure> {
-    let device = agreed(device, ranks)?;
+pub fn run(command: &Command, context: Context) -> Result<(), Failure> {
+    let context = context.agreed()?;
     match command {
-        Command::Solve(options) => solve::run(options, device, ranks, output),
-        Command::Transitions(options) => transitions::run(options, device, ranks, output),
-        Command::Spectroscopic(options) => spectroscopic::run(options, device, ranks, output),
-        Command::Densities(options) => densities::run(options, device, ranks, output),
-        Command::Strength(options) => strength::run(options, device, ranks, output),
-        Command::Plot(options) => plot::run(options, device, output),
-        Command::Export(options) => export::run(options, device, ranks, output),
-        Command::Convert(options) => convert::run(options, output),
-        Command::Count(options) => count::run(options, device, output),
+        Command::Solve(options) => solve::run(options, context),
+        Command::Transitions(options) => transitions::run(options, context),
+        Command::Spectroscopic(options) => spectroscopic::run(options, context),
+        Command::Densities(options) => densities::run(options, context),
+        Command::Strength(options) => strength::run(options, context),
+        Command::Plot(options) => plot::run(options, context),
+        Command::Export(options) => export::run(options, context),
+        Command::Convert(options) => convert::run(options, context),
+        Command::Count(options) => count::run(options, context),
     }
 }
 

@@ -6,13 +6,13 @@ use super::picture::Canvas;
 use super::picture::scheme::{self, Arrow, Column};
 use super::picture::strength::{self, Panel};
 use super::strength_file::StrengthFile;
+use crate::context::Context;
 use crate::destination::OutOptions;
 use crate::failure::Failure;
-use crate::output::Output;
 use crate::picture::format::Format;
 use clap::Args;
 use deuteron_runtime::{DeviceName, Ranks};
-use deuteron_shell::{Backend, Level, Multipole, Parity, Spectrum, Transition};
+use deuteron_shell::{Level, Multipole, Parity, Spectrum, Transition};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 
@@ -60,13 +60,9 @@ fn energy(text: &str) -> Result<f64, &'static str> {
         .ok_or("write an energy from 0.001 to 10000 MeV")
 }
 
-pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+pub fn run(options: &Options, Context { device, output, .. }: Context) -> Result<(), Failure> {
     let format = Format::choose(options.format, &options.out.path)?;
     let destination = options.out.destination()?;
-    if options.transitions.is_none() {
-        // Nothing runs on it, but an absent device is still an error.
-        device.map(Backend::open).transpose()?;
-    }
     let count = options.results.len();
     if ![0, count].contains(&options.label.len()) {
         return Err(Failure::BadInput(format!(

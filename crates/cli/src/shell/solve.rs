@@ -3,8 +3,9 @@
 use super::persistence::PersistenceOptions;
 use super::problem::OperatorOptions;
 use super::{ProblemOptions, describe, levels};
+use crate::context::Context;
 use crate::failure::Failure;
-use crate::output::{Output, bytes, note};
+use crate::output::{bytes, note};
 use crate::progress::StatusLine;
 use bytesize::ByteSize;
 use clap::Args;
@@ -71,12 +72,7 @@ impl Options {
     }
 }
 
-pub fn run(
-    options: &Options,
-    device: Option<DeviceName>,
-    ranks: &Ranks,
-    output: Output,
-) -> Result<(), Failure> {
+pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Result<(), Failure> {
     let start = Instant::now();
     let problem = options.operators.apply(options.problem.builder(options.nucleus)?).build()?;
     let (solver, loader) =

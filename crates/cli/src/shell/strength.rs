@@ -5,12 +5,11 @@ use super::notation::{short_name, state_cells, strength_cell, strength_title};
 use super::problem::bounds;
 use super::strength_file::{FORMAT, Line, StrengthFile, VERSION};
 use super::table::aligned;
+use crate::context::Context;
 use crate::destination::Destination;
 use crate::failure::Failure;
-use crate::output::Output;
 use crate::progress::StatusLine;
 use clap::Args;
-use deuteron_runtime::{DeviceName, Ranks};
 use deuteron_shell::{Level, Multipole, Nucleus, Pole, Problem, Solution, Spectrum, Transition};
 use serde_json::json;
 use std::ops::RangeInclusive;
@@ -91,12 +90,7 @@ impl Options {
     }
 }
 
-pub fn run(
-    options: &Options,
-    device: Option<DeviceName>,
-    ranks: &Ranks,
-    output: Output,
-) -> Result<(), Failure> {
+pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Result<(), Failure> {
     let destination =
         options.out.as_ref().map(|path| Destination::shared(path, options.force, ranks)).transpose()?;
     let from = options.resources.load(&options.from, ranks)?;

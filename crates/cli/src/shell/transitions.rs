@@ -3,11 +3,11 @@
 use super::analysis::{ChargeOptions, CsvOptions, Ends, ResourceOptions};
 use super::notation::{state_cells, strength_cell, strength_title};
 use super::table::{Table, aligned};
+use crate::context::Context;
 use crate::failure::Failure;
-use crate::output::{Output, note};
+use crate::output::note;
 use crate::progress::StatusLine;
 use clap::Args;
-use deuteron_runtime::{DeviceName, Ranks};
 use deuteron_shell::{Multipole, Transition};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -89,12 +89,7 @@ impl Row {
     }
 }
 
-pub fn run(
-    options: &Options,
-    device: Option<DeviceName>,
-    ranks: &Ranks,
-    output: Output,
-) -> Result<(), Failure> {
+pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Result<(), Failure> {
     let write_csv = options.csv.prepare(ranks)?;
     let ends = Ends::load(&options.resources, &options.from, options.to.as_deref(), ranks)?;
     if !ends.from.problem().shares_energy_scale(ends.to().problem()) {

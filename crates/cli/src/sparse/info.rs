@@ -1,6 +1,7 @@
 //! `deuteron sparse info`.
 
-use super::operands::{Backend, sparse};
+use super::operands::sparse;
+use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::{Output, bytes, grouped};
 use deuteron_runtime::DeviceName;
@@ -15,9 +16,7 @@ pub struct Options {
     matrix: PathBuf,
 }
 
-pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
-    // The work is the CPU's, but an absent device is an error everywhere.
-    device.map(Backend::open).transpose()?;
+pub fn run(options: &Options, Context { output, .. }: Context) -> Result<(), Failure> {
     let file = MatrixFile::read(&options.matrix)?;
     let describe = if file.field() == Field::Complex { describe::<Complex64> } else { describe::<f64> };
     describe(options, file, output)

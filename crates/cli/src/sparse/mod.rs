@@ -7,9 +7,8 @@ mod solve;
 
 pub use solve::tolerance;
 
+use crate::context::Context;
 use crate::failure::{CANNOT_BE_DONE, Failure, OTHER, device_status};
-use crate::output::Output;
-use deuteron_runtime::DeviceName;
 use deuteron_sparse::Error;
 
 pub use operands::{Backend, Precision};
@@ -26,11 +25,11 @@ pub enum Command {
     Solve(solve::Options),
 }
 
-pub fn run(command: &Command, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+pub fn run(command: &Command, context: Context) -> Result<(), Failure> {
     match command {
-        Command::Info(options) => info::run(options, device, output),
-        Command::Multiply(options) => multiply::run(options, device, output),
-        Command::Solve(options) => solve::run(options, device, output),
+        Command::Info(options) => info::run(options, context),
+        Command::Multiply(options) => multiply::run(options, context),
+        Command::Solve(options) => solve::run(options, context),
     }
 }
 

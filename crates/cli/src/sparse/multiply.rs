@@ -1,10 +1,10 @@
 //! `deuteron sparse multiply`.
 
 use super::operands::{Backend, Precision, ResultFile, check_finite, dense, is_complex, named, sparse};
+use crate::context::Context;
 use crate::destination::OutOptions;
 use crate::failure::Failure;
-use crate::output::{Output, grouped};
-use deuteron_runtime::DeviceName;
+use crate::output::grouped;
 use deuteron_sparse::files::{MatrixFile, write_sparse};
 use deuteron_sparse::{Apply, BlockMatrix, BlockShape, Complex32, Complex64, DeviceMatrix, Scalar};
 use serde_json::{Value, json};
@@ -39,7 +39,7 @@ struct Job<'a> {
     shape: [usize; 2],
 }
 
-pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+pub fn run(options: &Options, Context { device, output, .. }: Context) -> Result<(), Failure> {
     let (result, backend) = (ResultFile::new(&options.out)?, device.map(Backend::open).transpose()?);
     let (a, b) = (MatrixFile::read(&options.a)?, MatrixFile::read(&options.b)?);
     let is_flipped = options.transpose || options.adjoint;

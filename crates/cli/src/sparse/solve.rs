@@ -2,12 +2,13 @@
 
 use super::info::best_square;
 use super::operands::{Backend, Precision, ResultFile, dense, is_complex, named, sparse};
+use crate::context::Context;
 use crate::destination::OutOptions;
 use crate::failure::Failure;
 use crate::output::{Output, grouped};
 use crate::progress::StatusLine;
 use deuteron_krylov::linear::{DeviceSystem, Ending, HostSystem, Method, Outcome, Solver, Step};
-use deuteron_runtime::{DeviceName, Stream};
+use deuteron_runtime::Stream;
 use deuteron_sparse::files::MatrixFile;
 use deuteron_sparse::{
     BlockMatrix, BlockShape, Complex32, Complex64, DeviceMatrix, Error, Preconditioned, Scalar,
@@ -66,7 +67,7 @@ pub fn tolerance(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|bound| *bound > 0.0 && *bound < 1.0).ok_or("expected a number between 0 and 1")
 }
 
-pub fn run(options: &Options, device: Option<DeviceName>, output: Output) -> Result<(), Failure> {
+pub fn run(options: &Options, Context { device, output, .. }: Context) -> Result<(), Failure> {
     let (result, backend) = (ResultFile::new(&options.out)?, device.map(Backend::open).transpose()?);
     let (a, b) = (MatrixFile::read(&options.a)?, MatrixFile::read(&options.b)?);
     let [rows, columns] = a.shape();

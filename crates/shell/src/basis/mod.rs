@@ -56,6 +56,12 @@ pub(crate) struct Form {
     pub ranks: Ranks,
 }
 
+impl Form {
+    pub fn new(folded: bool, ranks: &Ranks) -> Self {
+        Self { folded, ranks: ranks.clone() }
+    }
+}
+
 /// Where the modes are cut, and which run gives the rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Shape {

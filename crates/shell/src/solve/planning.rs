@@ -93,7 +93,7 @@ impl Solver {
                 budget: self.memory,
                 scratch: &self.scratch,
             };
-            let form = Form { folded: self.folds(problem, block), ranks: self.ranks.clone() };
+            let form = Form::new(self.folds(problem, block), &self.ranks);
             let (blueprint, placement) = memory::fit(&backend, &block.fock, &form, demand)?;
             stages.push(Stage {
                 parity: block.parity,
