@@ -118,6 +118,12 @@ pub use stream::Stream;
 pub use table::Table;
 pub use types::KernelType;
 
+/// For Deuteron's own crates. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::backend::host::main_memory::{ask_for_huge_pages, free_main_memory};
+}
+
 /// What [`kernel_struct!`] expands to. It may change in any release.
 #[doc(hidden)]
 pub mod macro_support {

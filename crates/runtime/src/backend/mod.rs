@@ -4,7 +4,7 @@
 mod cuda;
 mod hip;
 mod hip_api;
-mod host;
+pub(crate) mod host;
 
 use std::ffi::c_void;
 use std::time::Duration;

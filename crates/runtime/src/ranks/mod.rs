@@ -8,6 +8,7 @@ mod threads;
 pub mod transport;
 
 use std::ops::Range;
+use std::panic::resume_unwind;
 use std::sync::Arc;
 
 pub use self::ferry::Ferry;
@@ -44,6 +45,18 @@ impl Ranks {
     /// dropped is an error, so a failure of one ends all.
     pub fn in_threads(count: usize) -> Vec<Self> {
         threads::Thread::connected(count).map(|thread| transport::ranks_over(Arc::new(thread))).collect()
+    }
+
+    /// Does `work` on each of `count` ranks [in threads](Self::in_threads), and gives what each returns.
+    pub fn run_in_threads<T: Send>(count: usize, work: impl Fn(Self) -> T + Sync) -> Vec<T> {
+        std::thread::scope(|scope| {
+            let threads =
+                Vec::from_iter(Self::in_threads(count).into_iter().map(|own| scope.spawn(|| work(own))));
+            threads
+                .into_iter()
+                .map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
+                .collect()
+        })
     }
 
     /// This rank's number, from 0.

@@ -62,7 +62,7 @@ pub(super) unsafe fn run(device: DeviceName, job: Job) -> Result<()> {
         None => Ok(()),
         Some(Stop::Divergence { block, thread }) => Err(Error::Divergence { block, thread }),
         Some(Stop::NoStack { bytes }) => {
-            Err(Error::OutOfMemory { device, requested: bytes as u64, free: super::memory().1 })
+            Err(Error::OutOfMemory { device, requested: bytes as u64, free: super::free_main_memory() })
         }
     }
 }

@@ -3,6 +3,7 @@
 mod block;
 mod bulk;
 mod launch;
+pub(crate) mod main_memory;
 mod stack;
 
 use std::alloc::{self, Layout};
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 use libloading::Library;
 use sysinfo::{CpuRefreshKind, System};
 
+use self::main_memory::{ask_for_huge_pages, free_main_memory};
 use super::{Address, Backend, Direction, Function, Handle, MemoryKind};
 use crate::{DeviceInfo, DeviceName, Error, Grid, Result, Target};
 
@@ -21,21 +23,6 @@ const ALIGNMENT: usize = 256;
 const SHARED_MEMORY_PER_BLOCK: usize = 227 << 10;
 /// Below this, asking the system what is free would cost more than the allocation.
 const LARGE_ALLOCATION: usize = 16 << 20;
-#[cfg(target_os = "linux")]
-const HUGE_PAGE: usize = 2 << 20;
-
-/// The total and the available bytes, within the limit of a container if there is one.
-fn memory() -> (u64, u64) {
-    let mut system = System::new();
-    system.refresh_memory();
-    let (total, available) = (system.total_memory(), system.available_memory());
-    match system.cgroup_limits() {
-        Some(limits) if limits.total_memory < total => {
-            (limits.total_memory, available.min(limits.total_memory.saturating_sub(limits.rss)))
-        }
-        _ => (total, available),
-    }
-}
 
 pub(super) fn describe(name: DeviceName) -> DeviceInfo {
     let mut system = System::new();
@@ -48,7 +35,7 @@ pub(super) fn describe(name: DeviceName) -> DeviceInfo {
             DeviceName::Emulated64 => Target::Emulated64,
             _ => Target::Cpu,
         },
-        total_memory: memory().0,
+        total_memory: main_memory::total_and_free().0,
         multiprocessors: rayon::current_num_threads(),
         threads_per_multiprocessor: block::MAX_THREADS,
         shared_memory_per_block: SHARED_MEMORY_PER_BLOCK,
@@ -82,31 +69,22 @@ impl Backend for Host {
     }
 
     fn free_memory(&self) -> Result<u64> {
-        Ok(memory().1)
+        Ok(free_main_memory())
     }
 
     fn allocate(&self, bytes: usize, _: MemoryKind) -> Result<Option<Address>> {
         // The system grants more than it has, and kills the process that then touches it.
-        let fits = bytes > 0 && (bytes < LARGE_ALLOCATION || bytes as u64 <= memory().1);
+        let fits = bytes > 0 && (bytes < LARGE_ALLOCATION || bytes as u64 <= free_main_memory());
         let Some(layout) = Layout::from_size_align(bytes, ALIGNMENT).ok().filter(|_| fits) else {
             return Ok(None);
         };
-        // SAFETY: the layout is not empty, and only a block that was granted is advised on and filled.
+        // SAFETY: the layout is not empty, and only a block that was granted is filled.
         unsafe {
             let start = alloc::alloc(layout);
             if start.is_null() {
                 return Ok(None);
             }
-            #[cfg(target_os = "linux")]
-            if bytes >= LARGE_ALLOCATION {
-                // Scattered access is otherwise dominated by TLB misses. It is only advice, for whole pages within the block.
-                let skipped = start.align_offset(HUGE_PAGE);
-                libc::madvise(
-                    start.add(skipped).cast(),
-                    (bytes - skipped) / HUGE_PAGE * HUGE_PAGE,
-                    libc::MADV_HUGEPAGE,
-                );
-            }
+            ask_for_huge_pages(start as usize, bytes);
             bulk::fill(start as Address, if self.name == DeviceName::Cpu { 0 } else { 0xFF }, bytes);
             Ok(Some(start as Address))
         }

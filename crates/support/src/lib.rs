@@ -1,0 +1,28 @@
+//! Plumbing that Deuteron's crates share.
+//!
+//! **This crate has no stable API.** Any release may change it, so the others depend on its exact version and
+//! show none of its types.
+
+pub mod memory;
+pub mod text;
+
+mod draft;
+mod schedule;
+
+pub use draft::Draft;
+pub use schedule::{Due, Schedule, stopped};
+
+use deuteron_runtime::Ranks;
+
+/// Collective: fails on every rank if `outcome` is a failure on any. Those that had none get `of_another`.
+pub fn agree<T, E: From<deuteron_runtime::Error>>(
+    ranks: &Ranks,
+    outcome: Result<T, E>,
+    of_another: E,
+) -> Result<T, E> {
+    match ranks.any(outcome.is_err()) {
+        Ok(false) => outcome,
+        Ok(true) => outcome.and(Err(of_another)),
+        Err(error) => outcome.and(Err(error.into())),
+    }
+}
