@@ -35,7 +35,7 @@ pub fn time_product(
 ) -> Result<ProductTiming, Error> {
     let demand = Demand::exactly(&|_, _| [2, 2], precision);
     let (blueprint, placement) =
-        memory::fit(backend, &problem.blocks[0].fock, &Form { folded: false, ranks: ranks.clone() }, demand)?;
+        memory::fit(backend, &problem.blocks[0].fock, &Form::new(false, ranks), demand)?;
     let (median, mean_energy) =
         backend.build(&blueprint, &problem.elements)?.run(Products { problem, repeats: repeats.max(1) })?;
     Ok(ProductTiming {

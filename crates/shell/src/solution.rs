@@ -137,6 +137,8 @@ pub struct Progress {
     pub parity: Parity,
     /// Whether even or odd J is being solved, where these take turns.
     pub even_j: Option<bool>,
+    /// Whether even or odd T is being solved, where these take turns too.
+    pub even_t: Option<bool>,
     /// Steps taken in this search.
     pub iteration: usize,
     /// The lowest eigenvalue so far, in MeV.
@@ -151,11 +153,12 @@ pub struct Progress {
 
 impl fmt::Display for Progress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { parity, even_j, iteration, energy, residual, converged, wanted } = self;
+        let Self { parity, even_j, even_t, iteration, energy, residual, converged, wanted } = self;
         let class = even_j.map_or("", |even| if even { ", even J" } else { ", odd J" });
+        let isospin = even_t.map_or("", |even| if even { ", even T" } else { ", odd T" });
         write!(
             f,
-            "parity {parity}{class}, step {iteration}: energy {energy:.6} MeV, residual {residual:.1e}, "
+            "parity {parity}{class}{isospin}, step {iteration}: energy {energy:.6} MeV, residual {residual:.1e}, "
         )?;
         write!(f, "{converged} of {wanted} converged")
     }

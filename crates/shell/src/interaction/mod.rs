@@ -13,7 +13,7 @@ mod snt;
 mod snt_writer;
 mod sp;
 
-pub(crate) use elements::Elements;
+pub(crate) use elements::{Elements, two_body_key};
 pub use lookup::Lookup;
 pub use schematic::Schematic;
 
@@ -144,7 +144,7 @@ impl Interaction {
     /// Sets the normalised element V_J(ab, cd), before mass scaling, and with it every other order
     /// of its orbits.
     pub fn set_two_body(&mut self, orbits: [usize; 4], j: u32, value: f64) -> Result<(), Error> {
-        let (key, sign) = elements::two_body_key(&self.space, orbits, j)?;
+        let (key, sign) = two_body_key(&self.space, orbits, j)?;
         self.elements.two_body.insert(key, sign * usable(value)?);
         Ok(())
     }
@@ -161,7 +161,7 @@ impl Interaction {
 
     /// V_J(ab, cd) before mass scaling.
     pub fn two_body(&self, orbits: [usize; 4], j: u32) -> Result<f64, Error> {
-        let (key, sign) = elements::two_body_key(&self.space, orbits, j)?;
+        let (key, sign) = two_body_key(&self.space, orbits, j)?;
         Ok(sign * self.elements.two_body.get(&key).unwrap_or(&0.0))
     }
 

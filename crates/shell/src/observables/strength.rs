@@ -77,7 +77,7 @@ impl Analyzer {
             _ => (-two_rank..=two_rank).step_by(2).map(|two_mu| (two_mu, 1.0)).collect(),
         };
         let (mut poles, scratch) = (vec![], self.scratch.clone().unwrap_or_else(std::env::temp_dir));
-        let form = Form { folded: false, ranks: from.ranks().clone() };
+        let form = Form::new(false, from.ranks());
         // Several ranks must stop at the same step, so they look at the flag only between components.
         let stop = if form.ranks.count() == 1 { &self.stop } else { &AtomicBool::new(false) };
         for (two_mu, multiplicity) in components {

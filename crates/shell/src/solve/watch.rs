@@ -75,6 +75,7 @@ impl<V: Vectors, S: Operator<V>> Monitor<V> for Watch<'_, '_, S> {
         (self.course.report)(Event::Step(Progress {
             parity: self.stage.parity,
             even_j: self.stage.blueprint.basis.form.folded.then_some(self.class == EVEN_J),
+            even_t: None,
             iteration: self.steps,
             energy: step.values[0],
             residual: step

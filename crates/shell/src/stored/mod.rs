@@ -45,7 +45,7 @@ struct VectorHeader {
     parity: Parity,
     shape: Shape,
     single_precision: bool,
-    /// In a checkpoint, a vector can be folded: 0 for even J, 1 for odd.
+    /// In a checkpoint, a vector can be folded, and this is its class of symmetry.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     folded: Option<usize>,
 }

@@ -142,6 +142,13 @@ impl Stored {
         self.header.run.had_start
     }
 
+    /// The class of symmetry of the first vector of a parity, if it has any.
+    #[expect(dead_code)]
+    pub fn class_of(&self, parity: crate::Parity) -> Option<usize> {
+        let first = self.header.vectors.iter().find(|vector| vector.parity == parity)?;
+        Some(first.folded.unwrap_or(EVEN_J))
+    }
+
     /// The vectors, provided that they belong to this very problem.
     pub fn waves_of(mut self, problem: &Problem, storage: &mut Storage) -> Result<Vec<Wave>, Error> {
         match self.problem.difference(problem) {
@@ -159,8 +166,7 @@ impl Stored {
                 Some(wave) => wave.basis.clone(),
                 None => Arc::new(self.basis(header).map_err(|error| damaged(&self.path, error))?),
             };
-            if basis.form.folded != header.folded.is_some() || header.folded >= Some(basis.symmetry_classes())
-            {
+            if basis.form.folded != header.folded.is_some() || header.folded >= Some(6) {
                 return Err(damaged(&self.path, "its vectors do not match their basis"));
             }
             let mut vector = storage.allocate(
@@ -181,7 +187,7 @@ impl Stored {
             .iter()
             .find(|block| block.parity == header.parity && block.dimension <= u128::from(self.bytes / 2));
         let fock = &block.ok_or_else(|| io::Error::other("its vectors do not match its problem"))?.fock;
-        let form = Form { folded: header.folded.is_some(), ranks: self.ranks.clone() };
+        let form = Form::new(header.folded.is_some(), &self.ranks);
         let basis = Basis::with_shape(fock, header.shape, &form).map_err(io::Error::other)?;
         for (name, expected) in basis_files(&basis)? {
             if member(&mut self.archive, &name, expected.len() as u64)? != expected {
