@@ -4,7 +4,7 @@
 
 // These mirror src/division, and `first` is a rectangle's first block.
 struct Rectangle { u64 first, offsets[2]; u32 pitches[2], rows, columns; };
-struct ReflectedSector { u64 first, offsets[2], hops[2]; u32 rows, columns; };
+struct ReflectedSector { u64 first, offsets[2], hops[2]; u32 rows, columns, strides[2]; };
 
 // Several ranks' sums can meet in one number, so adding is atomic.
 template <bool ADDS>
@@ -34,7 +34,8 @@ __global__ void __launch_bounds__(THREADS) reflect(const ReflectedSector* sector
   if (image != 0) {
     const u64 line = (index - sector.first) / sector.columns;
     const u32 row = hops[sector.hops[0] + line], column = hops[sector.hops[1] + index - sector.first - line * sector.columns];
-    sum += with_sign(image, row ^ column) * static_cast<const Real*>(fetched)[sector.offsets[1] + u64(row / 2) * sector.columns + column / 2];
+    const u64 place = sector.offsets[1] + u64(row / 2) * sector.strides[0] + u64(column / 2) * sector.strides[1];
+    sum += with_sign(image, row ^ column) * static_cast<const Real*>(fetched)[place];
   }
   value = sum;
 }

@@ -1,10 +1,13 @@
 //! Folded and shared among ranks, a product is still the reference's.
 
-use crate::basis::{Basis, EVEN_J, Form, Layout, Mirror};
+use crate::basis::{Basis, EVEN_J, Form, Layout, Mirror, Mode};
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
 use crate::operator::Vacuum;
-use crate::product_tests::{assert_close, awkward_problems, precision_of, problems, random_elements, seeded};
+use crate::product_tests::{
+    assert_close, awkward_problems, mirror_problems, precision_of, problems, random_elements, seeded,
+};
+use crate::solve::symmetrised;
 use crate::{Backend, Error, Precision, Problem, backend::Job, wave::Wave};
 use deuteron_krylov::{Storage, Vectors, random};
 use deuteron_runtime::{DeviceName, Ranks};
@@ -32,8 +35,9 @@ impl Job for Both<'_> {
 
         let (matrix, mut vectors) = (engine.load(elements)?, engine.vectors(2)?);
         let mut sums = [0, 1].map(|_| vec![0.0; values.len()]);
-        for class in 0..basis.symmetry_classes() {
+        for class in basis.symmetry_classes() {
             x.projected(basis, class, backend, storage)?.vector.load_into(&mut vectors, 0)?;
+            engine.symmetrise(class, [1.0; 2], &mut vectors, 0)?;
             engine.apply(&matrix, class, &mut vectors, 0, 1)?;
             engine.damp(-1.0, &mut vectors, 0)?;
             for (index, sums) in [1, 0].into_iter().zip(&mut sums) {
@@ -50,19 +54,30 @@ impl Job for Both<'_> {
 }
 
 /// With `Some` cut, the product's basis has another shape than the one in which it is compared.
-fn compare(problem: &Problem, seed: u64, ranks: usize, cut: Option<usize>, backend: &Backend) {
-    let (fock, elements) = (&problem.blocks[0].fock, &random_elements(problem.interaction().space(), seed));
+/// Returns whether the product used the exchange of protons and neutrons.
+fn compare(problem: &Problem, seed: u64, ranks: usize, cut: Option<usize>, backend: &Backend) -> bool {
+    let (fock, space) = (&problem.blocks[0].fock, problem.interaction().space());
+    let symmetric = symmetrised(&random_elements(space, seed), space).filter(|_| cut.is_none());
+    let (may_exchange, elements) =
+        (symmetric.is_some(), &symmetric.unwrap_or_else(|| random_elements(space, seed)));
     let (precision, folded) = (precision_of(seed), problem.two_m() == 0 && !seed.is_multiple_of(5));
     let cut = cut.map(|cut| (0..=cut).rfind(|&cut| !folded || Mirror::new(fock, 0..cut).is_some()).unwrap());
-    let shape = Basis::new(fock, Layout::Tall, &Form { folded, ..Form::default() }).unwrap().shape;
+    let form = |ranks: &Ranks| Form::new(folded, ranks).exchanging(may_exchange);
+    let usual = Basis::new(fock, Layout::Tall, &form(&Ranks::alone())).unwrap();
+    let shape = usual.shape;
     let run = |backend: &Backend, form: Form, cut: Option<usize>| {
         let basis = cut.map_or_else(
             || Basis::with_shape(fock, shape, &form),
             |cut| Basis::with_cut(fock, cut, Layout::Wide, &form),
         );
         let mut vacuum = Vacuum::nearest(fock).unwrap();
+        let side = |mode: &Mode| if may_exchange { 0 } else { mode.species.index() as u32 };
         if seed.is_multiple_of(3) {
-            vacuum.filled = fock.modes.iter().map(|mode| seed >> (8 + mode.orbit) & 1 == 1).collect();
+            vacuum.filled = fock
+                .modes
+                .iter()
+                .map(|mode| seed >> (8 + 8 * mode.quanta + mode.two_j as u32 + side(mode)) & 1 == 1)
+                .collect();
         }
         let blueprint = Blueprint::for_basis(basis.unwrap(), vacuum, precision).unwrap();
         let whole = &Arc::new(blueprint.basis.unfolded(fock, shape).unwrap());
@@ -75,7 +90,7 @@ fn compare(problem: &Problem, seed: u64, ranks: usize, cut: Option<usize>, backe
     let parts: Vec<_> = std::thread::scope(|scope| {
         let threads = Ranks::in_threads(ranks)
             .into_iter()
-            .map(|ranks| scope.spawn(move || run(backend, Form { folded, ranks }, cut)));
+            .map(|ranks| scope.spawn(move || run(backend, form(&ranks), cut)));
         threads.collect::<Vec<_>>().into_iter().map(|thread| thread.join().unwrap()).collect()
     });
     let mut found = [0, 1].map(|_| vec![f64::NAN; expected[0].len()]);
@@ -86,6 +101,7 @@ fn compare(problem: &Problem, seed: u64, ranks: usize, cut: Option<usize>, backe
     }
     assert_close(&found[0], &expected[0], "product", precision);
     assert_close(&found[1], &expected[1], "preconditioner", Precision::Single);
+    usual.is_exchanged()
 }
 
 proptest! {
@@ -103,26 +119,41 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(seeded(80))]
+
+    #[test]
+    fn the_exchange_of_species_gives_the_same_operator(problem in mirror_problems(500), seed: u64, ranks in 1..6usize) {
+        prop_assume!(compare(&problem, seed, ranks, None, &Backend::Cpu));
+    }
+}
+
 fn compare_awkward_shapes(backend: &Backend, cases: &[(u64, usize)]) {
     for (problem, &(seed, ranks)) in awkward_problems().iter().zip(cases.iter().cycle()) {
         compare(problem, seed, ranks, None, backend);
     }
 }
 
-#[test]
-fn emulated_kernels_fold_and_share() {
+fn compare_sodium(device: DeviceName) {
+    let backend = Backend::open(device).unwrap();
     let nucleus = "Na22".parse().unwrap();
     let problem = Problem::builder(nucleus, crate::Schematic::Pairing.for_nucleus(nucleus).unwrap());
     let problem = problem.occupy(&[0, 3], 2..=6).build().unwrap();
     for (seed, ranks) in [(1, 1), (2, 3), (7, 2)] {
-        compare(&problem, seed, ranks, None, &Backend::open(DeviceName::Emulated).unwrap());
+        assert_eq!(compare(&problem, seed, ranks, (seed == 2).then_some(12), &backend), seed != 2);
     }
+}
+
+#[test]
+fn emulated_kernels_fold_and_share() {
+    compare_sodium(DeviceName::Emulated);
     compare_awkward_shapes(&Backend::Cpu, &[(1, 3), (2, 40)]);
 }
 
 #[test]
 #[ignore = "needs a CUDA GPU"]
 fn ranks_and_classes_agree_on_cuda() {
+    compare_sodium(DeviceName::Cuda(0));
     for cases in [[(1, 1), (7, 3)], [(2, 4), (4, 1)]] {
         compare_awkward_shapes(&Backend::open(DeviceName::Cuda(0)).unwrap(), &cases);
     }

@@ -1,8 +1,8 @@
 //! What the three ways of applying an operator have in common.
 
 use crate::Error;
-use crate::basis::{Basis, COLUMNS, EVEN_J, Fock, Form, Layout, ROWS};
-use crate::division::Division;
+use crate::basis::{Basis, COLUMNS, Fock, Form, Layout, ROWS, exchange_sign, j_class, rotation_sign};
+use crate::division::{Division, Image};
 use crate::interaction::Elements;
 use crate::operator::{Blocks, Centroids, Channels, Hops, Piece, Schedule, Vacuum};
 use deuteron_krylov::{self as krylov, Precision, Vectors};
@@ -85,12 +85,11 @@ impl Blueprint {
         Hops::new(&self.basis, &self.schedule, &self.pieces, &self.division.round_hops)
     }
 
-    /// In a folded basis their halves follow.
+    /// Each symmetry of the basis adds a copy, halved once more.
     pub fn blocks(&self, elements: &Elements) -> Blocks {
         let Blocks(mut blocks) = self.channels.blocks(&self.basis.fock, elements);
-        if self.basis.form.folded {
-            blocks.extend_from_within(..);
-            blocks[self.channels.elements..].iter_mut().for_each(|element| *element /= 2.0);
+        for index in 0..self.division.reflections.len() * self.channels.elements {
+            blocks.push(blocks[index] / 2.0);
         }
         Blocks(blocks)
     }
@@ -101,7 +100,7 @@ impl Blueprint {
 
     /// Bytes of the tables, of the blocks of H, J², T² and two more, and of the buffers.
     pub fn table_bytes(&self) -> u128 {
-        let blocks = 40 * self.basis.symmetry_classes() * self.channels.elements;
+        let blocks = 40 * (1 + self.division.reflections.len()) * self.channels.elements;
         let odd_hops =
             if self.basis.form.folded { 4 * Hops::crossed_length(&self.schedule, &self.pieces) } else { 0 };
         let buffers = self.division.most_buffered() as u128 * self.precision.bytes() as u128;
@@ -124,7 +123,7 @@ pub(crate) trait Engine {
 
     fn load(&self, elements: &Elements) -> Result<Self::Matrix, Error>;
 
-    /// Sets `target` to the sum of the schedule's terms on `source`.
+    /// Sets `target` to the sum of the schedule's terms on `source`, whose `class` is even or odd J.
     fn multiply(
         &self,
         matrix: &Self::Matrix,
@@ -134,29 +133,35 @@ pub(crate) trait Engine {
         target: usize,
     ) -> Result<(), krylov::Error>;
 
-    /// Sets v to a·v + b·Rv in the sectors of a folded basis that are their own images.
+    /// Sets v to a·v + b·(its image) wherever the basis holds both.
     fn reflect(
         &self,
+        image: Image,
         weights: [f64; 2],
         vectors: &mut Self::Vectors,
         vector: usize,
     ) -> Result<(), krylov::Error>;
 
-    /// Projects those sectors on a class of symmetry, and scales them.
+    /// Projects a vector on a class of symmetry. The scales apply where the rotation and the exchange act.
     fn symmetrise(
         &self,
         class: usize,
-        scale: f64,
+        scales: [f64; 2],
         vectors: &mut Self::Vectors,
         vector: usize,
     ) -> Result<(), krylov::Error> {
-        self.reflect([scale / 2.0, scale / if class == EVEN_J { 2.0 } else { -2.0 }], vectors, vector)
+        let signs = [(Image::Rotated, Some(rotation_sign(class))), (Image::Exchanged, exchange_sign(class))];
+        signs.into_iter().zip(scales).try_for_each(|((image, sign), scale)| {
+            sign.map_or(Ok(()), |sign| {
+                self.reflect(image, [scale / 2.0, sign * scale / 2.0], vectors, vector)
+            })
+        })
     }
 
     /// Sets `target` to `matrix` · `source`.
     ///
     /// Folded, that is P D Aᵀ H½ A D. H½ is half the terms, A reads a missing sector from its image, D is √2 where a
-    /// sector is its own image, and P symmetrises there.
+    /// sector is its own image, and P symmetrises there. The exchange halves the terms again, and adds their image.
     fn apply(
         &self,
         matrix: &Self::Matrix,
@@ -165,10 +170,10 @@ pub(crate) trait Engine {
         source: usize,
         target: usize,
     ) -> Result<(), krylov::Error> {
-        self.reflect([SQRT_2, 0.0], vectors, source)?;
-        self.multiply(matrix, class, vectors, source, target)?;
-        self.reflect([FRAC_1_SQRT_2, 0.0], vectors, source)?;
-        self.symmetrise(class, SQRT_2, vectors, target)
+        self.reflect(Image::Rotated, [SQRT_2, 0.0], vectors, source)?;
+        self.multiply(matrix, j_class(class), vectors, source, target)?;
+        self.reflect(Image::Rotated, [FRAC_1_SQRT_2, 0.0], vectors, source)?;
+        self.symmetrise(class, [SQRT_2, 2.0], vectors, target)
     }
 
     /// Makes [`damp`](Self::damp) suit another Hamiltonian than the one that the engine was built with.

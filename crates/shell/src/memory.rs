@@ -122,6 +122,10 @@ pub(crate) struct Placement {
 }
 
 impl Placement {
+    pub fn is_resident(&self) -> bool {
+        self.tiers.is_none()
+    }
+
     pub fn allocate<E: Engine>(
         &self,
         engine: &E,

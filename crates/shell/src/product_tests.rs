@@ -9,9 +9,10 @@ use crate::{cpu::Cpu, gpu::Gpu, reference::Reference};
 use deuteron_krylov::Vectors;
 use deuteron_runtime::{Device, DeviceName};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use proptest::{sample::Index, test_runner::RngSeed};
 use pulp::Arch;
 use std::hash::{BuildHasher, Hash};
+use std::ops::RangeInclusive;
 
 pub fn random_elements(space: &ModelSpace, seed: u64) -> Elements {
     fn random(key: impl Hash) -> f64 {
@@ -32,20 +33,33 @@ fn builder(space: ModelSpace, [protons, neutrons]: [u32; 2]) -> crate::ProblemBu
     Problem::builder(crate::Nucleus::new(2 + protons, neutrons).unwrap(), Interaction::new("random", space))
 }
 
-pub fn problems(most_states: u128, m: std::ops::RangeInclusive<i32>) -> impl Strategy<Value = Problem> {
-    let shapes = || {
-        prop::sample::subsequence(
-            vec![[0, 0, 1], [0, 1, 3], [0, 1, 1], [0, 2, 5], [1, 0, 1], [1, 1, 3], [0, 3, 7]],
-            0..=4,
-        )
-        .prop_shuffle()
+fn shapes() -> impl Strategy<Value = Vec<[u32; 3]>> {
+    let all = vec![[0, 0, 1], [0, 1, 3], [0, 1, 1], [0, 2, 5], [1, 0, 1], [1, 1, 3], [0, 3, 7]];
+    prop::sample::subsequence(all, 0..=4).prop_shuffle()
+}
+
+pub fn problems(most_states: u128, m: RangeInclusive<i32>) -> impl Strategy<Value = Problem> {
+    problems_in((shapes(), shapes(), any::<[Index; 2]>()), most_states, m)
+}
+
+/// N = Z and M = 0, with the same orbits in any order. A bound on occupations may still tell the species apart.
+pub fn mirror_problems(most_states: u128) -> impl Strategy<Value = Problem> {
+    let alike = |(shapes, filling): (Vec<_>, Index)| {
+        (Just(shapes.clone()), Just(shapes).prop_shuffle(), Just([filling; 2]))
     };
-    let filling = any::<[prop::sample::Index; 2]>();
+    problems_in((shapes(), any::<Index>()).prop_flat_map(alike), most_states, 0..=0)
+}
+
+/// `species` gives the orbits of each, and how full they are.
+fn problems_in(
+    species: impl Strategy<Value = (Vec<[u32; 3]>, Vec<[u32; 3]>, [Index; 2])>,
+    most_states: u128,
+    m: RangeInclusive<i32>,
+) -> impl Strategy<Value = Problem> {
     let truncation = (prop::option::weighted(0.3, 0..4u32), prop::option::weighted(0.3, (0..3u32, 0..3u32)));
-    (shapes(), shapes(), filling, m, any::<bool>(), truncation).prop_filter_map(
+    (species, m, any::<bool>(), truncation).prop_filter_map(
         "no states, or too many",
-        move |settings| {
-            let (protons, neutrons, filling, m, positive, (quanta, occupation)) = settings;
+        move |((protons, neutrons, filling), m, positive, (quanta, occupation))| {
             let space = space([&protons, &neutrons]);
             let valence = Species::BOTH
                 .map(|species| filling[species.index()].index(space.states(species) as usize + 1) as u32);
@@ -210,7 +224,7 @@ proptest! {
         problem in problems(300, -2..=2),
         seed: u64,
         filled: u128,
-        cut: prop::sample::Index,
+        cut: Index,
     ) {
         let (fock, space) = (&problem.blocks[0].fock, problem.interaction().space());
         // Runs of filled modes, and every so often as many as there are quasiparticles, so that nothing folds.

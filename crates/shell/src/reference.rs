@@ -2,6 +2,7 @@
 //! definition of the operator. It uses no holes, no spectator tables and no folded one-body part.
 
 use crate::basis::{Basis, COLUMNS, Determinant, ROWS, occupied};
+use crate::division::Image;
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
 use crate::operator::{Centroids, Uncoupled};
@@ -129,7 +130,7 @@ impl Engine for Reference {
         vectors.write(target, 0, &y)
     }
 
-    fn reflect(&self, _: [f64; 2], _: &mut HostVectors, _: usize) -> Result<(), krylov::Error> {
+    fn reflect(&self, _: Image, _: [f64; 2], _: &mut HostVectors, _: usize) -> Result<(), krylov::Error> {
         Ok(())
     }
 

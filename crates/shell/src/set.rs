@@ -46,7 +46,7 @@ impl<E: Engine> Vectors for Set<'_, E> {
                     vectors.write(vector, first, staged)
                 }),
             }?;
-            engine.symmetrise(self.class, 1.0, vectors, vector)
+            engine.symmetrise(self.class, [1.0; 2], vectors, vector)
         })
     }
 
@@ -108,11 +108,11 @@ impl<E: Engine> krylov::Operator<Set<'_, E>> for Timed<'_, E> {
         })
     }
 
-    /// Each new direction is also freed of what rounding has added of the other class.
+    /// Each new direction is also freed of what rounding has added of the other classes.
     fn precondition(&self, set: &mut Set<'_, E>, vector: usize, shift: f64) -> Result<(), krylov::Error> {
         set.own.on_device(vector, vector, |vectors, _, vector| {
             self.engine.damp(shift as f32, vectors, vector)?;
-            self.engine.symmetrise(set.class, 1.0, vectors, vector)
+            self.engine.symmetrise(set.class, [1.0; 2], vectors, vector)
         })
     }
 }

@@ -4,12 +4,8 @@
 //! is fixed by its sectors with M_row ≥ 0. A folded basis has only those. It stores √2 times the coefficients of
 //! M_row > 0, which keeps inner products as they are, and the sectors that are their own images in full.
 
-use super::{Basis, COLUMNS, Conserved, Determinant, Fock, Label, ROWS, Sector, occupied};
+use super::{Basis, COLUMNS, Conserved, Determinant, Fock, Label, Mode, ROWS, Sector, occupied};
 use std::ops::Range;
-
-/// The classes of symmetry of a folded basis. Any other basis has only the first.
-pub(crate) const EVEN_J: usize = 0;
-pub(crate) const ODD_J: usize = 1;
 
 /// R on the determinants of a run of modes: a†(j, m) → (−1)^(j − m) a†(j, −m).
 #[derive(Debug)]
@@ -22,9 +18,13 @@ impl Mirror {
     /// Nothing if R leads out of the run.
     pub fn new(fock: &Fock, run: Range<usize>) -> Option<Self> {
         let modes = &fock.modes[run];
-        let images = modes.iter().map(|mode| {
-            let image =
-                modes.iter().position(|other| (other.orbit, other.two_m) == (mode.orbit, -mode.two_m))?;
+        Self::between(modes, modes, |mode, image| mode.orbit == image.orbit)
+    }
+
+    /// R followed by a change of orbit: each mode goes to the one with −m that is `alike`, if there is one.
+    pub fn between(from: &[Mode], to: &[Mode], alike: impl Fn(&Mode, &Mode) -> bool) -> Option<Self> {
+        let images = from.iter().map(|mode| {
+            let image = to.iter().position(|image| image.two_m == -mode.two_m && alike(mode, image))?;
             Some((image, (mode.two_j - mode.two_m) as u32 / 2))
         });
         Some(Self { modes: images.collect::<Option<_>>()? })
@@ -38,19 +38,19 @@ impl Mirror {
     }
 }
 
-impl Basis {
-    pub fn symmetry_classes(&self) -> usize {
-        1 + usize::from(self.form.folded)
+impl Label {
+    pub fn mirrored(self) -> Self {
+        Self { conserved: Conserved { two_m: -self.conserved.two_m, ..self.conserved }, ..self }
     }
+}
 
+impl Basis {
     pub fn is_own_image(&self, sector: &Sector) -> bool {
         self.graphs[ROWS].label(sector.classes[ROWS]).conserved.two_m == 0
     }
 
     pub fn mirrored_class(&self, side: usize, class: usize) -> Option<usize> {
-        let label = self.graphs[side].label(class);
-        let conserved = Conserved { two_m: -label.conserved.two_m, ..label.conserved };
-        self.graphs[side].find(&Label { conserved, ..label })
+        self.graphs[side].find(&self.graphs[side].label(class).mirrored())
     }
 
     /// The sector that holds the coefficients of two classes, and whether it holds their images.
@@ -65,15 +65,25 @@ impl Basis {
 
     /// Per determinant of a class of a folded basis: twice the index of its image, plus 1 for a minus sign.
     pub fn mirror_hops(&self, side: usize, class: usize) -> Vec<u32> {
-        let (graph, holes) = (&self.graphs[side], self.holes(side));
-        let (Some(mirror), Some(images)) = (&self.mirrors[side], self.mirrored_class(side, class)) else {
-            return vec![];
-        };
-        let images = graph.determinants(images);
+        match (&self.mirrors[side], self.mirrored_class(side, class)) {
+            (Some(mirror), Some(images)) => self.hops_to_images(mirror, (side, class), (side, images)),
+            _ => vec![],
+        }
+    }
+
+    /// From one side and class to another.
+    pub(super) fn hops_to_images(
+        &self,
+        mirror: &Mirror,
+        from: (usize, usize),
+        to: (usize, usize),
+    ) -> Vec<u32> {
+        let (holes, images) =
+            ([from.0, to.0].map(|side| self.holes(side)), self.graphs[to.0].determinants(to.1));
         let hop = |determinant: Determinant| {
-            let (image, swaps) = mirror.of(determinant ^ holes);
-            2 * images.partition_point(|&other| other < image ^ holes) as u32 + swaps % 2
+            let (image, swaps) = mirror.of(determinant ^ holes[0]);
+            2 * images.partition_point(|&other| other < image ^ holes[1]) as u32 + swaps % 2
         };
-        graph.determinants(class).into_iter().map(hop).collect()
+        self.graphs[from.0].determinants(from.1).into_iter().map(hop).collect()
     }
 }

@@ -4,6 +4,8 @@
 //! each: a row and a column. A row class and a column class that go together form a sector, in which
 //! a vector is a dense row-major matrix. Basis states are never listed.
 
+mod class;
+mod exchange;
 mod fock;
 mod graph;
 mod label;
@@ -11,10 +13,11 @@ mod listing;
 mod mirror;
 mod shares;
 
+pub(crate) use class::{CLASSES, EVEN_J, ODD_J, exchange_sign, has_even_t, j_class, rotation_sign};
 pub(crate) use fock::{Bound, Fock, Mode};
 pub(crate) use graph::{Determinant, Graph, occupied};
 pub(crate) use label::{Conserved, Label, MOST_BOUNDS};
-pub(crate) use mirror::{EVEN_J, Mirror, ODD_J};
+pub(crate) use mirror::Mirror;
 pub(crate) use shares::{cut_evenly, line_up};
 
 use crate::{Error, Species, space::MOST_STATES};
@@ -52,13 +55,19 @@ impl Layout {
 pub(crate) struct Form {
     /// Whether half of it stands for the whole, as `mirror.rs` explains. M must be 0.
     pub folded: bool,
+    /// Whether every operator will treat protons and neutrons alike, and products should use that if they can.
+    pub may_exchange: bool,
     /// Each holds some of the rows.
     pub ranks: Ranks,
 }
 
 impl Form {
     pub fn new(folded: bool, ranks: &Ranks) -> Self {
-        Self { folded, ranks: ranks.clone() }
+        Self { folded, may_exchange: false, ranks: ranks.clone() }
+    }
+
+    pub fn exchanging(self, may_exchange: bool) -> Self {
+        Self { may_exchange, ..self }
     }
 }
 
@@ -100,6 +109,8 @@ pub(crate) struct Basis {
     pub graphs: [Graph; 2],
     /// Where R keeps each side to itself, as it must in a folded basis.
     pub mirrors: [Option<Mirror>; 2],
+    /// Where products use the exchange of protons and neutrons.
+    exchanges: Option<[Mirror; 2]>,
     pub sectors: Vec<Sector>,
     /// The numbers in a vector, over all ranks.
     pub dimension: usize,
@@ -157,6 +168,8 @@ impl Basis {
         if form.folded && (fock.total.two_m != 0 || mirrors[ROWS].is_none()) {
             return Err(Error::Request("this basis cannot be folded".to_owned()));
         }
+        let runs = graphs.each_ref().map(|graph| graph.modes.clone());
+        let exchanges = exchange::exchanges(fock, runs).filter(|_| form.folded && form.may_exchange);
         let is_kept =
             |classes: &[usize; 2]| !form.folded || graphs[ROWS].label(classes[ROWS]).conserved.two_m >= 0;
         let (mut sectors, mut dimension) = (vec![], 0);
@@ -176,6 +189,7 @@ impl Basis {
             form: form.clone(),
             graphs,
             mirrors,
+            exchanges,
             sectors,
             dimension,
             own: vec![],

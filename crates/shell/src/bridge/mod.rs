@@ -7,7 +7,7 @@ mod rebase;
 
 pub(crate) use map::Term;
 
-use crate::basis::{Basis, EVEN_J};
+use crate::basis::{Basis, EVEN_J, rotation_sign};
 use crate::{Backend, Error, wave::Wave};
 use bytemuck::{cast_slice, cast_slice_mut};
 use deuteron_krylov::{DeviceVectors, HostVectors, Precision, Storage, StoredVector, Vectors};
@@ -124,7 +124,7 @@ impl Bridge {
 
     /// (1 ± R)/√2, or (1 ± R)/2 where a sector is its own image.
     pub fn folding_weights(class: usize) -> [f64; 4] {
-        let sign = if class == EVEN_J { 1.0 } else { -1.0 };
+        let sign = rotation_sign(class);
         [FRAC_1_SQRT_2, sign * FRAC_1_SQRT_2, 0.5, sign * 0.5]
     }
 

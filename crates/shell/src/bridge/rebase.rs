@@ -1,7 +1,7 @@
 //! A wave function in another basis of the same nucleus and space: of any truncation and shape, folded or not.
 
 use super::{Bridge, check_ranks};
-use crate::basis::{Basis, COLUMNS, Determinant, EVEN_J, ROWS, Shape};
+use crate::basis::{Basis, COLUMNS, Determinant, EVEN_J, ROWS, Shape, j_class};
 use crate::{Backend, Error, wave::Wave};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use deuteron_krylov::Storage;
@@ -13,7 +13,7 @@ use std::sync::Arc;
 const STAGE: usize = 1 << 20;
 
 impl Wave {
-    /// Its part in that basis and class of symmetry.
+    /// Its part in that basis and class of J. Nothing is projected in T.
     pub fn projected(
         &self,
         basis: &Arc<Basis>,
@@ -24,8 +24,8 @@ impl Wave {
         check_ranks(&self.basis, basis)?;
         let is_alike = self.basis.shape == basis.shape && self.basis.fock == basis.fock;
         let (from, to) = (self.basis.form.folded, basis.form.folded);
-        if is_alike && (from, self.class) == (to, class) {
-            return Ok(Self { basis: basis.clone(), ..self.clone() });
+        if is_alike && (from, j_class(self.class)) == (to, j_class(class)) {
+            return Ok(Self { basis: basis.clone(), class, ..self.clone() });
         }
         if is_alike && from != to {
             let mut bridge = Bridge::folding(backend, &self.basis, basis)?;

@@ -11,7 +11,7 @@ mod transfer;
 
 use crate::Error;
 use crate::basis::{Basis, COLUMNS, ROWS, by_sector};
-use crate::division::{Area, IN_PLACE, Phase};
+use crate::division::{Area, IN_PLACE, Image, Phase};
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
 use crate::operator::{Centroids, damping};
@@ -110,8 +110,13 @@ impl Cpu {
         })
     }
 
-    fn reflect_numbers<T: Real>(&self, weights: [f64; 2], vector: &mut [T]) -> Result<(), krylov::Error> {
-        let Some(reflection) = &self.blueprint.division.reflection else { return Ok(()) };
+    fn reflect_numbers<T: Real>(
+        &self,
+        image: Image,
+        weights: [f64; 2],
+        vector: &mut [T],
+    ) -> Result<(), krylov::Error> {
+        let Some(reflection) = self.blueprint.division.reflections.get(image as usize) else { return Ok(()) };
         if weights[1] != 0.0 {
             self.follow(&reflection.phases, vector, &mut [], |_, _, _| {})?;
         }
@@ -155,13 +160,14 @@ impl Engine for Cpu {
 
     fn reflect(
         &self,
+        image: Image,
         weights: [f64; 2],
         vectors: &mut HostVectors,
         vector: usize,
     ) -> Result<(), krylov::Error> {
         match vectors.precision() {
-            Precision::Single => self.reflect_numbers::<f32>(weights, vectors.get_mut(vector)?),
-            _ => self.reflect_numbers::<f64>(weights, vectors.get_mut(vector)?),
+            Precision::Single => self.reflect_numbers::<f32>(image, weights, vectors.get_mut(vector)?),
+            _ => self.reflect_numbers::<f64>(image, weights, vectors.get_mut(vector)?),
         }
     }
 

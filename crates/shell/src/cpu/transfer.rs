@@ -44,7 +44,7 @@ pub(super) fn copy<T: Real>(rectangles: &[Rectangle], from: &[T], to: &mut [T], 
     }
 }
 
-/// v = own · v + image · Rv where sectors are their own images. `fetched` is read only if `image` is not 0.
+/// v = own · v + image · (the image of v) in the reflected sectors. `fetched` is read only if `image` is not 0.
 pub(super) fn reflect<T: Real>(
     reflection: &Reflection,
     [own, image]: [f64; 2],
@@ -59,10 +59,12 @@ pub(super) fn reflect<T: Real>(
             if image == 0.0 {
                 return line.iter_mut().for_each(|value| *value = T::rounded(own * (*value).into()));
             }
-            let images = &fetched[sector.offsets[1] as usize + row as usize / 2 * columns.len()..];
+            let [down, across] = sector.strides.map(|stride| stride as usize);
+            let images = &fetched[sector.offsets[1] as usize + row as usize / 2 * down..];
             for (value, &column) in line.iter_mut().zip(columns) {
                 *value = T::rounded(
-                    own * (*value).into() + image * sign(row ^ column) * images[column as usize / 2].into(),
+                    own * (*value).into()
+                        + image * sign(row ^ column) * images[column as usize / 2 * across].into(),
                 );
             }
         });

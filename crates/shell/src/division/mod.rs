@@ -9,7 +9,7 @@ mod round;
 mod script;
 mod work;
 
-pub(crate) use reflection::{ReflectedSector, Reflection};
+pub(crate) use reflection::{Image, ReflectedSector, Reflection};
 pub(crate) use script::{Area, Phase, Rectangle};
 
 use crate::basis::Basis;
@@ -25,8 +25,8 @@ pub(crate) struct Division {
     /// The row hops of the rounds, which come before the schedule's own.
     pub round_hops: Vec<u32>,
     pub phases: Vec<Phase>,
-    /// In a folded basis.
-    pub reflection: Option<Reflection>,
+    /// One for each symmetry of the basis, in the order of [`Image`].
+    pub reflections: Vec<Reflection>,
     /// Per rank.
     loads: Vec<Load>,
 }
@@ -42,12 +42,15 @@ impl Division {
             (0..work.rounds()).map(|round| work.piece(rank, round, &mut round_hops)).collect();
         schedule.place_hops(round_hops.len());
         pieces.insert(IN_PLACE, work::in_place(basis, schedule));
-        let reflection = basis.form.folded.then(|| {
-            let (reflection, more) = Reflection::new(basis, number_bytes);
+        let images =
+            [basis.form.folded.then_some(Image::Rotated), basis.is_exchanged().then_some(Image::Exchanged)];
+        let reflections = images.into_iter().flatten().map(|image| {
+            let (reflection, more) = Reflection::new(basis, image, number_bytes);
             loads.iter_mut().zip(more).for_each(|(load, more)| load.include(more));
             reflection
         });
-        (Self { round_hops, phases, reflection, loads }, pieces)
+        let reflections = reflections.collect();
+        (Self { round_hops, phases, reflections, loads }, pieces)
     }
 
     /// The numbers in each of a rank's buffers, in the order of [`Area`].
@@ -67,7 +70,7 @@ impl Division {
 
     pub fn table_bytes(&self) -> usize {
         let phases =
-            self.phases.iter().chain(self.reflection.iter().flat_map(|reflection| &reflection.phases));
+            self.phases.iter().chain(self.reflections.iter().flat_map(|reflection| &reflection.phases));
         let copies = phases.flat_map(|phase| &phase.copies);
         copies.map(|copy| size_of_val(&copy.rectangles[..])).sum::<usize>()
     }

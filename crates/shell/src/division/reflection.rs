@@ -1,10 +1,17 @@
-//! R within the sectors of a folded basis that are their own images.
+//! A symmetry that maps stored coefficients onto each other: the rotation within the sectors of a folded basis that
+//! are their own images, or the exchange of protons and neutrons.
 
 use super::round::{Round, Rows};
 use super::script::{Load, Phase, Script};
 use crate::basis::{Basis, COLUMNS, ROWS};
 use bytemuck::{Pod, Zeroable};
 use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Image {
+    Rotated,
+    Exchanged,
+}
 
 #[derive(Debug)]
 pub(crate) struct Reflection {
@@ -23,48 +30,67 @@ pub(crate) struct Reflection {
 pub(crate) struct ReflectedSector {
     /// Its first number, counted through these sectors.
     pub first: u64,
-    /// Where it starts in the vector and in the buffer, and its rows and columns among the hops.
+    /// Where it starts in the vector and its image in the buffer, and its rows and columns among the hops.
     pub offsets: [u64; 2],
     pub hops: [u64; 2],
     pub shape: [u32; 2],
+    /// The distances in the buffer between the images of its rows, and of its columns.
+    pub strides: [u32; 2],
 }
 
 impl Reflection {
-    pub(super) fn new(basis: &Basis, number_bytes: usize) -> (Self, Vec<Load>) {
-        let own_images = || basis.sectors.iter().enumerate().filter(|(_, sector)| basis.is_own_image(sector));
+    pub(super) fn new(basis: &Basis, image: Image, number_bytes: usize) -> (Self, Vec<Load>) {
+        // Both symmetries are their own inverses, so sectors are images of each other.
+        let partner = |index: usize| match image {
+            Image::Rotated => basis.is_own_image(&basis.sectors[index]).then_some(index),
+            Image::Exchanged => basis.exchanged_sector(&basis.sectors[index]),
+        };
+        let pairs: Vec<_> =
+            (0..basis.sectors.len()).filter_map(|index| Some((index, partner(index)?))).collect();
         let mut images = [BTreeMap::new(), BTreeMap::new()];
-        for ((_, sector), side) in own_images().flat_map(|sector| [(sector, ROWS), (sector, COLUMNS)]) {
-            images[side]
-                .entry(sector.classes[side])
-                .or_insert_with(|| basis.mirror_hops(side, sector.classes[side]));
+        for (index, side) in pairs.iter().flat_map(|&(index, _)| [(index, ROWS), (index, COLUMNS)]) {
+            let class = basis.sectors[index].classes[side];
+            images[side].entry(class).or_insert_with(|| match image {
+                Image::Rotated => basis.mirror_hops(side, class),
+                Image::Exchanged => basis.exchange_hops(side, class),
+            });
         }
-        let rows = |rank: usize| {
+        let reached = |rank: usize| {
             let classes = images[ROWS].iter();
             Rows::reached(classes.flat_map(|(&class, hops)| {
                 hops[basis.rows_of(rank, class)].iter().map(move |&hop| (class, hop))
             }))
         };
-        let round = |rank: usize, _| Round::of_rows(basis, &rows(rank), |_| true);
+        let round = |rank: usize, _| {
+            let reached = reached(rank);
+            Round::new(basis, |index| {
+                let runs = reached.runs(basis.sectors[partner(index)?].classes[ROWS])?;
+                let whole = |side: usize| Vec::from_iter(Some(0..basis.sectors[index].shape[side]));
+                Some(if image == Image::Rotated { [runs, whole(COLUMNS)] } else { [whole(ROWS), runs] })
+            })
+        };
         let Script { phases, loads } = Script::new(basis, number_bytes, 1, round, false);
 
-        let (own_rows, buffer) = (rows(basis.form.ranks.rank()), round(basis.form.ranks.rank(), 0));
+        let (reached, buffer) = (reached(basis.form.ranks.rank()), round(basis.form.ranks.rank(), 0));
         let (mut hops, mut starts) = (vec![], [BTreeMap::new(), BTreeMap::new()]);
         for (&class, images) in &images[ROWS] {
             starts[ROWS].insert(class, hops.len() as u64);
-            hops.extend(images[basis.own_rows(class)].iter().map(|&hop| own_rows.renumbered(class, hop)));
+            hops.extend(images[basis.own_rows(class)].iter().map(|&hop| reached.renumbered(class, hop)));
         }
         for (&class, images) in &images[COLUMNS] {
             starts[COLUMNS].insert(class, hops.len() as u64);
             hops.extend(images);
         }
         let (mut sectors, mut length) = (vec![], 0);
-        for (index, _) in own_images().filter(|&(index, _)| basis.own[index].length() > 0) {
-            let own = &basis.own[index];
+        for (index, partner) in pairs.into_iter().filter(|&(index, _)| basis.own[index].length() > 0) {
+            let (own, fetched) = (&basis.own[index], &buffer.sectors[partner]);
+            let pitch = fetched.shape[COLUMNS] as u32;
             sectors.push(ReflectedSector {
                 first: length,
-                offsets: [own.offset as u64, buffer.sectors[index].offset as u64],
+                offsets: [own.offset as u64, fetched.offset as u64],
                 hops: [ROWS, COLUMNS].map(|side| starts[side][&own.classes[side]]),
                 shape: own.shape.map(|size| size as u32),
+                strides: if image == Image::Rotated { [pitch, 1] } else { [1, pitch] },
             });
             length += own.length() as u64;
         }

@@ -12,56 +12,41 @@ pub(super) struct Round {
     pub parts: Vec<Part>,
 }
 
-/// Consecutive rows of a sector from one rank.
+/// A rectangle of a sector from one rank.
 pub(super) struct Part {
     pub rank: usize,
     pub sector: usize,
     /// Counted among that rank's rows.
     pub rows: Range<usize>,
-    pub first_column: usize,
-    pub first_row_in_buffer: usize,
+    pub columns: Range<usize>,
+    /// Its first row and column within the buffer's part of the sector.
+    pub corner: [usize; 2],
 }
 
 impl Round {
-    /// `wanted` gives the runs of rows and the columns of each sector that is needed.
-    pub fn new<R: IntoIterator<Item = Range<usize>>>(
-        basis: &Basis,
-        wanted: impl Fn(usize) -> Option<(R, Range<usize>)>,
-    ) -> Self {
+    /// `wanted` gives the runs of rows and of columns of each sector that is needed.
+    pub fn new(basis: &Basis, wanted: impl Fn(usize) -> Option<[Vec<Range<usize>>; 2]>) -> Self {
         let (mut sectors, mut parts) = (basis.sectors.clone(), vec![]);
         for (index, sector) in sectors.iter_mut().enumerate() {
             sector.shape[ROWS] = 0;
-            let Some((runs, columns)) = wanted(index) else { continue };
-            sector.shape[COLUMNS] = columns.len();
-            for mut run in runs {
+            let Some([row_runs, column_runs]) = wanted(index) else { continue };
+            for mut run in row_runs {
                 while !run.is_empty() {
                     let rank = basis.rank_of(sector.classes[ROWS], run.start);
                     let held = basis.rows_of(rank, sector.classes[ROWS]);
                     let rows = run.start - held.start..run.end.min(held.end) - held.start;
-                    let first_row_in_buffer = sector.shape[ROWS];
-                    (run.start, sector.shape[ROWS]) =
-                        (run.start + rows.len(), first_row_in_buffer + rows.len());
-                    parts.push(Part {
-                        rank,
-                        sector: index,
-                        rows,
-                        first_column: columns.start,
-                        first_row_in_buffer,
-                    });
+                    sector.shape[COLUMNS] = 0;
+                    for columns in column_runs.iter().cloned() {
+                        let corner = sector.shape;
+                        sector.shape[COLUMNS] += columns.len();
+                        parts.push(Part { rank, sector: index, rows: rows.clone(), columns, corner });
+                    }
+                    run.start += rows.len();
+                    sector.shape[ROWS] += rows.len();
                 }
             }
         }
         Self { length: line_up(&mut sectors), sectors, parts }
-    }
-
-    /// Whole rows, of the sectors that are `used`.
-    pub fn of_rows(basis: &Basis, rows: &Rows, used: impl Fn(usize) -> bool) -> Self {
-        Self::new(basis, |index| {
-            let sector = &basis.sectors[index];
-            let runs =
-                rows.0.get(&sector.classes[ROWS]).filter(|_| used(index))?.chunk_by(|a, b| a + 1 == *b);
-            Some((runs.map(|run| run[0] as usize..run[0] as usize + run.len()), 0..sector.shape[COLUMNS]))
-        })
     }
 }
 
@@ -78,6 +63,12 @@ impl Rows {
             rows.dedup();
         }
         Self(rows)
+    }
+
+    /// Those of one class, as runs of neighbours.
+    pub fn runs(&self, class: usize) -> Option<Vec<Range<usize>>> {
+        let runs = self.0.get(&class)?.chunk_by(|a, b| a + 1 == *b);
+        Some(runs.map(|run| run[0] as usize..run[0] as usize + run.len()).collect())
     }
 
     /// The same hop, counted among these rows.

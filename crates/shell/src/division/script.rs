@@ -3,7 +3,7 @@
 //! Phase p sends the source of round p and the sums of round p − 2, while it multiplies round p − 1.
 
 use super::{IN_PLACE, round::Round};
-use crate::basis::{Basis, COLUMNS};
+use crate::basis::{Basis, COLUMNS, ROWS};
 use bytemuck::{Pod, Zeroable};
 use deuteron_runtime::Parcel;
 use rayon::prelude::*;
@@ -193,16 +193,16 @@ impl Survey {
             let (round, mut dealings) = (round(rank), Dealings::default());
             for part in &round.parts {
                 let (sector, own) = (&round.sectors[part.sector], &basis.own[part.sector]);
-                let (rows, columns, pitch) = (part.rows.len(), sector.shape[COLUMNS], own.shape[COLUMNS]);
+                let (rows, columns, pitch) = (part.rows.len(), part.columns.len(), own.shape[COLUMNS]);
                 let held = Window {
-                    offset: own.offset + part.rows.start * pitch + part.first_column,
+                    offset: own.offset + part.rows.start * pitch + part.columns.start,
                     pitch,
                     rows,
                     columns,
                 };
                 let buffered = Window {
-                    offset: sector.offset + part.first_row_in_buffer * columns,
-                    pitch: columns,
+                    offset: sector.offset + part.corner[ROWS] * sector.shape[COLUMNS] + part.corner[COLUMNS],
+                    pitch: sector.shape[COLUMNS],
                     ..held
                 };
                 match (rank == me, part.rank == me) {

@@ -6,7 +6,7 @@
 //!   which costs one transposition each way.
 
 use super::round::{Round, Rows};
-use crate::basis::{Basis, ROWS, cut_evenly};
+use crate::basis::{Basis, COLUMNS, ROWS, cut_evenly};
 use crate::operator::{BLOCKED, Lanes, Moving, Pass, Piece, Schedule, Spectators, Targets};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -131,13 +131,14 @@ impl<'a> Work<'a> {
         for (_, pass, lanes) in self.lanes(rank, round) {
             pass.strips.iter().for_each(|strip| lanes_by_sector[strip.sector] = Some(lanes.clone()));
         }
-        if round < self.crossed_rounds {
-            return Round::of_rows(self.basis, &self.rows(rank, round), |sector| {
-                lanes_by_sector[sector].is_some()
-            });
-        }
-        Round::new(self.basis, |sector| {
-            Some((Some(0..self.basis.sectors[sector].shape[ROWS]), lanes_by_sector[sector].clone()?))
+        let rows = (round < self.crossed_rounds).then(|| self.rows(rank, round));
+        Round::new(self.basis, |index| {
+            let (sector, lanes) = (&self.basis.sectors[index], lanes_by_sector[index].clone()?);
+            let whole = |side: usize| Vec::from_iter(Some(0..sector.shape[side]));
+            Some(match &rows {
+                Some(rows) => [rows.runs(sector.classes[ROWS])?, whole(COLUMNS)],
+                None => [whole(ROWS), vec![lanes]],
+            })
         })
     }
 

@@ -12,17 +12,15 @@ mod tiles;
 mod transfer;
 
 use crate::Error;
-
-use crate::division::{Area, IN_PLACE};
+use crate::division::{Area, IN_PLACE, Image};
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
-use transfer::Transfer;
-
 use damp::Damp;
 use deuteron_krylov::{self as krylov, DeviceVectors, Precision};
 use deuteron_runtime::{Device, Program};
 use product::{Matrix, Product};
 use std::sync::Arc;
+use transfer::Transfer;
 
 pub(crate) struct Gpu {
     device: Device,
@@ -99,17 +97,13 @@ impl Engine for Gpu {
 
     fn reflect(
         &self,
+        image: Image,
         weights: [f64; 2],
         vectors: &mut DeviceVectors,
         vector: usize,
     ) -> Result<(), krylov::Error> {
-        let Some(reflection) = &self.blueprint.division.reflection else { return Ok(()) };
-        let (stream, vector) = (vectors.stream(), vectors.view(vector)?);
-        if weights[1] != 0.0 {
-            let script = (&reflection.phases[..], &self.transfer.of_reflection);
-            self.transfer.follow(stream, script, [vector; 2], |_| Ok(()))?;
-        }
-        Ok(self.transfer.reflect(stream, weights, vector)?)
+        let Some(reflection) = self.blueprint.division.reflections.get(image as usize) else { return Ok(()) };
+        Ok(self.transfer.reflect(vectors.stream(), (image, reflection), weights, vectors.view(vector)?)?)
     }
 
     fn retune(&mut self, hamiltonian: &Elements) -> Result<(), Error> {

@@ -1,6 +1,6 @@
 //! Buffers, tables and launches of `kernels/transfer.cu`.
 
-use crate::division::{Area, Phase, Rectangle, ReflectedSector};
+use crate::division::{Area, Image, Phase, Rectangle, ReflectedSector, Reflection};
 use crate::engine::Blueprint;
 use bytemuck::{Pod, Zeroable};
 use deuteron_krylov::Precision;
@@ -23,10 +23,7 @@ pub(super) struct Transfer {
     ferry: Ferry,
     buffers: Vec<Buffer<u8>>,
     pub of_product: Copies,
-    pub of_reflection: Copies,
-    sectors: Buffer<ReflectedSector>,
-    hops: Buffer<u32>,
-    reflected: u64,
+    reflections: Vec<(Copies, Buffer<ReflectedSector>, Buffer<u32>)>,
 }
 
 impl Copies {
@@ -55,18 +52,17 @@ impl Transfer {
 
     pub fn load(stream: &Stream, blueprint: &Blueprint) -> Result<Self> {
         let (device, division, ranks) = (stream.device(), &blueprint.division, &blueprint.basis.form.ranks);
-        let (module, reflection) =
-            (device.load(&Self::program(blueprint.precision))?, division.reflection.as_ref());
+        let module = device.load(&Self::program(blueprint.precision))?;
+        let reflection = |Reflection { phases, sectors, hops, .. }: &Reflection| {
+            Ok((Copies::load(stream, phases)?, stream.buffer_from(sectors)?, stream.buffer_from(hops)?))
+        };
         let sizes = division.buffers(ranks.rank()).map(|numbers| numbers * blueprint.precision.bytes());
         Ok(Self {
             kernels: KERNELS.into_iter().map(|name| module.kernel(name)).collect::<Result<_>>()?,
             ferry: Ferry::new(ranks, device, sizes[Area::Outbox as usize], sizes[Area::Inbox as usize])?,
             buffers: sizes.into_iter().map(|bytes| device.allocate(bytes)).collect::<Result<_>>()?,
             of_product: Copies::load(stream, &division.phases)?,
-            of_reflection: Copies::load(stream, reflection.map_or(&[], |reflection| &reflection.phases))?,
-            sectors: stream.buffer_from(reflection.map_or(&[][..], |reflection| &reflection.sectors))?,
-            hops: stream.buffer_from(reflection.map_or(&[][..], |reflection| &reflection.hops))?,
-            reflected: reflection.map_or(0, |reflection| reflection.length),
+            reflections: division.reflections.iter().map(reflection).collect::<Result<_>>()?,
         })
     }
 
@@ -106,12 +102,22 @@ impl Transfer {
         Ok(())
     }
 
-    pub fn reflect(&self, stream: &Stream, [own, image]: [f64; 2], vector: View<'_, u8>) -> Result<()> {
-        let (count, fetched) = (self.sectors.len() as u32, self.buffer(Area::WorkSource));
+    pub fn reflect(
+        &self,
+        stream: &Stream,
+        (kind, reflection): (Image, &Reflection),
+        [own, image]: [f64; 2],
+        vector: View<'_, u8>,
+    ) -> Result<()> {
+        let (copies, sectors, hops) = &self.reflections[kind as usize];
+        if image != 0.0 {
+            self.follow(stream, (&reflection.phases, copies), [vector; 2], |_| Ok(()))?;
+        }
+        let (count, fetched) = (sectors.len() as u32, self.buffer(Area::WorkSource));
         stream.launch(
             &self.kernels[2],
-            Grid::covering(self.reflected as usize, THREADS),
-            &[&self.sectors, &count, &self.hops, &self.reflected, &own, &image, &fetched, &vector],
+            Grid::covering(reflection.length as usize, THREADS),
+            &[sectors, &count, hops, &reflection.length, &own, &image, &fetched, &vector],
         )
     }
 }

@@ -158,7 +158,9 @@ impl Schedule {
             let excitations: BTreeSet<Label> =
                 exciting.map(|(_, part)| part[ROWS].label + part[COLUMNS].label).collect();
             let moves = |slot: Slot| slot.added | slot.removed != 0;
-            let moving = match [ROWS, COLUMNS].map(|side| parts.iter().any(|part| moves(part[side].slot))) {
+            let moved = [ROWS, COLUMNS].map(|side| parts.iter().any(|part| moves(part[side].slot)));
+            let is_still = moved == [false; 2];
+            let moving = match moved {
                 [true, true] => Moving::Both,
                 [true, false] => Moving::Rows,
                 [false, _] => Moving::Columns,
@@ -172,7 +174,7 @@ impl Schedule {
                 {
                     let mut labels = [lane_label; 2];
                     labels[swept_side] = swept_graph.label(swept_class);
-                    let Some(half) = half_of_blocks(basis, labels, lane_side) else { continue };
+                    let Some(halvings) = halvings(basis, labels, moving, is_still) else { continue };
                     let both = labels[ROWS] + labels[COLUMNS];
                     if !excitations.iter().any(|&excitation| basis.fock.can_complete(&(both + excitation))) {
                         continue;
@@ -205,7 +207,7 @@ impl Schedule {
                         Link { pair: pair as u32, strip: strip as u32, slot: slot(swept_side, swept) as u32 }
                     };
                     let links = open.into_iter().map(link).collect();
-                    let block = half * channels.elements + channel.offset;
+                    let block = halvings * channels.elements + channel.offset;
                     pass.cells.push(Cell { swept, block, width: channel.pairs.len(), links });
                 }
             }
@@ -251,15 +253,27 @@ impl Schedule {
     }
 }
 
-/// A folded basis needs one of each two cells that R exchanges: the one whose lanes lie in its own half. A cell
-/// that is its own image counts half, and takes the second set of blocks.
-fn half_of_blocks(basis: &Basis, labels: [Label; 2], lane_side: usize) -> Option<usize> {
-    let towards_kept = [labels[ROWS].conserved.two_m, -labels[COLUMNS].conserved.two_m];
-    match [towards_kept[lane_side], towards_kept[1 - lane_side]].cmp(&[0, 0]) {
-        _ if !basis.form.folded => Some(0),
-        Ordering::Greater => Some(0),
-        Ordering::Equal => Some(1),
-        Ordering::Less => None,
+/// Of the cells that the symmetries turn into each other, a product needs one. Returns nothing for the others, and
+/// else how often its block is halved: once for each symmetry under which it is its own image.
+fn halvings(basis: &Basis, labels: [Label; 2], moving: Moving, is_still: bool) -> Option<usize> {
+    let count = |order: Ordering| order.is_ge().then_some(order.is_eq().into());
+    // Of two cells that R exchanges, the lanes of the one kept lie in the half that a folded basis has.
+    let under_rotation = |labels: [Label; 2]| {
+        let towards_kept = [labels[ROWS].conserved.two_m, -labels[COLUMNS].conserved.two_m];
+        moving.sides().map(|side| towards_kept[side]).cmp(&[0, 0])
+    };
+    let under_exchange = || match moving {
+        Moving::Rows => Ordering::Less,
+        Moving::Columns if !is_still => Ordering::Greater,
+        _ => {
+            let image = [labels[COLUMNS].exchanged(), labels[ROWS].exchanged()];
+            labels.cmp(&if under_rotation(image).is_ge() { image } else { image.map(Label::mirrored) })
+        }
+    };
+    match (basis.form.folded, basis.is_exchanged()) {
+        (false, _) => Some(0),
+        (true, false) => count(under_rotation(labels)),
+        (true, true) => Some(count(under_rotation(labels))? + count(under_exchange())?),
     }
 }
 

@@ -23,13 +23,14 @@ pub(super) fn next_search(
 ) -> Option<(usize, usize)> {
     let found: usize = classes.iter().map(|class| class.values.len()).sum();
     if let Some(class) = classes.iter().position(|class| class.asked == 0) {
-        // Even J has half the states, and pairing brings about 1.2 √N more of them down. The last class makes up
-        // the number and adds a few, which cost less than a second search.
+        // Even J has half the states, and pairing brings about 1.2 √N more of them down. Odd J makes up
+        // the number and adds a few, which cost less than a second search. Odd T, if apart, usually has none.
         let (half, root) = (wanted as f64 / 2.0, (wanted as f64).sqrt());
-        let count = match (class + 1 == classes.len(), class) {
-            (true, 0) => wanted,
-            (true, _) => wanted.saturating_sub(found + rivals.len()) + ((root / 1.5) as usize).max(1),
-            (false, _) => (half + if is_paired { 1.2 * root } else { 0.0 }).ceil() as usize,
+        let count = match (class, classes.len()) {
+            (0, 1) => wanted,
+            (0, _) => (half + if is_paired { 1.2 * root } else { 0.0 }).ceil() as usize,
+            (1, _) => wanted.saturating_sub(found + rivals.len()) + ((root / 1.5) as usize).max(1),
+            _ => 1,
         };
         return Some((class, count.max(classes[class].guesses).min(wanted)));
     }
@@ -56,8 +57,9 @@ mod tests {
 
         #[test]
         fn the_lowest_are_found_in_whichever_class_they_lie(
-            steps in prop::array::uniform3(prop::collection::vec(0..4u8, 12)),
-            offsets in prop::array::uniform3(0..30u8),
+            steps in prop::array::uniform5(prop::collection::vec(0..4u8, 12)),
+            offsets in prop::array::uniform5(0..30u8),
+            count in prop::sample::select(vec![2, 4]),
             wanted in 1..=12usize,
             has_rivals: bool,
             is_paired: bool,
@@ -66,20 +68,21 @@ mod tests {
                 values.sort_by(f64::total_cmp);
                 values
             };
-            let spectra = [0, 1, 2].map(|block| -> Vec<f64> {
+            let spectra = [0, 1, 2, 3, 4].map(|block| -> Vec<f64> {
                 (0..12).map(|level| f64::from(offsets[block] + steps[block][..level].iter().sum::<u8>())).collect()
             });
-            let rivals = &spectra[2][..if has_rivals { wanted } else { 0 }];
-            let mut classes = vec![Searched::default(); 2];
+            let rivals = &spectra[4][..if has_rivals { wanted } else { 0 }];
+            let mut classes = vec![Searched::default(); count];
             while let Some((class, asked)) = next_search(&classes, rivals, wanted, is_paired) {
                 prop_assert!(asked > classes[class].asked);
-                let all = sorted([&spectra[class][..asked], &classes[1 - class].values, rivals].concat());
+                classes[class].values = spectra[class][..asked].to_vec();
+                let all = sorted(classes.iter().flat_map(|class| &class.values).chain(rivals).copied().collect());
                 let counts = |value: &f64| all.get(wanted - 1).is_none_or(|ceiling| value <= ceiling);
-                classes[class].values = spectra[class][..asked].iter().copied().filter(counts).collect();
+                classes[class].values.retain(counts);
                 classes[class].asked = asked;
             }
-            let found = sorted([&classes[0].values, &classes[1].values, rivals].concat());
-            prop_assert_eq!(&found[..wanted], &sorted([&spectra[0], &spectra[1], rivals].concat())[..wanted]);
+            let found = sorted(classes.iter().flat_map(|class| &class.values).chain(rivals).copied().collect());
+            prop_assert_eq!(&found[..wanted], &sorted([&spectra[..count].concat(), rivals].concat())[..wanted]);
         }
     }
 }

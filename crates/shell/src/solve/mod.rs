@@ -1,5 +1,6 @@
 //! The settings of a run, and what its steps share.
 
+mod charge_symmetry;
 mod classes;
 mod estimate;
 mod lift;
@@ -11,6 +12,8 @@ mod search;
 mod stage;
 mod watch;
 
+#[cfg(test)]
+pub(crate) use charge_symmetry::symmetrised;
 pub use estimate::Estimate;
 pub use model::Model;
 

@@ -1,6 +1,6 @@
 //! One basis for many interactions.
 
-use super::Plan;
+use super::{Plan, charge_symmetry::is_charge_symmetric};
 use crate::backend::AnyEngine;
 use crate::{Error, Event, Interaction, Solution};
 
@@ -25,13 +25,19 @@ impl Model {
         &self.plan
     }
 
-    /// Solves with this interaction in place of the problem's own.
+    /// Solves with this interaction in place of the problem's own. The first that breaks a charge symmetry which the
+    /// plan relied on has the tables built once more.
     pub fn solve(
         &mut self,
         interaction: Interaction,
         report: &mut dyn FnMut(Event),
     ) -> Result<Solution, Error> {
         self.plan.problem.replace_interaction(interaction)?;
+        let is_exchanged = self.plan.stages.iter().any(|stage| stage.blueprint.basis.is_exchanged());
+        if is_exchanged && !is_charge_symmetric(&self.plan.problem) {
+            self.engines.clear();
+            *self = Self::new(self.plan.solver.plan(&self.plan.problem)?)?;
+        }
         self.engines.iter_mut().try_for_each(|engine| engine.retune(&self.plan.problem.elements))?;
         self.plan.run_on(&self.engines, report)
     }

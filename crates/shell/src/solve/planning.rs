@@ -1,12 +1,16 @@
 //! From a problem to a plan: the device, the form of the basis, and the vectors.
 
+use super::charge_symmetry::is_charge_symmetric;
 use super::{Origin, Plan, Solver, Stage, projector};
 use crate::agreement::check_same;
-use crate::basis::Form;
+use crate::basis::{Form, has_even_t};
 use crate::memory::{self, Demand};
 use crate::problem::Block;
-use crate::{Backend, Error, Precision, Problem};
+use crate::stored::Stored;
+use crate::{Backend, Error, Precision, Problem, Species};
 use deuteron_krylov::Davidson;
+use deuteron_runtime::Ranks;
+use std::ops::RangeInclusive;
 
 /// A smaller basis is solved before folding would pay.
 const LEAST_FOLDED_DIMENSION: u128 = 20_000;
@@ -15,6 +19,9 @@ const LEAST_FOLDED_DIMENSION: u128 = 20_000;
 const LEAST_FOLDED_GROUND_STATE: u128 = 200_000_000;
 /// Basis states per wanted state, at least, so that neither class of a folded basis can run out.
 const LEAST_FOLDED_ROOM: u128 = 100;
+/// With fewer states, ruling out odd T costs more than the exchange of protons and neutrons saves. With more, odd T is
+/// among them, and the searches are repeated to find how often.
+const EXCHANGED_STATES: RangeInclusive<usize> = 6..=12;
 
 impl Solver {
     pub(super) fn check(&self, problem: &Problem) -> Result<(), Error> {
@@ -50,8 +57,18 @@ impl Solver {
         }
     }
 
+    /// The symmetries that pay. The exchange does where pairing keeps odd T high, so that it is soon ruled out.
+    pub(super) fn form(&self, problem: &Problem, block: &Block, ranks: &Ranks) -> Form {
+        let may_exchange = EXCHANGED_STATES.contains(&self.states)
+            && problem.two_j().is_none()
+            && problem.is_paired()
+            && problem.valence(Species::Proton) == problem.valence(Species::Neutron)
+            && is_charge_symmetric(problem);
+        Form::new(self.folds(problem, block), ranks).exchanging(may_exchange)
+    }
+
     /// Whether even and odd J are solved in turn, each in half the basis.
-    pub(super) fn folds(&self, problem: &Problem, block: &Block) -> bool {
+    fn folds(&self, problem: &Problem, block: &Block) -> bool {
         let least = match self.states {
             1 if problem.is_paired() && problem.two_j().is_none() => LEAST_FOLDED_GROUND_STATE,
             states => LEAST_FOLDED_DIMENSION.max(LEAST_FOLDED_ROOM.saturating_mul(states as u128)),
@@ -83,6 +100,10 @@ impl Solver {
             )
         })?;
         let vectors = &|states, dimension| self.vectors(problem, states, dimension);
+        let resumed = match &self.origin {
+            Origin::Checkpoint(path) => Some(Stored::open(path, &self.ranks)?),
+            _ => None,
+        };
         let mut stages = vec![];
         for block in &problem.blocks {
             let states = block.states.min(self.states as u128) as usize;
@@ -93,8 +114,19 @@ impl Solver {
                 budget: self.memory,
                 scratch: &self.scratch,
             };
-            let form = Form::new(self.folds(problem, block), &self.ranks);
-            let (blueprint, placement) = memory::fit(&backend, &block.fock, &form, demand)?;
+            // Earlier vectors that mix even and odd T would lose a part. And the exchange needs a buffer, for which no
+            // vector should leave the device.
+            let (form, earlier) = (self.form(problem, block, &self.ranks), resumed.as_ref());
+            let is_mixed = matches!(self.origin, Origin::Solution(_))
+                || earlier
+                    .and_then(|stored| stored.class_of(block.parity))
+                    .is_some_and(|class| has_even_t(class).is_none());
+            let fit = |form: &Form| memory::fit(&backend, &block.fock, form, demand);
+            let plain = form.clone().exchanging(false);
+            let (blueprint, placement) = match (form.may_exchange && !is_mixed).then(|| fit(&form)) {
+                Some(Ok(fitted)) if fitted.1.is_resident() || !fitted.0.basis.is_exchanged() => fitted,
+                _ => fit(&plain)?,
+            };
             stages.push(Stage {
                 parity: block.parity,
                 states,

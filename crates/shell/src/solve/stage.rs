@@ -1,16 +1,18 @@
 //! The states of one parity on one engine: class by class, and with their labels.
 
+use super::charge_symmetry::symmetrised;
 use super::classes::{Searched, next_search};
 use super::search::Search;
-use super::{Course, Plan, Stage};
+use super::{Course, Origin, Plan, Stage};
 use crate::angular::{nearest_doubled, square};
 use crate::backend::Job;
-use crate::basis::{EVEN_J, ODD_J};
+use crate::basis::{EVEN_J, ODD_J, j_class};
 use crate::engine::Engine;
 use crate::interaction::Elements;
 use crate::set::{Set, Timed};
 use crate::{Backend, Error, Level, Species, wave::Wave};
 use deuteron_krylov::{Operator, Symmetry, Vectors, means_and_spreads, normalize};
+use std::ops::Range;
 use std::sync::Arc;
 
 /// The bound on ‖J²v − ⟨J²⟩v‖. Neighbouring values of J(J + 1) are at least 2 apart, so it lets less
@@ -54,7 +56,10 @@ impl Job for Solve<'_, '_> {
             problem.interaction().space(),
             if protons > neutrons { Species::Neutron } else { Species::Proton },
         );
-        let labels = [Elements::j_squared(space), Elements::isospin_excess(space, fewer)];
+        // At T_z = 0 it is the same operator whichever species counts as scarcer, but not term by term.
+        let (basis, excess) = (&stage.blueprint.basis, Elements::isospin_excess(space, fewer));
+        let even_handed = basis.is_exchanged().then(|| symmetrised(&excess, space)).flatten();
+        let labels = [Elements::j_squared(space), even_handed.unwrap_or(excess)];
         let mut operators = Operators {
             engine,
             hamiltonian: Timed::new(engine, &problem.elements)?,
@@ -68,28 +73,29 @@ impl Job for Solve<'_, '_> {
             labels,
         };
         // Where one J is kept, M = 0 means J = 0.
-        let count = if problem.two_j().is_some() { 1 } else { stage.blueprint.basis.symmetry_classes() };
-        let mut classes = self.adopt_guesses(count)?;
+        let numbers = if problem.two_j().is_some() { EVEN_J..ODD_J } else { basis.symmetry_classes() };
+        let mut classes = self.adopt_guesses(numbers.clone())?;
         let vectors = &mut Set::new(engine, stage.placement.allocate(engine, &self.plan.solver.scratch)?);
 
         let (mut found, mut converged) = (Vec::<Found>::new(), true);
-        while let Some((class, states)) =
+        while let Some((index, states)) =
             next_search(&classes, &self.rivals, stage.states, problem.is_paired())
         {
-            if !converged && classes[class].asked > 0 {
+            let class = numbers.start + index;
+            if !converged && classes[index].asked > 0 {
                 break;
             }
             found.retain(|state| state.wave.class != class);
             // A start vector can be close to a high state and all but lack a low one, which then needs time to grow.
             let rivals = self.rivals.iter().copied().chain(found.iter().map(|state| state.eigenvalue));
-            let is_biased = self.course.record.had_start && classes[class].guesses > 0;
+            let is_biased = self.course.record.had_start && classes[index].guesses > 0;
             let rivals = (!is_biased && problem.two_j().is_none()).then(|| rivals.collect());
             vectors.class = class;
             let search = Search { plan: self.plan, stage, course: self.course, states, rivals, steps: 0 };
             let (more, is_done) = labelled(search, &mut operators, vectors)?;
 
             let values = more.iter().map(|state| state.eigenvalue).collect();
-            (classes[class], converged) =
+            (classes[index], converged) =
                 (Searched { guesses: 0, asked: states, values }, converged && is_done);
             self.course.waves.retain(|wave| !stage.holds(wave, class));
             self.course.waves.extend(more.iter().map(|state| state.wave.clone()));
@@ -105,26 +111,33 @@ impl Job for Solve<'_, '_> {
 
 impl Solve<'_, '_> {
     /// Brings the earlier vectors of this parity into its basis, each in the class that has most of it.
-    fn adopt_guesses(&mut self, count: usize) -> Result<Vec<Searched>, Error> {
+    fn adopt_guesses(&mut self, numbers: Range<usize>) -> Result<Vec<Searched>, Error> {
         let (Course { waves, storage, .. }, basis) = (&mut *self.course, &self.stage.blueprint.basis);
         let own: Vec<Wave> =
             waves.extract_if(.., |wave| wave.basis.fock.parity() == self.stage.parity).collect();
-        let mut classes = vec![Searched::default(); count];
+        let is_resumed = matches!(self.plan.solver.origin, Origin::Checkpoint(_));
+        let mut classes = vec![Searched::default(); numbers.len()];
         for wave in own {
             if classes.iter().all(|class| class.guesses == self.stage.states) {
                 break;
             }
+            // A checkpoint's vectors of a narrower class would hide the states that it has not yet looked for.
+            let is_same_kind = basis.form.folded && numbers.contains(&wave.class);
+            if is_resumed && (wave.basis.form.folded || basis.is_exchanged()) && !is_same_kind {
+                continue;
+            }
             let mut part = |class| wave.projected(basis, class, &Backend::Cpu, storage);
-            let adopted = match (count, wave.basis.form.folded) {
+            let adopted = match (numbers.len(), wave.basis.form.folded) {
                 (1, _) => part(EVEN_J)?,
-                (_, true) => part(wave.class)?,
+                (_, true) => part(if is_same_kind { wave.class } else { j_class(wave.class) })?,
                 _ => {
                     let (even, odd) = (part(EVEN_J)?, part(ODD_J)?);
                     if odd.squared_norm()? > even.squared_norm()? { odd } else { even }
                 }
             };
-            if classes[adopted.class].guesses < self.stage.states {
-                classes[adopted.class].guesses += 1;
+            let guesses = &mut classes[adopted.class - numbers.start].guesses;
+            if *guesses < self.stage.states {
+                *guesses += 1;
                 waves.push(adopted);
             }
         }

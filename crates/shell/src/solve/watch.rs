@@ -1,7 +1,7 @@
 //! What happens beside the iteration: progress, checkpoints, and the watch on J.
 
 use super::{Course, Plan, Stage, projector::Projector};
-use crate::basis::EVEN_J;
+use crate::basis::{EVEN_J, has_even_t, j_class};
 use crate::stored::{Live, Source, write_checkpoint};
 use crate::{Error, Event, Progress, wave::Wave};
 use deuteron_krylov::{Iteration, Monitor, Operator, Vectors};
@@ -74,8 +74,8 @@ impl<V: Vectors, S: Operator<V>> Monitor<V> for Watch<'_, '_, S> {
     fn step(&mut self, step: Iteration<'_>) {
         (self.course.report)(Event::Step(Progress {
             parity: self.stage.parity,
-            even_j: self.stage.blueprint.basis.form.folded.then_some(self.class == EVEN_J),
-            even_t: None,
+            even_j: self.stage.blueprint.basis.form.folded.then_some(j_class(self.class) == EVEN_J),
+            even_t: has_even_t(self.class),
             iteration: self.steps,
             energy: step.values[0],
             residual: step

@@ -143,7 +143,6 @@ impl Stored {
     }
 
     /// The class of symmetry of the first vector of a parity, if it has any.
-    #[expect(dead_code)]
     pub fn class_of(&self, parity: crate::Parity) -> Option<usize> {
         let first = self.header.vectors.iter().find(|vector| vector.parity == parity)?;
         Some(first.folded.unwrap_or(EVEN_J))
@@ -166,7 +165,7 @@ impl Stored {
                 Some(wave) => wave.basis.clone(),
                 None => Arc::new(self.basis(header).map_err(|error| damaged(&self.path, error))?),
             };
-            if basis.form.folded != header.folded.is_some() || header.folded >= Some(6) {
+            if basis.form.folded != header.folded.is_some() || header.folded >= Some(crate::basis::CLASSES) {
                 return Err(damaged(&self.path, "its vectors do not match their basis"));
             }
             let mut vector = storage.allocate(
