@@ -17,6 +17,7 @@ const SHARE_OF_DISTANCE: f64 = 0.02;
 
 /// The settings of the eigensolver.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Davidson {
     count: usize,
     pub(crate) tolerance: f64,
@@ -37,6 +38,7 @@ pub struct Eigenpairs {
     /// ‖Av − λv‖ for each unit eigenvector v.
     pub residuals: Vec<f64>,
     /// ⟨v|S|v⟩ for the [`Symmetry`](crate::Symmetry) S, if one was given.
+    #[doc(hidden)]
     pub symmetry_values: Vec<f64>,
     /// Whether every residual is within the tolerance.
     pub converged: bool,
@@ -82,6 +84,7 @@ impl Davidson {
     }
 
     /// Leaves the last `reserved` vectors of the set to the operator or the monitor.
+    #[doc(hidden)]
     pub fn reserved(mut self, reserved: usize) -> Self {
         self.reserved = reserved;
         self
@@ -96,6 +99,7 @@ impl Davidson {
     /// For one block of a block-diagonal operator: only the lowest `wanted` count, of its eigenvalues and the
     /// `rivals` from other blocks. Its pairs above those are converged only far enough to show that, and are
     /// left out of the result. That is safe from random vectors, but not from guesses that may lack a low pair.
+    #[doc(hidden)]
     pub fn competing(mut self, rivals: &[f64], wanted: usize) -> Self {
         (self.rivals, self.wanted) = (rivals.to_vec(), wanted);
         self
@@ -128,6 +132,7 @@ impl Davidson {
     }
 
     /// How many basis vectors it keeps in this set. A space no larger is diagonalised whole.
+    #[doc(hidden)]
     pub fn basis_size(&self, vectors: &impl Vectors) -> usize {
         vectors.dimension().min(vectors.count().saturating_sub(self.reserved) / 2)
     }

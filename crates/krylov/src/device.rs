@@ -77,6 +77,7 @@ impl DeviceVectors {
     }
 
     /// A bound on the device memory that a set needs beyond its numbers, in bytes.
+    #[doc(hidden)]
     pub fn overhead(dimension: usize, count: usize) -> u128 {
         let (dimension, count) = (dimension as u128, count as u128);
         8 * ((dimension * count).min(STAGED as u128) * 2

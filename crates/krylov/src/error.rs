@@ -1,3 +1,8 @@
+//! What can go wrong.
+
+/// A result with this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
 /// Why a solver or a set of vectors failed. Not converging is a result, not an error.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

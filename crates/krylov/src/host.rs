@@ -2,8 +2,9 @@
 
 use crate::tile::{Combinations, GRAIN, InnerProducts};
 use crate::vectors::{check_combination, check_ranges, check_span, only};
-use crate::{Error, Pages, Precision, Real, Vectors};
+use crate::{Error, Precision, Real, Vectors};
 use bytemuck::{cast_slice, cast_slice_mut};
+use deuteron_support::memory::Pages;
 use pulp::Arch;
 use rayon::prelude::*;
 use std::ops::Range;

@@ -2,8 +2,7 @@
 //! that stay on their device.
 //!
 //! - [`Vectors`] is a numbered set of long vectors and the few things a solver does with them.
-//!   [`HostVectors`] keeps them in main memory and [`DeviceVectors`] on a GPU; [`TieredVectors`] lets
-//!   either overflow into a [`Storage`].
+//!   [`HostVectors`] keeps them in main memory and [`DeviceVectors`] on a GPU.
 //! - [`Operator`] is the matrix: all that a user must supply is its product with a vector.
 //! - [`Davidson`] is the solver. It sees only those two traits, and small matrices on the host.
 //!
@@ -40,7 +39,6 @@ mod host;
 mod lanczos;
 mod monitor;
 mod orthonormal;
-mod pages;
 mod precision;
 mod scalar;
 mod staging;
@@ -53,15 +51,22 @@ mod vectors;
 
 pub use davidson::{Davidson, Eigenpairs};
 pub use device::DeviceVectors;
-pub use error::Error;
-pub use host::{HostVectors, random};
-pub use lanczos::{normalize, spectral_weights};
+pub use error::{Error, Result};
+pub use host::HostVectors;
 pub use monitor::{Iteration, Monitor};
 pub use num_complex::{Complex32, Complex64};
-pub use pages::Pages;
 pub use precision::{Precision, Real};
-pub use scalar::{Scalar, scalar_program};
-pub use stored::{Storage, StoredVector, in_stages};
-pub use symmetry::{Symmetry, means_and_spreads};
-pub use tiered::TieredVectors;
+pub use scalar::Scalar;
 pub use vectors::{Operator, Vectors};
+
+// For Deuteron's own crates. Like all that the documentation hides, they may change in any release.
+#[doc(hidden)]
+pub use {
+    deuteron_support::memory::Pages,
+    host::random,
+    lanczos::{normalize, spectral_weights},
+    scalar::scalar_program,
+    stored::{Storage, StoredVector, in_stages},
+    symmetry::{Symmetry, means_and_spreads},
+    tiered::TieredVectors,
+};

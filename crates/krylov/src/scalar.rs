@@ -90,9 +90,7 @@ macro_rules! scalars {
 scalars!(f32, Complex32);
 scalars!(f64, Complex64);
 
-/// A program whose source can include `scalar.h`, which declares `T` and its arithmetic. It is shared with
-/// `deuteron-sparse`, and may change in any release.
-#[doc(hidden)]
+/// A program whose source can include `scalar.h`, which declares `T` and its arithmetic.
 pub fn scalar_program<T: Scalar>(file: &str, source: &str) -> Program {
     Program::new(file, source)
         .include("scalar.h", include_str!("../kernels/scalar.h"))

@@ -1,8 +1,9 @@
 //! Single vectors at rest: in main memory while an allowance lasts, and then on disk.
 
 use crate::vectors::check_span;
-use crate::{Error, Pages, Precision};
+use crate::{Error, Precision};
 use bytemuck::{cast_slice, cast_slice_mut};
+use deuteron_support::memory::Pages;
 use rayon::prelude::*;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};

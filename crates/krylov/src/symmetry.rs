@@ -31,6 +31,7 @@ impl<'a, S> Symmetry<'a, S> {
 
 impl Davidson {
     /// Like [`solve`](Self::solve), but every eigenvector is also one of the symmetry.
+    #[doc(hidden)]
     pub fn solve_with_symmetry<V: Vectors>(
         &self,
         operator: &impl Operator<V>,

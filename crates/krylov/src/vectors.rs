@@ -57,11 +57,13 @@ pub trait Operator<V: Vectors> {
     }
 
     /// Whether the search is within an invariant subspace, and so needs [`confine`](Self::confine).
+    #[doc(hidden)]
     fn is_confined(&self) -> bool {
         false
     }
 
     /// Brings new orthonormal directions back into that subspace if they have strayed, and says whether they had.
+    #[doc(hidden)]
     fn confine(&self, _vectors: &mut V, _directions: Range<usize>) -> Result<bool, Error> {
         Ok(false)
     }

@@ -2,7 +2,8 @@
 
 use super::run::{B, BEST, Space, X};
 use super::{Outcome, Solver, Step, check_lengths};
-use crate::{Complex64, Error, Pages, Scalar};
+use crate::{Complex64, Error, Scalar};
+use deuteron_support::memory::Pages;
 use rayon::prelude::*;
 use std::ops::Range;
 
