@@ -23,6 +23,12 @@ pub enum Backend {
     Reference,
 }
 
+impl From<&Device> for Backend {
+    fn from(device: &Device) -> Self {
+        if device.name() == DeviceName::Cpu { Self::Cpu } else { Self::Gpu(device.clone()) }
+    }
+}
+
 /// Work that can be done on any engine.
 pub(crate) trait Job {
     type Output;
@@ -56,7 +62,7 @@ impl Backend {
         if let Self::Gpu(device) = self { device.name() } else { DeviceName::Cpu }
     }
 
-    fn device(&self) -> Result<Device, Error> {
+    pub(crate) fn device(&self) -> Result<Device, Error> {
         Ok(if let Self::Gpu(device) = self { device.clone() } else { Device::open(DeviceName::Cpu)? })
     }
 

@@ -22,13 +22,14 @@ use crate::memory::Placement;
 use crate::solution::RunRecord;
 use crate::{Backend, Event, Parity, Precision, Problem, Solution, wave::Wave};
 use deuteron_krylov::Storage;
-use deuteron_runtime::Ranks;
+use deuteron_runtime::{Device, Ranks};
 use std::path::PathBuf;
 use std::sync::{Arc, atomic::AtomicBool};
 use std::time::{Duration, Instant};
 
 /// What to find, how well, and with which resources.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Solver {
     states: usize,
     tolerance: Option<f64>,
@@ -57,6 +58,7 @@ pub struct Plan {
     problem: Problem,
     solver: Solver,
     backend: Backend,
+    device: Device,
     /// One per parity. They run in turn.
     stages: Vec<Stage>,
 }
@@ -152,6 +154,11 @@ impl Solver {
         self
     }
 
+    /// Runs on this device and nowhere else. The CPU needs no compiler, and uses the threads of the current rayon pool.
+    pub fn device(self, device: &Device) -> Self {
+        self.backend(device.into())
+    }
+
     /// Runs here and nowhere else.
     pub fn backend(mut self, backend: Backend) -> Self {
         self.backend = Some(backend);
@@ -196,7 +203,7 @@ impl Solver {
     }
 
     /// Shares out the vectors and the work among these ranks. All of them must make the same calls, from
-    /// [`plan`](Self::plan) to those on its solution, with a [`backend`](Self::backend) of the same kind.
+    /// [`plan`](Self::plan) to those on its solution, with a [`device`](Self::device) of the same kind.
     pub fn ranks(mut self, ranks: Ranks) -> Self {
         self.ranks = ranks;
         self

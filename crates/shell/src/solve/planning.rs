@@ -99,6 +99,9 @@ impl Solver {
                 kinds,
             )
         })?;
+        if let Backend::Gpu(device) = &backend {
+            device.compiler()?;
+        }
         let vectors = &|states, dimension| self.vectors(problem, states, dimension);
         let resumed = match &self.origin {
             Origin::Checkpoint(path) => Some(Stored::open(path, &self.ranks)?),
@@ -135,6 +138,12 @@ impl Solver {
                 placement,
             });
         }
-        Ok(Plan { problem: problem.clone(), solver: self.clone(), backend, stages })
+        Ok(Plan {
+            problem: problem.clone(),
+            solver: self.clone(),
+            device: backend.device()?,
+            backend,
+            stages,
+        })
     }
 }

@@ -6,9 +6,15 @@ use crate::solution::RunRecord;
 use crate::stored::Stored;
 use crate::{Analyzer, Backend, Error, Event, MemoryPlan, Precision, Solution};
 use deuteron_krylov::Storage;
+use deuteron_runtime::Device;
 use std::time::Instant;
 
 impl Plan {
+    /// Where it runs.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
     /// Where it runs.
     pub fn backend(&self) -> &Backend {
         &self.backend
