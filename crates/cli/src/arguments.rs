@@ -8,8 +8,10 @@ use std::str::FromStr;
 /// Nuclear and fusion computing for GPUs and CPUs
 #[derive(Parser)]
 #[command(
+    name = "deuteron",
     version,
-    after_help = "Exit status: 0 success, 2 bad input or too large, 3 not converged, 1 anything else."
+    after_help = "Examples:\n  deuteron shell solve Mg24\n  deuteron shell solve Si28 -i usdb.snt --out si28\n  deuteron orbit run --out result.h5\n  deuteron sparse solve A.mtx b.mtx --out x.mtx\n\n\
+                  Exit status: 0 success, 2 bad input or too large, 3 not converged, 1 anything else."
 )]
 pub struct Arguments {
     #[command(subcommand)]
@@ -41,6 +43,14 @@ pub enum Command {
     /// Measure this machine
     #[command(subcommand)]
     Bench(bench::Command),
+    /// Print the script that lets a shell complete this command's words
+    #[command(
+        after_help = "Examples:\n  source <(deuteron completions bash)\n  deuteron completions fish > ~/.config/fish/completions/deuteron.fish"
+    )]
+    Completions {
+        /// The shell that is to read it
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Command {
@@ -50,7 +60,7 @@ impl Command {
             Self::Shell(command) => command.shares_work(),
             Self::Orbit(command) => matches!(command, orbit::Command::Run(_)),
             Self::Bench(command) => matches!(command, bench::Command::Shell(_) | bench::Command::Orbit(_)),
-            Self::Sparse(_) | Self::Devices => false,
+            Self::Sparse(_) | Self::Devices | Self::Completions { .. } => false,
         }
     }
 }

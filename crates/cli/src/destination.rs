@@ -3,10 +3,9 @@
 use crate::failure::Failure;
 use crate::job::on_first;
 use deuteron_runtime::Ranks;
-use std::fs::File;
+use deuteron_support::Draft;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
-use tempfile::NamedTempFile;
 
 /// The options of a command whose whole result is one file.
 #[derive(clap::Args)]
@@ -43,60 +42,34 @@ impl<T: Write + Seek> Sink for T {}
 impl Destination {
     /// Collective: a file that all ranks fill, and that only the first checks and writes.
     pub fn shared(path: impl AsRef<Path>, force: bool, ranks: &Ranks) -> Result<Self, Failure> {
-        let checked = on_first(ranks, || Self::new(&path, force))?;
-        let path = checked.map_or_else(|| path.as_ref().to_owned(), |checked| checked.path);
-        Ok(Self { path, force, ranks: ranks.clone() })
+        on_first(ranks, || Self::new(&path, force))?;
+        Ok(Self { path: path.as_ref().to_owned(), force, ranks: ranks.clone() })
     }
 
     /// Checks, before any long work, that the file may be written.
     pub fn new(path: impl AsRef<Path>, force: bool) -> Result<Self, Failure> {
         let path = path.as_ref();
-        let refusal = |reason: &str| Failure::BadInput(format!("cannot write {}: {reason}", path.display()));
-        let names_folder =
-            path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator);
-        match path.symlink_metadata() {
-            _ if names_folder || path.is_dir() => return Err(refusal("it names a folder, not a file")),
-            _ if path.exists() && !path.is_file() => return Err(refusal("it is not a regular file")),
-            Ok(_) if !force => return Err(refusal("it exists; --force replaces it")),
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(refusal(&error.to_string())),
-            _ => {}
+        let refusal =
+            |reason: String| Failure::BadInput(format!("cannot write {}: {reason}", path.display()));
+        Draft::new(path).map_err(|error| refusal(error.to_string()))?;
+        if path.symlink_metadata().is_ok() && !force {
+            return Err(refusal("it exists; --force replaces it".to_owned()));
         }
-        // A link stays a link: the file that it points to is the one replaced.
-        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let destination = Self { path: target, force, ranks: Ranks::alone() };
-        destination
-            .draft()
-            .map_err(|error| refusal(&format!("no file can be made in its folder: {}", error.kind())))?;
-        Ok(destination)
+        Ok(Self { path: path.to_owned(), force, ranks: Ranks::alone() })
     }
 
-    /// Writes beside the path, waits for the disk, then renames. Every rank calls `fill`.
+    /// Every rank calls `fill`.
     pub fn write(&self, fill: impl FnOnce(&mut dyn Sink) -> io::Result<()>) -> Result<(), Failure> {
         let failure = |source| Failure::Write { path: self.path.clone(), source };
-        let mut draft = on_first(&self.ranks, || self.draft().map_err(failure))?;
+        let mut draft = on_first(&self.ranks, || Draft::new(&self.path).map_err(failure))?;
         // After a failure in here, the other ranks may be anywhere in `fill`, so they cannot be told.
         match &mut draft {
-            Some(draft) => fill(draft.as_file_mut()),
+            Some(draft) => fill(draft),
             None => fill(&mut io::empty()),
         }
         .map_err(failure)?;
-        on_first(&self.ranks, || draft.map_or(Ok(()), |draft| self.keep(draft)).map_err(failure)).map(drop)
-    }
-
-    fn keep(&self, draft: NamedTempFile) -> io::Result<()> {
-        draft.as_file().sync_all()?;
-        let renamed =
-            if self.force { draft.persist(&self.path) } else { draft.persist_noclobber(&self.path) };
-        renamed.map(drop).map_err(|failure| failure.error)
-    }
-
-    /// A file in the same folder that disappears when dropped, with the permissions of any new file.
-    fn draft(&self) -> io::Result<NamedTempFile> {
-        let folder = self.path.parent().unwrap_or(Path::new("."));
-        tempfile::Builder::new()
-            .prefix(".deuteron-")
-            .suffix(".part")
-            .make_in(folder, |path| File::create_new(path))
+        on_first(&self.ranks, || draft.map_or(Ok(()), |draft| draft.keep(self.force)).map_err(failure))
+            .map(drop)
     }
 }
 

@@ -47,11 +47,7 @@ fn report(rank: usize, error: impl Display) {
 
 /// Collective: the first rank alone does `work`, and all fail if it does.
 pub fn on_first<T>(ranks: &Ranks, work: impl FnOnce() -> Result<T, Failure>) -> Result<Option<T>, Failure> {
-    let outcome = ranks.is_first().then(work).transpose();
-    match ranks.any(outcome.is_err())? {
-        true if outcome.is_ok() => Err(Failure::OfFirstRank),
-        _ => outcome,
-    }
+    deuteron_support::agree(ranks, ranks.is_first().then(work).transpose(), Failure::OfFirstRank)
 }
 
 /// Collective: the first rank's answer. Machines that share a file system can disagree on what is in it.

@@ -6,6 +6,7 @@
 mod arguments;
 mod bench;
 mod checkpoint;
+mod completions;
 mod context;
 mod destination;
 mod devices;
@@ -51,6 +52,9 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
 fn run(arguments: &Arguments, ranks: &Ranks) -> Result<(), Failure> {
     threads::start(arguments.threads, ranks)?;
     let (output, device) = (Output { json: arguments.json }, arguments.device.on(ranks));
+    if ranks.first_unlike(&[u8::from(device.is_some())])?.is_some() {
+        return Err(Failure::BadInput("give --device to every rank or to none".to_owned()));
+    }
     // A named device that is absent is an error, even where nothing runs on it.
     let _named = device.map(Device::open).transpose()?;
     let context = Context { device, ranks, output };
@@ -60,6 +64,7 @@ fn run(arguments: &Arguments, ranks: &Ranks) -> Result<(), Failure> {
         Command::Orbit(command) => orbit::run(command, context),
         Command::Sparse(command) => sparse::run(command, context),
         Command::Bench(command) => bench::run(command, context),
+        Command::Completions { shell } => completions::run(*shell, output),
         Command::Devices => devices::run(output),
     })
 }

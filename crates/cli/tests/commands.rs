@@ -146,6 +146,20 @@ fn devices_lists_the_cpu_and_explains_what_is_absent() {
 }
 
 #[test]
+fn bash_completes_commands_and_options() {
+    let complete = |words: &str| {
+        let script = format!(
+            r#"source <("$0" completions bash); COMP_WORDS=(deuteron {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            _deuteron deuteron "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"; echo "${{COMPREPLY[@]}}""#
+        );
+        let mut bash = std::process::Command::new("bash");
+        String::from_utf8(finish(bash.args(["-c", &script, env!("CARGO_BIN_EXE_deuteron")]), 0).stdout)
+            .unwrap()
+    };
+    assert_eq!([complete("orb"), complete("shell solve --tol")], ["orbit\n", "--tolerance\n"]);
+}
+
+#[test]
 fn the_benchmark_does_the_same_product_on_every_device() {
     let [cpu, emulated] = ["cpu", "emulated"]
         .map(|device| document(&mut deuteron(&format!("bench shell Ne20 --repeats 1 --device {device}"))));
