@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use std::fs::File;
 use std::path::Path;
 
-const FILES: [(&str, &str); 10] = [
+const FILES: [(&str, &str); 11] = [
     ("a", "coordinate real general\n3 4 4\n1 1 1\n1 2 2\n2 4 1.5D+02\n3 3 -1"),
     ("x", "array real general\n4 2\n1\n2\n3\n4\n0\n1\n0\n0"),
     ("z", "coordinate complex general\n3 1 1\n2 1 1 2"),
@@ -18,6 +18,7 @@ const FILES: [(&str, &str); 10] = [
     ("b", "array integer general\n3 2\n0\n0\n4\n1\n0\n1"),
     ("units", "coordinate real general\n3 2 2\n2 1 1\n3 2 4"),
     ("empty", "coordinate real general\n0 0 0"),
+    ("flat", "array real general\n0 4000000000"),
     ("huge", "array real general\n1 1\n1e200"),
 ];
 
@@ -61,6 +62,7 @@ fn products_keep_their_true_shape_and_their_kind() {
     assert_eq!(complex("multiply z z --adjoint"), [Complex64::new(5.0, 0.0)]);
     assert_eq!(complex("multiply z z --transpose --precision f32"), [Complex64::new(-3.0, 4.0)]);
     assert_eq!(complex("multiply empty empty"), []);
+    assert_eq!(result(&workspace, "solve empty flat", "c").1.shape(), [0, 4_000_000_000]);
 
     write_npy(File::create(workspace.path("x.npy")).unwrap(), &[4], &[1f32; 4]).unwrap();
     let vector = result(&workspace, "multiply a x.npy", "y.npy").1;

@@ -1,4 +1,5 @@
-//! Matrices to time products on, and the read bandwidth that bounds them.
+//! Matrices to time products on, and the read bandwidth that bounds them. They serve `deuteron bench`, and
+//! any release may change them.
 
 use crate::shape::Frame;
 use crate::{BlockMatrix, BlockShape, Complex64, DeviceMatrix, Pattern, Result, Scalar, memory, tasks};

@@ -17,6 +17,7 @@ pub enum Error {
     BlockShape(String),
     /// An entry, or a block, lies outside the matrix.
     #[error("{what} {entry} is at ({}, {}), outside {}×{} (counting from 0)", at[0], at[1], shape[0], shape[1])]
+    #[non_exhaustive]
     Index {
         /// "entry" or "block".
         what: &'static str,
@@ -29,6 +30,7 @@ pub enum Error {
     },
     /// Compressed rows are not in order.
     #[error("row {row} of the compressed matrix (counting from 0) {reason}")]
+    #[non_exhaustive]
     Compressed {
         /// The row, or block row.
         row: usize,
@@ -37,6 +39,7 @@ pub enum Error {
     },
     /// An array does not have the length that goes with the other arguments.
     #[error("{what} should hold {expected} numbers, but holds {found}")]
+    #[non_exhaustive]
     Length {
         /// Which array.
         what: &'static str,
@@ -47,6 +50,7 @@ pub enum Error {
     },
     /// The shapes of two matrices do not go together.
     #[error("cannot {operation} a {}×{} matrix and a {}×{} one", left[0], left[1], right[0], right[1])]
+    #[non_exhaustive]
     Shapes {
         /// What was asked, such as "add".
         operation: &'static str,
@@ -59,6 +63,7 @@ pub enum Error {
     #[error(
         "cannot {operation} a matrix of {left} blocks and one of {right} blocks; change the blocks of one"
     )]
+    #[non_exhaustive]
     Blocks {
         /// What was asked, such as "add".
         operation: &'static str,
@@ -75,6 +80,7 @@ pub enum Error {
     NotSquare([usize; 2]),
     /// A diagonal block has no inverse.
     #[error("the diagonal block of {} (counting from 1) is singular", counted_from_one(rows))]
+    #[non_exhaustive]
     SingularBlock {
         /// Its rows, from 0.
         rows: std::ops::Range<usize>,
@@ -84,6 +90,7 @@ pub enum Error {
     Overlap,
     /// A count is past what the format or a kernel can index.
     #[error("{count} {what} exceed the limit of {limit}")]
+    #[non_exhaustive]
     Limit {
         /// What was counted.
         what: &'static str,
@@ -94,6 +101,7 @@ pub enum Error {
     },
     /// Main memory cannot hold something.
     #[error("{what} would take {}, but {} of memory are free", size(*needed), size((*free).into()))]
+    #[non_exhaustive]
     OutOfMemory {
         /// What was to be held.
         what: &'static str,
@@ -107,6 +115,7 @@ pub enum Error {
     Complex,
     /// A file could not be read.
     #[error("cannot read {}: {source}", path.display())]
+    #[non_exhaustive]
     Read {
         /// The file.
         path: PathBuf,
@@ -114,10 +123,11 @@ pub enum Error {
         source: std::io::Error,
     },
     /// A file does not hold a valid matrix.
-    #[error("{file}{}: {reason}", line.map(|line| format!(", line {line}")).unwrap_or_default())]
-    Format {
-        /// The file's name.
-        file: String,
+    #[error("{}{}: {reason}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
+    #[non_exhaustive]
+    File {
+        /// The file.
+        path: PathBuf,
         /// The line at fault, from 1, if it is a text file.
         line: Option<usize>,
         /// What is wrong there.

@@ -25,6 +25,7 @@
 //!
 //! `docs/sparse.md` is the guide.
 
+#[doc(hidden)]
 pub mod bench;
 pub mod files;
 
@@ -55,6 +56,9 @@ pub use operators::Preconditioned;
 pub use pattern::Pattern;
 pub use shape::BlockShape;
 pub use typed::{Block, TypedMatrix};
+/// The versions whose matrices `from_faer`, `to_faer`, `from_sprs` and `to_sprs` take and give. Those methods
+/// keep these versions.
+pub use {faer, sprs};
 
 /// Runs the code of the guide.
 #[cfg(doctest)]

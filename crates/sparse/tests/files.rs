@@ -87,17 +87,17 @@ fn edited_files_give_the_clean_result() {
 fn bad_text_is_refused_with_its_line() {
     let general = |rest: &str| format!("coordinate real general\n{rest}");
     for (text, expected) in [
-        (general("2 2 1\n\n3 1 1"), "a.mtx, line 4: row 3 is out of range: the rows are 1 to 2"),
-        (general("2 2 1\r\n1 0 1"), "line 3: column 0 is out of range"),
-        (general("2 2 1\n-1 1 1"), "line 3: `-1` is not a whole number"),
-        (general("2 2 1\n1.5 1 1"), "line 3: `1.5` is not a whole number"),
-        (general("2 2 2\n1 1 1"), "line 2: the header promises 2 entries, but the file holds 1"),
-        (general("2 2 1\n1 1 1\n2 2 1"), "line 4: the header promises 1 entries, but the file holds 2"),
+        (general("2 2 1\n\n3 1 1"), "a.mtx:4: row 3 is out of range: the rows are 1 to 2"),
+        (general("2 2 1\r\n1 0 1"), ":3: column 0 is out of range"),
+        (general("2 2 1\n-1 1 1"), ":3: `-1` is not a whole number"),
+        (general("2 2 1\n1.5 1 1"), ":3: `1.5` is not a whole number"),
+        (general("2 2 2\n1 1 1"), ":2: the header promises 2 entries, but the file holds 1"),
+        (general("2 2 1\n1 1 1\n2 2 1"), ":4: the header promises 1 entries, but the file holds 2"),
         (general("2 2 999999999999999\n1 1 1"), "promises 999999999999999 entries"),
-        (general("99999999999 2 0"), "line 2: the matrix is 99999999999×2, and the limit"),
-        (general("2 2"), "line 2: the size line should give rows, columns and entries"),
-        (general("% nothing"), "line 1: the file ends before"),
-        (general("2 2 1\n1 1"), "line 3: 2 fields on a line, where a real coordinate file has 3"),
+        (general("99999999999 2 0"), ":2: the matrix is 99999999999×2, and the limit"),
+        (general("2 2"), ":2: the size line should give rows, columns and entries"),
+        (general("% nothing"), ":1: the file ends before"),
+        (general("2 2 1\n1 1"), ":3: 2 fields on a line, where a real coordinate file has 3"),
         (general("2 2 1\n1 1 1 0"), "4 fields on a line"),
         (general("2 2 1\n1 1 1,5"), "`1,5` is not a number: write a decimal point"),
         (general("2 2 1\n1 1 1.5x"), "`1.5x` is not a number"),
@@ -106,12 +106,9 @@ fn bad_text_is_refused_with_its_line() {
         (general("2 2 1\n1 1 NaN"), "not a finite number"),
         ("array real general\n2 1\n1,5\n2".into(), "every decimal mark a point?"),
         ("array real general\n4000000000 4000000000\n1".into(), "promises 16000000000000000000 entries"),
-        ("array pattern general\n1 1".into(), "line 1: an array cannot be a pattern"),
-        ("coordinate real symmetric\n2 3 0".into(), "line 2: a symmetric matrix must be square"),
-        (
-            "coordinate real symmetric\n2 2 2\n1 2 1\n2 1 1".into(),
-            "line 4: a symmetric file lists one triangle",
-        ),
+        ("array pattern general\n1 1".into(), ":1: an array cannot be a pattern"),
+        ("coordinate real symmetric\n2 3 0".into(), ":2: a symmetric matrix must be square"),
+        ("coordinate real symmetric\n2 2 2\n1 2 1\n2 1 1".into(), ":4: a symmetric file lists one triangle"),
         (
             "coordinate rational general".into(),
             "field is `rational`: expected real or integer or complex or pattern",
@@ -161,13 +158,13 @@ fn npy_arrays_of_any_type_and_order_are_read() {
     assert_eq!(values::<f64>(npy("<f2", "False", "4,", &halves)), [1.5, -2.0, 65504.0, 1.0 / 16_777_216.0]);
     for (found, expected) in [
         (npy("<f2", "False", "1,", &0x7c00u16.to_le_bytes()), "[0, 0] is not finite"),
-        (
-            npy("<f8", "False", "1000000000000,", &singles),
-            "x.npy: the header promises 1000000000000×1 numbers",
-        ),
+        (npy("<f8", "False", "4000000000,", &singles), "x.npy: the header promises 4000000000×1 numbers"),
+        (npy("<f8", "False", "0, 18446744073709551615", &[]), "the limit is 4294967294 rows or columns"),
+        (npy("<f8", "False", &"(".repeat(50), &[]), "records, not plain numbers"),
+        (MatrixFile::parse("x", b"\x93NUMPY\x02\0\xff\xff\xff\xff{}"), "cut off, or longer than the limit"),
         (npy("<f4", "False", "1, 1, 2", &singles), "has 3 dimensions"),
         (npy("|O", "False", "1,", &singles), "its type is `|O`"),
-        (npy("<f4", "maybe", "2,", &singles), "header is damaged"),
+        (npy("<f4", "maybe", "2,", &singles), "header cannot be used: it is damaged"),
         (npy("<f8", "False", "1,", &f64::NAN.to_le_bytes()), "[0, 0] is not finite"),
     ] {
         let found = message(found);

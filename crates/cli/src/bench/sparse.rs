@@ -16,6 +16,7 @@ const PRODUCTS: [(&str, bool, usize); 3] =
 const SQUARE_BYTES: f64 = 3e8;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  deuteron bench sparse --block 3x3,2x3 --precision f64")]
 pub struct Options {
     /// The block shapes to time
     #[arg(

@@ -16,12 +16,15 @@ pub use operands::{Backend, Precision};
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Describe a matrix, and find its best block shape
+    #[command(after_help = "Examples:\n  deuteron sparse info A.mtx")]
     Info(info::Options),
     /// Multiply a matrix by a vector, a dense matrix or a sparse one
-    #[command(after_help = "Example:\n  deuteron sparse multiply A.mtx x.npy --block 2x3 --out y.npy")]
+    #[command(after_help = "Examples:\n  deuteron sparse multiply A.mtx x.npy --block 2x3 --out y.npy\n  \
+        deuteron sparse multiply A.mtx A.mtx --transpose --out AtA.mtx")]
     Multiply(multiply::Options),
     /// Solve A x = b by a Krylov method with block-Jacobi
-    #[command(after_help = "Example:\n  deuteron sparse solve A.mtx b.mtx --tolerance 1e-10 --out x.mtx")]
+    #[command(after_help = "Examples:\n  deuteron sparse solve A.mtx b.mtx --out x.mtx\n  \
+        deuteron sparse solve A.mtx b.npy --method gmres --tolerance 1e-10 --out x.npy")]
     Solve(solve::Options),
 }
 

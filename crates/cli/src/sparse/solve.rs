@@ -209,7 +209,7 @@ fn solve<T: Scalar>(
     })?;
 
     let (mut status, mut outcomes) = (StatusLine::new("Solving"), vec![]);
-    for side in (0..sides).filter(|_| order > 0) {
+    for side in 0..sides.min(values.len()) {
         let (b, mut x): (Vec<_>, _) =
             (values[side..].iter().step_by(sides).copied().collect(), vec![T::ZERO; order]);
         outcomes.push(options.solve_column(&system, first, &b, &mut x, &mut status)?);

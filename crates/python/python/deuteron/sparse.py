@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -18,7 +19,8 @@ __all__ = ["BlockMatrix", "SolveResult", "read"]
 _TYPES = ("float32", "float64", "complex64", "complex128")
 
 
-class SolveResult(NamedTuple):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SolveResult:
     """The solution of a linear system. `residual` is ‖b − A x‖ / ‖b‖."""
 
     x: Any
@@ -238,17 +240,19 @@ class BlockMatrix:
         tolerance: float | None = None,
         max_iterations: int = 100_000,
         restart: int = 100,
-        block_jacobi: bool = True,
+        preconditioner: Literal["block-jacobi", "none"] = "block-jacobi",
         progress: Progress = True,
     ) -> SolveResult:
         """Solves A x = b wholly on the matrix's device. `cg` needs a Hermitian, definite matrix.
 
-        `tolerance` bounds ‖b − A x‖ / ‖b‖: by default 1e-8, or 1e-5 in single precision. `block_jacobi`
-        preconditions with the inverses of the square blocks on the diagonal.
+        `tolerance` bounds ‖b − A x‖ / ‖b‖: by default 1e-8, or 1e-5 in single precision. Block-Jacobi
+        takes the inverses of the square blocks on the diagonal.
         """
         right = self._rows(b, self.shape[0])
         if self.shape[0] != self.shape[1] or len(right.shape) != 1:
             raise ValueError("a linear system has a square matrix and one vector")
+        if preconditioner not in ("block-jacobi", "none"):
+            raise ValueError('the preconditioner is "block-jacobi" or "none"')
         if tolerance is None:
             tolerance = 1e-5 if self.dtype.char in "fF" else 1e-8
         options = {
@@ -256,7 +260,7 @@ class BlockMatrix:
             "tolerance": tolerance,
             "max_iterations": max_iterations,
             "restart": restart,
-            "block_jacobi": block_jacobi,
+            "block_jacobi": preconditioner == "block-jacobi",
         }
         x = self._zeros(self.shape[:1])
         start = None if x0 is None else self._rows(x0, self.shape[0])
@@ -265,7 +269,7 @@ class BlockMatrix:
         if not converged:
             message = f"not converged: {method} ended at a residual of {residual:.1e}, above {tolerance:g}"
             warn([message], ConvergenceWarning)
-        return SolveResult(self._of_kind(x, b), converged, residual, steps)
+        return SolveResult(x=self._of_kind(x, b), converged=converged, residual=residual, iterations=steps)
 
     def __repr__(self) -> str:
         return (

@@ -10,12 +10,14 @@ pub(crate) use sweeps::SLACK;
 
 use deuteron_krylov::{Complex32, Complex64};
 
-/// `f32`, `f64`, [`Complex32`] or [`Complex64`].
+/// `f32`, `f64`, [`Complex32`] or [`Complex64`]. No other type can implement it.
 pub trait Scalar: deuteron_krylov::Scalar + Tiles {}
 
 /// Looks up tiles. It is not generic, so that they are compiled once, in this crate.
 pub trait Tiles: Sized {
+    #[doc(hidden)]
     fn sweep(rows: usize, columns: usize) -> sweeps::Tile<Self>;
+    #[doc(hidden)]
     fn update(rows: usize, columns: usize) -> updates::Tile<Self>;
 }
 

@@ -27,8 +27,9 @@ impl ProductPlan {
         accumulate(&mut work);
         // Counting the blocks of a product that cannot fit would take long.
         memory::check("the product", least_blocks * (4 + 4 * frame.block.area() as u128))?;
-        memory::check("an index of the product's columns", 4 * frame.block_columns() as u128)?;
         let tasks = tasks::balanced(frame.block_rows(), |row| work[row]);
+        let copies = tasks.len().min(rayon::current_num_threads()) as u128;
+        memory::check("an index of the product's columns", 4 * copies * frame.block_columns() as u128)?;
         let product = Pattern::from_rows(frame, &tasks, &|| {
             // Pages of it that no row reaches are never touched.
             let mut last_seen_in = vec![0u32; frame.block_columns()];

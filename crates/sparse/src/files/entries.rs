@@ -1,9 +1,10 @@
 //! The entries of a Matrix Market file. Nothing is allocated on the header's word: only for lines that exist.
 
 use super::header::Header;
-use super::text::{Text, data_lines, fields, first_fields, real, whole};
+use super::text::{Text, data_lines, fields, first_fields, whole};
 use super::{Field, MatrixFile, Symmetry};
-use crate::Result;
+use crate::{Result, memory};
+use deuteron_support::text::real;
 use rayon::prelude::*;
 use std::collections::HashSet;
 
@@ -19,6 +20,11 @@ struct Entries {
 pub(super) fn parse(text: &Text<'_>) -> Result<MatrixFile> {
     let (header, size_line) = Header::parse(text)?;
     let body = text.after(size_line);
+    // A line's entry is held twice while the chunks are joined.
+    let line_end = text.line_end() as u8;
+    let lines = body.bytes().filter(|&byte| byte == line_end).count() as u128;
+    let words = header.field.parts() + usize::from(!header.is_dense);
+    memory::check("the file's entries", 2 * 8 * words as u128 * lines)?;
     let mut all = Entries::default();
     for chunk in chunks(body).into_par_iter().map(|chunk| Entries::parse(&header, chunk)).collect::<Vec<_>>()
     {

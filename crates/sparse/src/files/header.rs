@@ -1,15 +1,16 @@
 //! The banner and the size line of a Matrix Market file.
 
-use super::text::{Text, data_lines, fields, is_line_end, quoted, whole};
+use super::text::{Text, data_lines, fields, is_line_end, whole};
 use crate::shape::Frame;
 use crate::{Result, Scalar};
+use deuteron_support::text::quoted;
 use std::fmt;
 
 /// The banner is looked for in so much of a file.
 pub(super) const BANNER_BYTES: u64 = 1 << 16;
 
 /// The kind of number in a file. It displays as Matrix Market spells it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Field {
     /// Real numbers.
@@ -23,7 +24,7 @@ pub enum Field {
 }
 
 /// How the entries above the diagonal follow from those below. It displays as Matrix Market spells it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Symmetry {
     /// They do not.

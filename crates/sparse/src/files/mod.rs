@@ -41,24 +41,30 @@ impl MatrixFile {
         let path = path.as_ref();
         let failed = |source| Error::Read { path: path.to_owned(), source };
         let mut file = std::fs::File::open(path).map_err(failed)?;
-        // The bytes, and the numbers made of them.
-        memory::check("reading the file", 3 * u128::from(file.metadata().map_err(failed)?.len()))?;
-        let (name, mut bytes) = (path.display().to_string(), vec![]);
+        let (length, mut bytes) = (file.metadata().map_err(failed)?.len(), vec![]);
         // What is no matrix is refused by its start, however long it is.
         file.by_ref().take(header::BANNER_BYTES).read_to_end(&mut bytes).map_err(failed)?;
         if !bytes.starts_with(npy::MAGIC) {
-            header::find_banner(&text::Text::new(&name, &bytes))?;
+            header::find_banner(&text::Text::new(path, &bytes))?;
         }
-        file.read_to_end(&mut bytes).map_err(failed)?;
-        Self::parse(&name, &bytes)
+        // A pipe has no length, so it is read in doubling parts.
+        for part in std::iter::successors(Some(length.max(1 << 20)), |part| part.checked_mul(2)) {
+            // The bytes, and the numbers made of them.
+            memory::check("reading the file", 3 * u128::from(part))?;
+            bytes.try_reserve_exact(part as usize).map_err(|error| failed(error.into()))?;
+            if (file.by_ref().take(part).read_to_end(&mut bytes).map_err(failed)? as u64) < part {
+                break;
+            }
+        }
+        Self::parse(path, &bytes)
     }
 
     /// The same from a file's contents. Errors call it `name`.
-    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
+    pub fn parse(name: impl AsRef<Path>, bytes: &[u8]) -> Result<Self> {
         if bytes.starts_with(npy::MAGIC) {
-            npy::parse(name, bytes)
+            npy::parse(name.as_ref(), bytes)
         } else {
-            entries::parse(&text::Text::new(name, bytes))
+            entries::parse(&text::Text::new(name.as_ref(), bytes))
         }
     }
 

@@ -1,12 +1,17 @@
 //! NumPy's arrays of one or two dimensions.
 
 use super::header::Header;
-use super::text::quoted;
 use super::{Field, MatrixFile, Symmetry};
+use crate::shape::Frame;
 use crate::{Error, Result, memory};
+use deuteron_support::text::quoted;
 use ndarray_npy::npy::header::Header as NpyHeader;
+use std::path::Path;
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
+/// As in NumPy.
+const LONGEST_HEADER: usize = 10_000;
+const MOST_BRACKETS: usize = 4;
 
 /// Converts the little-endian bytes of one real number, padded with zeros.
 type Decoder = fn(u64) -> f64;
@@ -39,10 +44,25 @@ fn element(code: &str) -> Option<(Field, usize, Decoder)> {
     })
 }
 
-pub(super) fn parse(name: &str, mut bytes: &[u8]) -> Result<MatrixFile> {
-    let refuse = |reason: String| Error::Format { file: name.to_owned(), line: None, reason };
-    let header = NpyHeader::from_reader(&mut bytes)
-        .map_err(|error| refuse(format!("its .npy header is damaged: {error}")))?;
+/// The library allocates the length that a header claims, and its time doubles with each nested bracket.
+fn header(bytes: &mut &[u8]) -> Result<NpyHeader, String> {
+    let (length, rest) = match bytes[MAGIC.len()..] {
+        [1, _, a, b, ref rest @ ..] => (u32::from_le_bytes([a, b, 0, 0]), rest),
+        [_, _, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]), rest),
+        _ => (u32::MAX, &[][..]),
+    };
+    let text = rest.get(..length as usize).filter(|text| text.len() <= LONGEST_HEADER);
+    let text = text.ok_or(format!("it is cut off, or longer than the limit of {LONGEST_HEADER} bytes"))?;
+    if text.iter().filter(|byte| b"([{".contains(byte)).count() > MOST_BRACKETS {
+        return Err("it describes records, not plain numbers".to_owned());
+    }
+    NpyHeader::from_reader(bytes).map_err(|_| "it is damaged".to_owned())
+}
+
+pub(super) fn parse(path: &Path, mut bytes: &[u8]) -> Result<MatrixFile> {
+    let refuse = |reason: String| Error::File { path: path.to_owned(), line: None, reason };
+    let header =
+        header(&mut bytes).map_err(|reason| refuse(format!("its .npy header cannot be used: {reason}")))?;
     let shape @ [rows, columns] = match header.shape[..] {
         [rows] => [rows, 1],
         [rows, columns] => [rows, columns],
@@ -53,6 +73,12 @@ pub(super) fn parse(name: &str, mut bytes: &[u8]) -> Result<MatrixFile> {
             )));
         }
     };
+    let limit = Frame::MAX_BLOCKS_ACROSS;
+    if rows.max(columns) > limit {
+        return Err(refuse(format!(
+            "the array is {rows}×{columns}, and the limit is {limit} rows or columns"
+        )));
+    }
     let code = header.type_descriptor.as_string().map_or("a record", String::as_str);
     let (field, size, decode) = element(code.trim_start_matches(['<', '>', '|', '='])).ok_or_else(|| {
         refuse(format!(

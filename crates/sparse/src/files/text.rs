@@ -1,16 +1,18 @@
 //! Lines of numbers as programs write them and people edit them.
 
 use crate::Error;
+use deuteron_support::text::{quoted, real};
 use std::borrow::Cow;
+use std::path::Path;
 
 pub(super) struct Text<'a> {
-    name: &'a str,
+    path: &'a Path,
     pub all: Cow<'a, str>,
 }
 
 impl<'a> Text<'a> {
-    pub fn new(name: &'a str, bytes: &'a [u8]) -> Self {
-        Self { name, all: encoding_rs::UTF_8.decode(bytes).0 }
+    pub fn new(path: &'a Path, bytes: &'a [u8]) -> Self {
+        Self { path, all: encoding_rs::UTF_8.decode(bytes).0 }
     }
 
     /// Where a part of the text starts.
@@ -26,15 +28,15 @@ impl<'a> Text<'a> {
     /// The line that holds a part of the text. Lines are counted only when something is wrong.
     pub fn line_number(&self, part: &str) -> usize {
         let before = &self.all[..self.position(part)];
-        1 + before.matches(if self.all.contains('\n') { '\n' } else { '\r' }).count()
+        1 + before.matches(self.line_end()).count()
+    }
+
+    pub fn line_end(&self) -> char {
+        if self.all.contains('\n') { '\n' } else { '\r' }
     }
 
     pub fn error_at(&self, part: &str, reason: impl Into<String>) -> Error {
-        Error::Format {
-            file: self.name.to_owned(),
-            line: Some(self.line_number(part)),
-            reason: reason.into(),
-        }
+        Error::File { path: self.path.to_owned(), line: Some(self.line_number(part)), reason: reason.into() }
     }
 }
 
@@ -70,32 +72,6 @@ pub(super) fn first_fields<'a, const N: usize>(all: impl Iterator<Item = &'a str
         count += 1;
     }
     (fields, count)
-}
-
-/// A field for a message: short, and without control characters.
-pub(super) fn quoted(field: &str) -> String {
-    format!("`{}`", field.chars().take(40).flat_map(char::escape_debug).collect::<String>())
-}
-
-pub(super) fn real(field: &str) -> Result<f64, String> {
-    match field.parse().or_else(|_| from_fortran(field).parse::<f64>()) {
-        Ok(value) if value.is_finite() => Ok(value),
-        Ok(_) => Err(format!("{} is not a finite number", quoted(field))),
-        Err(_) if field.contains(',') => {
-            Err(format!("{} is not a number: write a decimal point, and no commas", quoted(field)))
-        }
-        Err(_) => Err(format!("{} is not a number", quoted(field))),
-    }
-}
-
-/// 1.5D+02 is 1.5e+02. Fortran drops the letter when the exponent has three digits, as in 1.5-100.
-fn from_fortran(field: &str) -> String {
-    let mut field = field.replace(['D', 'd', 'Q', 'q'], "e").replace('−', "-");
-    let sign = field.rfind(['+', '-']).filter(|&sign| field.len() == sign + 4 && field[..sign].contains('.'));
-    if let Some(sign) = sign.filter(|_| !field.contains(['e', 'E'])) {
-        field.insert(sign, 'e');
-    }
-    field
 }
 
 /// A count or an index, which programs that know only reals write as 3.0.
