@@ -86,7 +86,7 @@ fn a_case_runs_and_is_stored_and_drawn() {
         ("run in/case.toml --out new --checkpoint in/../new", "different files"),
         ("run in/case.toml --resume", "--resume needs"),
         ("run in/case.toml --out new --resume absent", "cannot read absent"),
-        ("run in/markers.csv", "line 1"),
+        ("run in/markers.csv", "markers.csv:1:"),
         ("run --device cuda:99", "cuda:99"),
         ("plot in/case.toml --out new.svg", "no deuteron orbit result"),
         ("plot result --out new.pdf", "SVG or PNG"),

@@ -1,6 +1,7 @@
 //! What can go wrong.
 
 use bytesize::ByteSize;
+use deuteron_support::memory::Shortfall;
 use std::path::{Path, PathBuf};
 
 /// The result of this crate's functions.
@@ -9,26 +10,63 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// What can go wrong.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the messages explain the fields")]
 pub enum Error {
     /// A file cannot be read.
     #[error("cannot read {}: {source}", path.display())]
-    Read { path: PathBuf, source: std::io::Error },
+    #[non_exhaustive]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// The system's reason.
+        source: std::io::Error,
+    },
     /// A checkpoint or a temporary file cannot be written.
     #[error("cannot write {}: {source}", path.display())]
-    Write { path: PathBuf, source: std::io::Error },
+    #[non_exhaustive]
+    Write {
+        /// The file, or the temporary folder.
+        path: PathBuf,
+        /// The system's reason.
+        source: std::io::Error,
+    },
     /// A file's contents are wrong.
-    #[error("{}{}: {reason}", path.display(), line.map_or(String::new(), |line| format!(", line {line}")))]
-    File { path: PathBuf, line: Option<usize>, reason: String },
+    #[error("{}{}: {reason}", path.display(), line.map_or(String::new(), |line| format!(":{line}")))]
+    #[non_exhaustive]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// The line at fault, from 1.
+        line: Option<usize>,
+        /// What is wrong.
+        reason: String,
+    },
     /// A value in the case is wrong, or does not suit the rest.
     #[error("`{key}` {reason}")]
-    Invalid { key: String, reason: String },
+    #[non_exhaustive]
+    Invalid {
+        /// Its place in the case.
+        key: String,
+        /// What is wrong with it.
+        reason: String,
+    },
     /// Something does not fit in memory.
     #[error("{what} needs {}, but only {} of memory is free", ByteSize(*needed).display().si(), ByteSize(*free).display().si())]
-    TooLarge { what: String, needed: u64, free: u64 },
+    #[non_exhaustive]
+    TooLarge {
+        /// What was to be held.
+        what: String,
+        /// The bytes that it needs.
+        needed: u64,
+        /// The bytes that were free.
+        free: u64,
+    },
     /// The stop flag was set.
-    #[error("stopped{}", checkpoint.as_ref().map_or(String::new(), |path| format!("; resume from the checkpoint {}", path.display())))]
-    Stopped { checkpoint: Option<PathBuf> },
+    #[error("{}", deuteron_support::stopped(checkpoint.as_deref()))]
+    #[non_exhaustive]
+    Stopped {
+        /// Where the run was saved.
+        checkpoint: Option<PathBuf>,
+    },
     /// Another rank has failed, and has the reason.
     #[error("another rank has failed")]
     OtherRank,
@@ -53,8 +91,12 @@ impl Error {
         |source| Self::Read { path: path.to_owned(), source }
     }
 
-    pub(crate) fn writing(path: &Path) -> impl Fn(std::io::Error) -> Self {
-        |source| Self::Write { path: path.to_owned(), source }
+    pub(crate) fn too_large(what: String) -> impl FnOnce(Shortfall) -> Self {
+        |Shortfall { needed, free }| Self::TooLarge {
+            what,
+            needed: needed.try_into().unwrap_or(u64::MAX),
+            free,
+        }
     }
 }
 

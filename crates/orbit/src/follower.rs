@@ -9,11 +9,11 @@ use crate::record::RUNNING;
 use crate::run::Run;
 use crate::share::{Ended, Fresh, Share};
 use crate::stored::checkpoint::{self, Checkpoint};
-use crate::{Error, Progress, Result, Timing, lists};
+use crate::{Error, Event, Progress, Result, Timing, lists};
 use bytemuck::{Pod, Zeroable};
+use deuteron_support::{Due, agree};
 use deuteron_tally::Tally;
 use rayon::prelude::*;
-use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 /// What a rank tells the others at a meeting.
@@ -26,8 +26,6 @@ struct Report {
     stock: u64,
     /// How many more it would like.
     wish: u64,
-    must_stop: u64,
-    is_save_due: u64,
 }
 
 pub struct Follower<'r, 'a> {
@@ -43,7 +41,6 @@ pub struct Follower<'r, 'a> {
     ended: u64,
     steps: u64,
     ended_before_round: u64,
-    saved: Instant,
     pub timing: Timing,
 }
 
@@ -54,6 +51,7 @@ impl<'r, 'a> Follower<'r, 'a> {
         let steps = ended.ledger.steps() + flying.iter().map(|marker| marker.record.steps).sum::<u64>();
         lists::scatter(&run.ranks, &mut flying)?;
         run.ranks.broadcast_list(&mut waiting)?;
+        run.schedule.begin_interval();
         let mut share = Share::default();
         (share.parked, share.ended) = (flying, ended);
         Ok(Self {
@@ -63,7 +61,6 @@ impl<'r, 'a> Follower<'r, 'a> {
             ended: share.ended.ledger.markers(),
             steps,
             ended_before_round: share.ended.ledger.markers(),
-            saved: Instant::now(),
             timing: Timing::default(),
             run,
             engine,
@@ -115,7 +112,7 @@ impl<'r, 'a> Follower<'r, 'a> {
 
     /// Collective: writes any checkpoint, and gives the error that ends a stopped run.
     pub fn stop(&mut self, tally: &Tally) -> Error {
-        let checkpoint = self.run.checkpoint.as_ref().map(|(path, _)| path.clone());
+        let checkpoint = self.run.schedule.path().map(Into::into);
         self.save(tally).err().unwrap_or(Error::Stopped { checkpoint })
     }
 
@@ -167,21 +164,19 @@ impl<'r, 'a> Follower<'r, 'a> {
     fn meet(&mut self) -> Result<bool> {
         self.pace.end_round(self.ended - self.ended_before_round);
         let portions = 1 + u64::from(self.makes_ahead());
-        let interval = self.run.checkpoint.as_ref().map(|(_, interval)| *interval);
         let reports = self.run.ranks.gather(&[Report {
             ended: self.ended,
             steps: self.steps,
             stock: self.running + self.share.waiting(),
             wish: (portions * self.pace.portion).saturating_sub(self.share.waiting()),
-            must_stop: self.run.stop.load(Ordering::Relaxed).into(),
-            is_save_due: interval.is_some_and(|interval| self.saved.elapsed() >= interval).into(),
         }])?;
         let total = |field: fn(&Report) -> u64| reports.iter().map(field).sum::<u64>();
         let (ended, steps) = (total(|report| report.ended), total(|report| report.steps));
-        (self.run.progress)(Progress::Followed { ended, steps });
+        let markers = self.run.problem.markers();
+        (self.run.progress)(Event::Step(Progress { ended, markers, steps }));
 
         // No rank gets more than an even part of all that is left, so they finish together.
-        let left = self.run.problem.markers() - ended;
+        let left = markers - ended;
         let even = left.div_ceil(reports.len() as u64);
         for (rank, report) in reports.iter().enumerate() {
             let dealt = self.undealt.take(report.wish.min(even.saturating_sub(report.stock)));
@@ -190,17 +185,23 @@ impl<'r, 'a> Follower<'r, 'a> {
             }
         }
 
-        let must_stop = total(|report| report.must_stop) > 0;
-        if must_stop && interval.is_none() {
+        let due = self.run.schedule.due(&self.run.ranks)?;
+        if due == Due::Stop && self.run.schedule.path().is_none() {
             return Err(Error::Stopped { checkpoint: None });
-        } else if must_stop || reports[0].is_save_due > 0 {
+        } else if due != Due::Nothing {
             self.retire()?;
             self.engine.load(&self.share.records)?;
             let tally = self.tally()?;
-            if must_stop {
+            if due == Due::Stop {
                 return Err(self.stop(&tally));
             }
-            self.save(&tally)?;
+            match self.save(&tally) {
+                Err(error @ (Error::Write { .. } | Error::OtherRank)) => {
+                    (self.run.progress)(Event::CheckpointFailed(error))
+                }
+                saved => saved?,
+            }
+            self.run.schedule.begin_interval();
         }
         self.ended_before_round = self.ended;
         self.pace.begin_round();
@@ -209,7 +210,7 @@ impl<'r, 'a> Follower<'r, 'a> {
 
     /// Collective. The batch must hold no marker that has ended.
     fn save(&mut self, tally: &Tally) -> Result<()> {
-        let (ranks, Some((path, _))) = (&self.run.ranks, &self.run.checkpoint) else { return Ok(()) };
+        let (ranks, Some(path)) = (&self.run.ranks, self.run.schedule.path()) else { return Ok(()) };
         let (mut flying, waiting) = self.share.unfinished();
         let mut waiting: Vec<[u64; 2]> = waiting.iter().collect();
         lists::collect(ranks, &mut flying)?;
@@ -221,9 +222,8 @@ impl<'r, 'a> Follower<'r, 'a> {
             waiting.sort_unstable();
             written = checkpoint::save(path, self.run.problem, (&self.share.ended, &flying, &waiting), tally);
         }
-        crate::run::agree(ranks, written)?;
-        (self.run.progress)(Progress::Saved);
-        self.saved = Instant::now();
+        agree(ranks, written, Error::OtherRank)?;
+        (self.run.progress)(Event::CheckpointSaved);
         Ok(())
     }
 }

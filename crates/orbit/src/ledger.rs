@@ -14,7 +14,6 @@ const RESOLUTION: f64 = 1.0 / (1u128 << 96) as f64;
 /// Without collisions, a marker whose energy changes by more than this has had too long a step.
 const ENERGY_TOLERANCE: f64 = 1e-2;
 
-/// Checkpoints store these bytes, so a change needs a new format version.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Ledger {
@@ -35,7 +34,7 @@ pub struct Ledger {
 
 impl Problem {
     /// The quanta of weight, and of weighted energy in joules.
-    fn quanta(&self) -> [f64; 2] {
+    pub(crate) fn quanta(&self) -> [f64; 2] {
         let census = self.source.census;
         let weight = RESOLUTION * census.largest_weight * census.count as f64;
         [weight, weight * CHARGE * census.highest_energy_ev.max(1e4)]
@@ -63,7 +62,47 @@ impl Ledger {
         self.steps as u64
     }
 
-    pub fn merge(&mut self, other: &Self) {
+    /// Every sum, with its name in checkpoints.
+    pub fn named(&mut self) -> [(&'static str, &mut [i128]); 12] {
+        let Self {
+            ends,
+            steps,
+            quanta,
+            slowing,
+            drifted,
+            weight,
+            born,
+            left,
+            heating,
+            wall_weight,
+            wall_energy,
+        } = self;
+        let (one, (electrons, ions)) = (std::slice::from_mut, heating.split_at_mut(HEATING_SHELLS + 1));
+        [
+            ("ends", ends),
+            ("steps", one(steps)),
+            ("slowing_steps", slowing),
+            ("drifted", one(drifted)),
+            ("time", one(quanta)),
+            ("weight", one(weight)),
+            ("energy_born", one(born)),
+            ("energy_left", one(left)),
+            ("heating_electrons", electrons),
+            ("heating_ions", ions),
+            ("wall_weight", wall_weight),
+            ("wall_energy", wall_energy),
+        ]
+    }
+
+    /// Whether its counts are possible for so many of a problem's markers.
+    pub fn can_be_of(&self, markers: u64, problem: &Problem) -> bool {
+        let most_steps = i128::from(markers) * i128::from(problem.steps());
+        self.ends.iter().all(|&count| count >= 0)
+            && self.ends.iter().sum::<i128>() == markers.into()
+            && (0..=most_steps).contains(&self.steps)
+    }
+
+    fn merge(&mut self, other: &Self) {
         let own: &mut [i128] = bytemuck::cast_slice_mut(std::slice::from_mut(self));
         for (sum, term) in own.iter_mut().zip(bytemuck::cast_slice::<_, i128>(std::slice::from_ref(other))) {
             *sum = sum.wrapping_add(*term);

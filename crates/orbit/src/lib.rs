@@ -2,7 +2,8 @@
 //!
 //! A [`Case`] holds the settings. A [`Problem`] is a case that has been checked, with its [`Equilibrium`] and
 //! markers read. A [`Run`] follows them on a device, and gives an [`Outcome`], which can be stored as HDF5.
-//! docs/orbits.md lists the keys of a case, and docs/orbit-method.md has the equations.
+//! docs/orbits.md lists the keys of a case, and docs/orbit-method.md has the equations. Devices and ranks
+//! are those of `deuteron-runtime`.
 //!
 //! ```
 //! use deuteron_orbit::{Case, End, Problem, Run};
@@ -52,7 +53,6 @@ mod run;
 mod share;
 mod spline;
 mod stored;
-mod text;
 mod trace;
 mod wall;
 
@@ -62,4 +62,4 @@ pub use error::{Error, Result};
 pub use outcome::{Distribution, End, EndState, Heating, Outcome, State, Summary, Timing, Trace, WallLoads};
 pub use problem::Problem;
 pub use quantity::Quantity;
-pub use run::{Progress, Run};
+pub use run::{Event, Progress, Run};

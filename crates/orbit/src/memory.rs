@@ -28,8 +28,6 @@ pub fn check(device: &Device, ranks: &Ranks, cells: u64, batch: u64, end_states:
         }
     };
     // No rank allocates before all have looked.
-    crate::run::agree(
-        ranks,
-        [(device, [on_device, on_device, 0]), (&host, in_host)].into_iter().try_for_each(check),
-    )
+    let checked = [(device, [on_device, on_device, 0]), (&host, in_host)].into_iter().try_for_each(check);
+    deuteron_support::agree(ranks, checked, Error::OtherRank)
 }

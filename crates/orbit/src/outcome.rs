@@ -117,7 +117,7 @@ pub struct Timing {
 }
 
 /// Why a marker ended. Results store these numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum End {
     /// It reached the end time.

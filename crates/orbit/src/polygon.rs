@@ -29,11 +29,14 @@ pub fn distance_to_segment(point: Point, (a, b): (Point, Point)) -> f64 {
     distance(point, between(a, b, (projection / (along[0].powi(2) + along[1].powi(2))).clamp(0.0, 1.0)))
 }
 
+/// Each R at which the outline crosses this height.
+pub fn crossings(outline: &[Point], z: f64) -> impl Iterator<Item = f64> {
+    let crossing = segments(outline).filter(move |(a, b)| (a[1] > z) != (b[1] > z));
+    crossing.map(move |(a, b)| between(a, b, (z - a[1]) / (b[1] - a[1]))[0])
+}
+
 pub fn contains(outline: &[Point], [r, z]: Point) -> bool {
-    let is_to_the_right = |&(a, b): &(Point, Point)| {
-        (a[1] > z) != (b[1] > z) && r < between(a, b, (z - a[1]) / (b[1] - a[1]))[0]
-    };
-    segments(outline).filter(is_to_the_right).count() % 2 == 1
+    crossings(outline, z).filter(|&crossing| r < crossing).count() % 2 == 1
 }
 
 /// The lowest and the highest corner of the box around the points.

@@ -33,6 +33,12 @@ pub struct Problem {
     warnings: Vec<String>,
 }
 
+impl std::fmt::Debug for Problem {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Problem").field("case", &self.case).finish_non_exhaustive()
+    }
+}
+
 impl Problem {
     /// Reads the case's files and checks everything.
     pub fn new(case: &Case) -> Result<Self> {

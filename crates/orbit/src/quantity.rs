@@ -10,7 +10,7 @@ use std::f64::consts::TAU;
 macro_rules! quantities {
     ($($(#[$doc:meta])* $variant:ident $name:literal $symbol:literal $unit:literal,)+) => {
         /// What an axis of a distribution measures.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
         #[non_exhaustive]
         pub enum Quantity {
             $($(#[$doc])* #[serde(rename = $name)] $variant,)+
@@ -34,9 +34,9 @@ macro_rules! quantities {
                 match self { $(Self::$variant => $unit,)+ }
             }
 
-            /// The quantity of this name.
+            /// The quantity of this name, in any letter case.
             pub fn from_name(name: &str) -> Option<Self> {
-                match name { $($name => Some(Self::$variant),)+ _ => None }
+                Self::ALL.iter().copied().find(|known| known.name().eq_ignore_ascii_case(name))
             }
         }
     };
@@ -72,11 +72,11 @@ quantities! {
     VZ "v_Z_m_s" "v_Z" "m/s",
 }
 
-const MOST_AXES: f64 = 6.0;
+pub(crate) const MOST_AXES: usize = 6;
 const MOST_BINS: f64 = 1e6;
 
 pub(crate) fn axes(given: &[case::Axis]) -> Result<Vec<(Quantity, Axis)>> {
-    within("distribution.axes: the number", given.len() as f64, 1.0, MOST_AXES)?;
+    within("distribution.axes: the number", given.len() as f64, 1.0, MOST_AXES as f64)?;
     let cells: f64 = given.iter().map(|axis| axis.bins.map_or(1.0, |bins| bins.0 as f64)).product();
     if cells > 1e13 {
         let reason =

@@ -11,7 +11,6 @@ use std::f64::consts::TAU;
 pub const RUNNING: u32 = 0;
 
 deuteron_runtime::kernel_struct! {
-    /// Checkpoints store these bytes, so a change needs a new format version.
     #[derive(Clone, Copy, Debug, Pod, Zeroable)]
     pub struct Record {
         pub id: u64,

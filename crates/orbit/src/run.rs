@@ -7,6 +7,7 @@ use crate::stored::checkpoint::{Checkpoint, fingerprint};
 use crate::trace::MOST_TRACES;
 use crate::{Distribution, Error, Outcome, Problem, Result, Timing, memory};
 use deuteron_runtime::{Device, DeviceName, Ranks};
+use deuteron_support::{Schedule, agree};
 use deuteron_tally::Tally;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -17,22 +18,34 @@ const LARGEST_BATCH: u64 = 1 << 24;
 /// A GPU takes about as long over one step of one marker as a core does over this many.
 const GPU_LATENCY_IN_STEPS: u64 = 32;
 
-/// What a run reports as it goes.
+/// What a run tells its caller on the way.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// The markers have moved on. This comes a few times a second.
+    Step(Progress),
+    /// A checkpoint was written.
+    CheckpointSaved,
+    /// A checkpoint could not be written. The one before is intact, and the run goes on.
+    CheckpointFailed(Error),
+}
+
+/// How far a run has come on all ranks, with what its checkpoint held.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub enum Progress {
-    /// The kernel is ready.
-    Started(DeviceName),
-    /// A launch has finished.
-    #[non_exhaustive]
-    Followed {
-        /// The markers that have ended.
-        ended: u64,
-        /// The steps of all markers so far.
-        steps: u64,
-    },
-    /// A checkpoint is on the disk.
-    Saved,
+pub struct Progress {
+    /// The markers that have ended.
+    pub ended: u64,
+    /// The markers of the run.
+    pub markers: u64,
+    /// The steps of all markers so far.
+    pub steps: u64,
+}
+
+impl std::fmt::Display for Progress {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{} of {} markers ended; {:.2e} steps", self.ended, self.markers, self.steps as f64)
+    }
 }
 
 /// How to follow a problem. None of these choices, but the kind of device, changes a bit of the results.
@@ -44,10 +57,9 @@ pub struct Run<'a> {
     batch: Option<u64>,
     pub(crate) end_states: u64,
     has_traces: bool,
-    pub(crate) checkpoint: Option<(PathBuf, Duration)>,
+    pub(crate) schedule: Schedule,
     resume: Option<PathBuf>,
-    pub(crate) stop: Arc<AtomicBool>,
-    pub(crate) progress: Box<dyn FnMut(Progress) + Send + 'a>,
+    pub(crate) progress: Box<dyn FnMut(Event) + Send + 'a>,
 }
 
 impl<'a> Run<'a> {
@@ -60,9 +72,8 @@ impl<'a> Run<'a> {
             batch: None,
             end_states: problem.end_states(),
             has_traces: true,
-            checkpoint: None,
+            schedule: Schedule::default(),
             resume: None,
-            stop: Arc::default(),
             progress: Box::new(drop),
         }
     }
@@ -94,8 +105,9 @@ impl<'a> Run<'a> {
     }
 
     /// Saves the run here at intervals, and when it is stopped. The file is replaced whole or not at all.
-    pub fn checkpoint(self, path: impl Into<PathBuf>, interval: Duration) -> Self {
-        Self { checkpoint: Some((path.into(), interval)), ..self }
+    pub fn checkpoint(mut self, path: impl Into<PathBuf>, interval: Duration) -> Self {
+        self.schedule.checkpoint = Some((path.into(), interval));
+        self
     }
 
     /// Continues from a checkpoint of the same problem.
@@ -104,19 +116,20 @@ impl<'a> Run<'a> {
     }
 
     /// Setting this flag, on any rank, ends the run within a launch, with [`Error::Stopped`].
-    pub fn stop_flag(self, stop: Arc<AtomicBool>) -> Self {
-        Self { stop, ..self }
+    pub fn stop_flag(mut self, stop: Arc<AtomicBool>) -> Self {
+        self.schedule.stop = stop;
+        self
     }
 
-    /// Calls this a few times a second.
-    pub fn progress(self, progress: impl FnMut(Progress) + Send + 'a) -> Self {
+    /// Calls this with each [`Event`].
+    pub fn progress(self, progress: impl FnMut(Event) + Send + 'a) -> Self {
         Self { progress: Box::new(progress), ..self }
     }
 
     /// Follows every marker to its end.
     pub fn follow(mut self) -> Result<Outcome> {
         let (problem, ranks, begun) = (self.problem, self.ranks.clone(), Instant::now());
-        let (has_traces, stop) = (self.has_traces && ranks.is_first(), self.stop.clone());
+        let (has_traces, stop) = (self.has_traces && ranks.is_first(), self.schedule.stop.clone());
         let mut follower = self.prepare()?;
         let setup_s = begun.elapsed().as_secs_f64();
         follower.follow()?;
@@ -162,15 +175,9 @@ impl<'a> Run<'a> {
             tally.map(|tally| engine.tally.upload(&engine.stream, &tally)).transpose()?;
             Ok((state, engine))
         };
-        let (state, engine) = agree(ranks, start())?;
-        (self.progress)(Progress::Started(device.name()));
+        let (state, engine) = agree(ranks, start(), Error::OtherRank)?;
         Follower::new(self, engine, batch, state)
     }
-}
-
-/// Collective: fails on every rank if `outcome` is a failure on any.
-pub(crate) fn agree<T>(ranks: &Ranks, outcome: Result<T>) -> Result<T> {
-    if ranks.any(outcome.is_err())? { outcome.and(Err(Error::OtherRank)) } else { outcome }
 }
 
 /// Each rank has read the files for itself, and a GPU does not round as a CPU does.
@@ -178,8 +185,8 @@ fn check_alike(problem: &Problem, device: &Device, ranks: &Ranks) -> Result<()> 
     if ranks.count() == 1 {
         return Ok(());
     }
-    let own = [fingerprint(problem), vec![device.name().is_gpu().into()]].concat();
-    match ranks.first_unlike(&own)? {
+    let own = format!("{} {}", fingerprint(problem), device.name().is_gpu());
+    match ranks.first_unlike(own.as_bytes())? {
         None => Ok(()),
         Some(_) => Err(Error::invalid("ranks", "differ in their case, its files or their kind of device")),
     }

@@ -3,13 +3,13 @@
 use crate::ledger::Ledger;
 use crate::ranges::Ranges;
 use crate::record::{RUNNING, Record};
-use crate::stored::markers::{from_numbers, numbers};
-use crate::{EndState, Problem, Result, lists};
+use crate::stored::markers::{row, state};
+use crate::{End, EndState, Problem, Result, lists};
 use bytemuck::{Pod, Zeroable};
 use deuteron_runtime::Ranks;
 use rayon::prelude::*;
 
-/// A marker that has started. Checkpoints store these bytes, so a change needs a new format version.
+/// A marker that has started.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Flying {
@@ -59,6 +59,26 @@ impl Ended {
             }
         }
         states
+    }
+}
+
+/// An end state on its way to another rank.
+fn numbers(marker: &EndState) -> [f64; 25] {
+    let labels = [f64::from_bits(marker.id), marker.weight, f64::from(marker.end as u8)];
+    let all = [&labels[..], &row(&marker.first), &row(&marker.last), &marker.extent_m].concat();
+    std::array::from_fn(|place| all[place])
+}
+
+fn from_numbers(numbers: &[f64; 25]) -> EndState {
+    let state_at = |start: usize| state(std::array::from_fn(|column| numbers[start + column]));
+    let [id, weight, end, .., r_min, r_max, z_min, z_max] = *numbers;
+    EndState {
+        id: id.to_bits(),
+        weight,
+        end: End::from_code(end as u32).unwrap_or(End::Singular),
+        first: state_at(3),
+        last: state_at(12),
+        extent_m: [r_min, r_max, z_min, z_max],
     }
 }
 

@@ -6,10 +6,11 @@ use crate::*;
 fn each_mistake_is_named() {
     let good = runs::busy_case(MODELS[0], 10);
     for (right, wrong, cause) in [
-        ("step_s", "stepp_s", "line 5: at `stepp_s = 4e-9`: unknown field `stepp_s`"),
+        ("step_s", "stepp_s", ":5: at `stepp_s = 4e-9`: unknown field `stepp_s`"),
         ("electron_temperature_eV", "electron_temperature_ev", "expected one of `electron_density_m3`"),
         ("guiding-centre", "gyro", "unknown variant `gyro`"),
         ("step_s = 4e-9", "", "missing field `step_s`"),
+        ("step_s = ", "step_s =\u{a0}", "no-break space"),
         ("4e-9", "4d-9", "the number `4d-9`: write 4e-9"),
         ("4e-9", "4.e-9", "the number `4.e-9`: write 4e-9"),
         ("min = 1.5e0", "min = .5", "the number `.5`: write 0.5"),
@@ -58,6 +59,16 @@ fn the_model_and_the_axes_may_have_any_letter_case() {
     let good = runs::busy_case(MODELS[0], 10);
     let typed = good.replace("guiding-centre", "Guiding-Centre").replace("'R_m'", "'r_M'");
     assert_eq!(Case::from_toml(&typed).unwrap(), Case::from_toml(&good).unwrap());
+}
+
+#[test]
+fn a_case_is_printed_as_people_type_it() {
+    let text = Case::built_in().to_toml();
+    assert!(
+        text.contains("step_s = 1e-7\n") && text.contains("density_m3 = [2e20, 1.7e20, 1e20]\n"),
+        "{text}"
+    );
+    assert_eq!(Case::from_toml(&text).unwrap(), Case::built_in());
 }
 
 #[test]

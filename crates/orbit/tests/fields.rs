@@ -103,7 +103,7 @@ fn a_file_cut_anywhere_is_refused() {
         assert!(message.contains("cut off"), "{length}: {message}");
     }
     let message = read(&text.replacen("2.980000000E+00", "NaN", 1), None).unwrap_err().to_string();
-    assert!(message.contains("line 6: `NaN` in F"), "{message}");
+    assert!(message.contains(":6: `NaN` in F"), "{message}");
     assert!(
         read(&text.replacen("  11  13", " 99999 13", 1), None)
             .unwrap_err()

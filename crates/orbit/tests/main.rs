@@ -11,6 +11,7 @@ mod ranks;
 mod reference;
 mod runs;
 mod sources;
+mod stored;
 
 use deuteron_orbit::{Case, Outcome, Problem, Run};
 use deuteron_runtime::Device;

@@ -2,7 +2,7 @@
 
 use crate::runs::{busy_case, bytes};
 use crate::*;
-use deuteron_orbit::{Error, Progress, Result};
+use deuteron_orbit::{Error, Event, Result};
 use deuteron_runtime::Ranks;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,12 +10,8 @@ use std::time::Duration;
 
 /// Each rank has a pool of one thread.
 fn on_ranks(count: usize, work: impl Fn(Ranks) -> Result<Outcome> + Sync) -> Vec<Result<Outcome>> {
-    let rank =
-        &|ranks| rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| work(ranks));
-    std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            Ranks::in_threads(count).into_iter().map(|it| scope.spawn(|| rank(it))).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    Ranks::run_in_threads(count, |ranks| {
+        rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| work(ranks))
     })
 }
 
@@ -47,7 +43,7 @@ fn a_run_stopped_on_one_rank_resumes_on_another_count() {
             let (stop, is_last) = (Arc::new(AtomicBool::new(false)), ranks.rank() == count - 1);
             let run = Run::new(&problem).ranks(ranks).device(&open("cpu")).batch(6).stop_flag(stop.clone());
             let run = run.checkpoint(&path, Duration::from_millis(20)).progress(|event| {
-                let is_far = matches!(event, Progress::Followed { ended, .. } if ended >= stop_at);
+                let is_far = matches!(event, Event::Step(progress) if progress.ended >= stop_at);
                 stop.fetch_or(is_last && is_far, Ordering::Relaxed);
             });
             if is_resumed { run.resume(&path) } else { run }.follow()

@@ -1,7 +1,7 @@
 //! Repeatable bits, checkpoints and stored results.
 
 use crate::*;
-use deuteron_orbit::{Error, Progress};
+use deuteron_orbit::{Error, Event};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -76,7 +76,7 @@ pub fn check_resumption(device: &str, count: u64) {
             let run =
                 Run::new(&problem).device(&device).batch(count / (3 + stops % 2)).stop_flag(stop.clone());
             let run = run.checkpoint(&path, Duration::MAX).progress(|event| {
-                launches += u32::from(matches!(event, Progress::Followed { .. }));
+                launches += u32::from(matches!(event, Event::Step(_)));
                 stop.store(launches >= 3 && stops < 12, Ordering::Relaxed);
             });
             match if stops > 0 { run.resume(&path) } else { run }.follow() {
@@ -94,51 +94,14 @@ fn a_run_that_is_stopped_again_and_again_gives_the_same_bits() {
 }
 
 #[test]
-fn a_checkpoint_of_another_case_or_a_damaged_one_is_refused() {
-    let (case, folder) = (busy_case(MODELS[0], 8), tempfile::tempdir().unwrap());
-    let path = folder.path().join("checkpoint");
-    Run::new(&problem(&case)).device(&open("cpu")).checkpoint(&path, Duration::ZERO).follow().unwrap();
-    let refusal = |case: &str| Run::new(&problem(case)).resume(&path).follow().err().unwrap().to_string();
-    assert!(refusal(&(case.clone() + "seed = 5")).contains("another case"));
-    assert!(Outcome::load(&path).unwrap_err().to_string().contains("no deuteron orbit result"));
-    let whole = std::fs::read(&path).unwrap();
-    let mut flipped = whole.clone();
-    let weight = whole.windows(8).position(|word| word == 1f64.to_le_bytes()).unwrap();
-    flipped[weight] ^= 1;
-    for damaged in [&flipped[..], &whole[..whole.len() / 2]] {
-        std::fs::write(&path, damaged).unwrap();
-        assert!(refusal(&case).contains("damaged"), "{}", refusal(&case));
-    }
-}
-
-#[test]
-fn a_stored_result_loads_whole() {
-    let folder = tempfile::tempdir().unwrap();
-    let bare =
-        settings(MODELS[0], 1e-8, 1e-7) + &uniform(9, 8e4, 0.1) + "traces.ids = []\noutput.end_states = 0";
-    for (case, end_states) in [(busy_case(MODELS[1], 30) + "output.end_states = 20", 20), (bare, 0)] {
-        let (outcome, path) = (follow(&problem(&case), "cpu"), folder.path().join("result"));
-        std::fs::write(&path, bytes(&outcome)).unwrap();
-        let loaded = Outcome::load(&path).unwrap();
-        assert!(bytes(&loaded) == bytes(&outcome));
-        assert_eq!(
-            (&loaded.summary, &loaded.traces, loaded.end_states.len()),
-            (&outcome.summary, &outcome.traces, end_states)
-        );
-        assert_eq!(loaded.equilibrium.at([1.9, 0.1]), outcome.equilibrium.at([1.9, 0.1]));
-        assert_eq!(Case::from_toml(&loaded.case).unwrap(), Case::from_toml(&case).unwrap());
-    }
-}
-
-/// The file was saved with some markers ended, some in flight and some waiting.
-#[test]
-fn a_checkpoint_of_the_first_version_resumes() {
-    let problem = problem(&(settings(MODELS[0], 1e-8, 1e-5) + &uniform(9, 8e4, 0.1)));
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/version-1.checkpoint");
-    let resumed = Run::new(&problem).device(&open("cpu")).batch(2).resume(path).follow().unwrap();
-    assert_eq!((resumed.summary.ended_time, resumed.summary.steps), (9, 9000));
-    assert!(resumed.timing.unwrap().steps < 6000 && resumed.end_states.len() == 9);
-    for (found, expected) in resumed.end_states.iter().zip(follow(&problem, "cpu").end_states) {
-        assert_near(found.last.phi_rad, expected.last.phi_rad, 1e-9);
-    }
+fn a_checkpoint_that_cannot_be_written_is_a_warning_until_the_run_is_stopped() {
+    let (problem, folder) = (problem(&busy_case(MODELS[0], 8)), tempfile::tempdir().unwrap());
+    let run = || {
+        Run::new(&problem).device(&open("cpu")).checkpoint(folder.path().join("absent/file"), Duration::ZERO)
+    };
+    let mut failures = 0;
+    let count = |event| failures += u32::from(matches!(event, Event::CheckpointFailed(Error::Write { .. })));
+    let outcome = run().progress(count).follow().unwrap();
+    assert!(failures > 1 && bytes(&outcome) == bytes(&follow(&problem, "cpu")));
+    assert!(matches!(run().stop_flag(Arc::new(true.into())).follow(), Err(Error::Write { .. })));
 }

@@ -5,7 +5,7 @@ use crate::error::{Result, bad_value};
 use crate::runtime::{Context, device_name};
 use crate::work::{Progress, Watch, brief};
 use deuteron::Destination;
-use deuteron_orbit::{self as orbit, Case, Equilibrium, Problem, Run, State};
+use deuteron_orbit::{self as orbit, Case, Equilibrium, Event, Problem, Run, State};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
@@ -35,6 +35,7 @@ pub struct Options {
     force: bool,
 }
 
+/// With the checkpoints that could not be written.
 #[pyfunction]
 pub fn follow(
     py: Python<'_>,
@@ -42,7 +43,7 @@ pub fn follow(
     markers: Vec<(String, PyReadonlyArray1<'_, f64>)>,
     options: Options,
     progress: Progress<'_, '_>,
-) -> Result<Outcome> {
+) -> Result<(Outcome, Vec<String>)> {
     let case: Case = pythonize::depythonize(case).map_err(bad_value)?;
     let markers = markers
         .iter()
@@ -65,19 +66,17 @@ pub fn follow(
     watch.run(py, progress, || {
         let problem =
             if markers.is_empty() { Problem::new(&case) } else { Problem::with_markers(&case, &markers) }?;
-        let mut run = Run::new(&problem).stop_flag(watch.stop.clone()).progress(|event| {
-            if let orbit::Progress::Followed { ended, steps, .. } = event {
-                watch.show(format!(
-                    "{ended} of {} markers ended; {:.2e} steps",
-                    problem.markers(),
-                    steps as f64
-                ));
-            }
+        let mut failures = vec![];
+        let mut run = Run::new(&problem).stop_flag(watch.stop.clone()).progress(|event| match event {
+            Event::Step(progress) => watch.show(progress.to_string()),
+            Event::CheckpointFailed(error) => failures.push(error.to_string()),
+            _ => {}
         });
         run = context.iter().fold(run, |run, context| run.device(context.device()));
         run = options.batch.into_iter().fold(run, Run::batch);
         run = options.checkpoint.into_iter().fold(run, |run, path| run.checkpoint(path, interval));
-        Ok(Outcome(options.resume.into_iter().fold(run, Run::resume).follow()?))
+        let outcome = options.resume.into_iter().fold(run, Run::resume).follow()?;
+        Ok((Outcome(outcome), failures))
     })
 }
 
@@ -113,6 +112,9 @@ fn states<'py>(py: Python<'py>, states: &[State]) -> Result<Table<'py>> {
         "Z_m": state.z_m,
         "energy_eV": state.energy_ev,
         "pitch": state.pitch,
+        "v_R_m_s": state.velocity_m_s[0],
+        "v_phi_m_s": state.velocity_m_s[1],
+        "v_Z_m_s": state.velocity_m_s[2],
     }))
 }
 
@@ -146,6 +148,15 @@ impl Outcome {
             .iter()
             .map(|(of, edges)| (of.name(), of.unit(), PyArray1::from_slice(py, edges)));
         Some((axes.collect(), PyArray1::from_slice(py, &distribution.values)))
+    }
+
+    fn start_states<'py>(&self, py: Python<'py>) -> Result<Table<'py>> {
+        let markers = &self.0.end_states;
+        let table = columns!(py, markers, marker => { "id": marker.id, "weight": marker.weight });
+        table.update(
+            states(py, &markers.iter().map(|marker| marker.first).collect::<Vec<_>>())?.as_mapping(),
+        )?;
+        Ok(table)
     }
 
     fn end_states<'py>(&self, py: Python<'py>) -> Result<Table<'py>> {

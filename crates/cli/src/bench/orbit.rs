@@ -14,6 +14,7 @@ const SPEED: f64 = 3.0458e6;
 const MOMENTUM: f64 = 1.0184e-20;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  deuteron bench orbit --equilibrium g145419.02100 --device cuda")]
 pub struct Options {
     /// A G-EQDSK file [default: an analytic tokamak]
     #[arg(long, value_name = "FILE")]

@@ -6,10 +6,10 @@ use crate::context::Context;
 use crate::destination::Destination;
 use crate::failure::Failure;
 use crate::job::{ask_first, on_first};
-use crate::output::grouped;
+use crate::output::note;
 use crate::progress::StatusLine;
 use crate::signal::stop_on_signal;
-use deuteron_orbit::{Case, Outcome, Problem, Progress, Run};
+use deuteron_orbit::{Case, Event, Outcome, Problem, Run};
 use deuteron_runtime::{Device, Ranks};
 use serde_json::json;
 use std::path::PathBuf;
@@ -50,7 +50,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Result<(), Failure> {
-    let device = device.map(Device::open).transpose()?;
+    let (begun, device) = (Instant::now(), device.map(Device::open).transpose()?);
     let case = options.case.as_ref().map_or_else(|| Ok(Case::built_in()), Case::read)?;
     if options.print_case {
         return Ok(output.result(&json!({ "case": case.to_toml() }), case.to_toml().trim_end())?);
@@ -82,14 +82,15 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
         run = run.resume(path);
     }
     output.heading(report::heading(&problem))?;
-    let outcome = run.progress(progress(problem.markers())).follow()?;
+    let outcome = run.progress(progress()).follow()?;
     warn(&outcome.warnings[problem.warnings().len()..]);
 
-    if let Some(out) = &out {
-        out.write(|file| outcome.write(file))?;
+    // The sums are printed even if they cannot be stored, and stored even if they cannot be printed.
+    let stored = out.as_ref().map(|out| out.write(|file| outcome.write(file))).transpose();
+    if let Ok(Some(())) = stored {
         let kept = outcome.end_states.len();
         if (kept as u64) < problem.markers() {
-            crate::output::note(format_args!(
+            note(format_args!(
                 "the file holds the first {kept} end states; `output.end_states` sets how many"
             ));
         }
@@ -97,25 +98,26 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
         let _ = checkpoint.filter(|_| ranks.is_first()).map(std::fs::remove_file);
     }
     let markers = options.each_marker.then_some(&outcome.end_states[..]);
-    let document = if output.json { report::document(&outcome, markers) } else { json!(null) };
-    Ok(output.result(&document, report::text(&outcome, markers.filter(|_| !output.json)))?)
+    let mut document = report::document(&outcome, markers.filter(|_| output.json));
+    document["ranks"] = json!(ranks.count());
+    document["timing"]["total_s"] = json!(begun.elapsed().as_secs_f64());
+    let printed = output.result(&document, report::text(&outcome, markers.filter(|_| !output.json)));
+    stored?;
+    Ok(printed?)
 }
 
-fn progress(markers: u64) -> impl FnMut(Progress) + Send {
+fn progress() -> impl FnMut(Event) + Send {
     let (mut status, mut first) = (StatusLine::new("compiling the kernel"), None);
     move |event| match event {
-        Progress::Followed { ended, steps, .. } => {
-            let (since, before) = *first.get_or_insert((Instant::now(), steps));
-            let rate = (steps - before) as f64 / since.elapsed().as_secs_f64();
-            if steps > before {
-                let [ended, markers] = [ended, markers].map(|count| grouped(count.into()));
-                status.show(format!(
-                    "{ended} of {markers} markers ended; {:.2e} steps, {rate:.1e} a second",
-                    steps as f64
-                ));
+        Event::Step(progress) => {
+            let (since, before) = *first.get_or_insert((Instant::now(), progress.steps));
+            let rate = (progress.steps - before) as f64 / since.elapsed().as_secs_f64();
+            if progress.steps > before {
+                status.show(format!("{progress}, {rate:.1e} a second"));
             }
         }
-        Progress::Saved => status.announce("checkpoint saved"),
+        Event::CheckpointSaved => status.announce("checkpoint saved"),
+        Event::CheckpointFailed(error) => status.announce(format_args!("warning: {error}; the run goes on")),
         _ => {}
     }
 }

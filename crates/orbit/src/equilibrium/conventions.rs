@@ -44,8 +44,11 @@ pub fn interpret(file: Geqdsk, cocos: Option<Cocos>) -> Result<Equilibrium, Stri
         );
         vec![low, [high[0], low[1]], high, [low[0], high[1]], low]
     });
-    if wall.iter().flatten().any(|x| x.abs() > 1e4) || polygon::distance(low, high) > 1e4 {
-        return Err("the grid or the limiter reaches beyond 10 km".to_owned());
+    if [&file.bounds[..], &file.boundary, &wall].concat().as_flattened().iter().any(|x| x.abs() > 1e4) {
+        return Err("the grid, the boundary or the limiter reaches beyond 10 km".to_owned());
+    }
+    if file.psi.iter().chain(&file.f).chain(file.fluxes.as_flattened()).any(|x| x.abs() > 1e12) {
+        return Err("the flux or F exceeds 1e12".to_owned());
     }
     let (unit, handedness) = cocos.map_or((1.0, 1.0), |cocos| (cocos.flux_per_radian(), cocos.handedness()));
     let unscaled = Equilibrium::new(Tables {
@@ -94,7 +97,7 @@ pub fn interpret(file: Geqdsk, cocos: Option<Cocos>) -> Result<Equilibrium, Stri
     if !polygon::contains(equilibrium.wall(), axis) {
         warnings.push("the magnetic axis is outside the limiter".to_owned());
     }
-    Ok(Equilibrium { warnings, ..equilibrium })
+    Ok(Equilibrium { digest: file.digest, warnings, ..equilibrium })
 }
 
 /// Of the header's two copies of the flux on the axis and the boundary, the one that the grid bears out.
@@ -114,7 +117,7 @@ fn end_fluxes(
             / (boundary - axis).abs()
     };
     let candidates =
-        [first, second, [first[1], first[0]]].into_iter().filter(|pair| misfit(pair).is_finite());
+        [first, second, [first[1], first[0]]].into_iter().filter(|pair| (pair[1] - pair[0]).abs() > 1e-30);
     let best = candidates.min_by(|a, b| misfit(a).total_cmp(&misfit(b)));
     let best = best.ok_or("the header gives the same flux on the axis and on the boundary")?;
     if misfit(&best) > 0.05 {

@@ -1,14 +1,15 @@
 //! The G-EQDSK format, read as a stream of numbers, since real codes do not keep to its columns.
 
+use super::NODES;
 use crate::polygon::Point;
-use crate::text::{self, excerpt};
 use crate::{Error, Result};
-use std::collections::VecDeque;
+use deuteron_support::text::{self, quoted};
+use sha2::{Digest, Sha256};
 use std::path::Path;
 
-const MOST_NODES: usize = 2049;
 const MOST_CORNERS: usize = 20_000;
 const LARGEST_FILE_MIB: u64 = 128;
+const LONGEST_NUMBER: usize = 64;
 
 /// What the field needs of a file, in the file's own conventions.
 pub struct Geqdsk {
@@ -22,10 +23,11 @@ pub struct Geqdsk {
     pub psi: Vec<f64>,
     pub boundary: Vec<Point>,
     pub limiter: Vec<Point>,
+    pub digest: String,
 }
 
 pub fn read(path: &Path) -> Result<Geqdsk> {
-    let text = text::read(path, LARGEST_FILE_MIB)?;
+    let text = text::read(path, LARGEST_FILE_MIB).map_err(Error::reading(path))?;
     let lines = text.split_inclusive('\n').flat_map(|line| line.trim_end_matches(['\r', '\n']).split('\r'));
     let mut lines = (1..).zip(lines).filter(|(_, line)| !line.trim().is_empty()).peekable();
     let mut title = (1, "");
@@ -39,13 +41,14 @@ pub fn read(path: &Path) -> Result<Geqdsk> {
                       grid's two sizes, and go on with rows of five numbers";
         Error::file(path, None, reason)
     })?;
-    if nodes.iter().any(|count| !(4..=MOST_NODES).contains(count)) {
-        let reason =
-            format!("the grid is {} × {}, but each size must be from 4 to {MOST_NODES}", nodes[0], nodes[1]);
+    if !nodes.iter().all(|count| NODES.contains(count)) {
+        let ([width, height], (fewest, most)) = (nodes, NODES.into_inner());
+        let reason = format!("the grid is {width} × {height}, but each size must be from {fewest} to {most}");
         return Err(Error::file(path, title.0, reason));
     }
 
-    let mut numbers = Numbers { path, lines, line: title.0, words: VecDeque::new(), last_words: ["", ""] };
+    let words = lines.flat_map(|(number, line)| words(line).map(move |word| (number, word)));
+    let mut numbers = Numbers { path, words, line: title.0, last_words: ["", ""], hash: Sha256::new() };
     let header = numbers.take(20, "the header")?;
     let f = numbers.take(nodes[0], "F")?;
     numbers.take(3 * nodes[0], "the pressure and the derivatives")?;
@@ -58,7 +61,7 @@ pub fn read(path: &Path) -> Result<Geqdsk> {
         return Err(Error::file(path, numbers.line, "the file is cut off inside its last number"));
     }
     let [width, height, left, middle] = [header[0], header[1], header[3], header[4]];
-    if !(width > 0.0 && height > 0.0 && left >= 0.0) {
+    if !(width >= 1e-3 && height >= 1e-3 && left >= 0.0) {
         let reason = format!("the grid is {width} m wide and {height} m high, and starts at R = {left} m");
         return Err(Error::file(path, title.0 + 1, reason));
     }
@@ -72,6 +75,7 @@ pub fn read(path: &Path) -> Result<Geqdsk> {
         psi,
         boundary,
         limiter,
+        digest: format!("{:x}", numbers.hash.finalize()),
     })
 }
 
@@ -109,34 +113,29 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
 fn has_bare_exponent(word: &str, sign: usize) -> bool {
     let digits = word[sign + 1..].split(['+', '-']).next().unwrap_or_default();
     digits.len() == 3
+        && sign < LONGEST_NUMBER
         && digits.bytes().all(|c| c.is_ascii_digit())
         && !word[..sign].contains(char::is_alphabetic)
 }
 
 fn value(word: &str) -> Option<f64> {
-    text::number(word).or_else(|| {
-        let sign = word.rfind(['+', '-']).filter(|&sign| has_bare_exponent(word, sign))?;
-        text::number(&format!("{}e{}", &word[..sign], &word[sign..]))
-    })
+    text::number(word).filter(|value| value.is_finite())
 }
 
-struct Numbers<'a, Lines> {
+struct Numbers<'a, Words> {
     path: &'a Path,
-    lines: Lines,
+    /// Each with its line.
+    words: Words,
     line: usize,
-    words: VecDeque<&'a str>,
     last_words: [&'a str; 2],
+    hash: Sha256,
 }
 
-impl<'a, Lines: Iterator<Item = (usize, &'a str)>> Numbers<'a, Lines> {
+impl<'a, Words: Iterator<Item = (usize, &'a str)>> Numbers<'a, Words> {
     fn word(&mut self) -> Option<&'a str> {
-        while self.words.is_empty() {
-            let (number, line) = self.lines.next()?;
-            self.line = number;
-            self.words.extend(words(line));
-        }
-        self.last_words = [self.last_words[1], self.words.pop_front()?];
-        Some(self.last_words[1])
+        let (line, word) = self.words.next()?;
+        (self.line, self.last_words) = (line, [self.last_words[1], word]);
+        Some(word)
     }
 
     fn error(&self, reason: String) -> Error {
@@ -146,14 +145,16 @@ impl<'a, Lines: Iterator<Item = (usize, &'a str)>> Numbers<'a, Lines> {
     fn take(&mut self, count: usize, part: &str) -> Result<Vec<f64>> {
         let one = |read| match self.word().map(|word| (word, value(word))) {
             Some((_, Some(value))) => Ok(value),
-            Some((word, None)) if !self.words.is_empty() || self.lines.next().is_some() => {
-                Err(self.error(format!("{} in {part} is not a finite number", excerpt(word))))
+            Some((word, None)) if self.words.next().is_some() => {
+                Err(self.error(format!("{} in {part} is not a finite number", quoted(word))))
             }
             _ => {
                 Err(self.error(format!("the file is cut off in {part}, after {read} of its {count} numbers")))
             }
         };
-        (0..count).map(one).collect()
+        let values = (0..count).map(one).collect::<Result<Vec<f64>>>()?;
+        self.hash.update(bytemuck::cast_slice(&values));
+        Ok(values)
     }
 
     fn points(&mut self, count: usize, part: &str) -> Result<Vec<Point>> {
@@ -162,16 +163,15 @@ impl<'a, Lines: Iterator<Item = (usize, &'a str)>> Numbers<'a, Lines> {
 
     fn counts(&mut self) -> Result<[usize; 2]> {
         let mut count = || {
-            match self.word() {
-            Some(word) => word.parse().ok().filter(|&count| count <= MOST_CORNERS).ok_or_else(|| {
+            let cut_off = "the file is cut off before the boundary and the limiter";
+            let word = self.word().ok_or_else(|| self.error(cut_off.to_owned()))?;
+            word.parse().ok().filter(|&count| count <= MOST_CORNERS).ok_or_else(|| {
                 self.error(format!(
-                    "{} stands where the numbers of boundary and limiter points belong (at most {MOST_CORNERS} \
-                     each): numbers are missing above, or the grid's sizes are wrong",
-                    excerpt(word)
+                    "{} stands where the numbers of boundary and limiter points belong (at most \
+                     {MOST_CORNERS} each): numbers are missing above, or the grid's sizes are wrong",
+                    quoted(word)
                 ))
-            }),
-            None => Err(self.error("the file is cut off before the boundary and the limiter".to_owned())),
-        }
+            })
         };
         Ok([count()?, count()?])
     }

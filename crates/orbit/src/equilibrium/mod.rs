@@ -11,6 +11,9 @@ use crate::spline::{self, Cubic};
 use std::f64::consts::TAU;
 use std::path::Path;
 
+/// Along each side of a grid.
+pub(crate) const NODES: std::ops::RangeInclusive<usize> = 4..=2049;
+
 /// An equilibrium's numbers in this crate's conventions. Results store them.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Tables {
@@ -38,6 +41,8 @@ pub struct Equilibrium {
     /// ψ_N.
     pub(crate) flux: Vec<[Cubic; 4]>,
     pub(crate) current: Vec<Cubic>,
+    /// The SHA-256 of the numbers in its file, which checkpoints store; empty without one.
+    pub(crate) digest: String,
     warnings: Vec<String>,
 }
 
@@ -75,7 +80,7 @@ impl Equilibrium {
         let span = tables.psi_boundary - tables.psi_axis;
         let psi_n: Vec<f64> = tables.psi.iter().map(|psi| (psi - tables.psi_axis) / span).collect();
         let (flux, current) = (spline::surface(&psi_n, tables.nodes[0]), spline::curve(&tables.f));
-        Self { tables, flux, current, warnings: vec![] }
+        Self { tables, flux, current, digest: String::new(), warnings: vec![] }
     }
 
     /// The field at (R, Z) in metres, or nothing outside the grid.

@@ -2,8 +2,8 @@
 
 use super::list::Builder;
 use super::{Motion, Start};
-use crate::text::excerpt;
 use crate::{Error, Result};
+use deuteron_support::text::quoted;
 
 pub const NAMES: [&str; 11] = [
     "id",
@@ -28,7 +28,7 @@ pub fn known(name: &str) -> Option<usize> {
 }
 
 pub fn unknown(name: &str) -> String {
-    format!("the column {} is none of {}", excerpt(name), NAMES.join(", "))
+    format!("the column {} is none of {}", quoted(name), NAMES.join(", "))
 }
 
 impl Columns {

@@ -2,15 +2,18 @@
 
 use super::columns::{self, Columns, ID, NAMES};
 use super::list::Builder;
-use crate::text::{self, excerpt};
 use crate::{Error, Result};
+use deuteron_support::text::quoted;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::cmp::Reverse;
-use std::io::{BufRead, Read};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 const SEPARATORS: [char; 5] = [',', ';', '\t', '|', ' '];
 const LONGEST_LINE: u64 = 1 << 16;
 const MOST_LINES_BEFORE_DATA: usize = 1000;
+const MOST_WARNINGS: usize = 20;
 
 /// A file's lines, whichever of CR, LF and CRLF ends them.
 struct Lines<'a, R> {
@@ -56,8 +59,7 @@ impl<R: BufRead> Lines<'_, R> {
             let names_columns =
                 |&separator: &char| fields(names, separator).filter_map(columns::known).count() >= 3;
             let words = line.split(SEPARATORS).map(|word| word.trim_matches('"'));
-            let mut is_data =
-                !is_comment && !candidates.is_empty() && words.filter_map(text::number).count() >= 4;
+            let mut is_data = !is_comment && !candidates.is_empty() && words.filter_map(finite).count() >= 4;
             if let Some(separator) = SEPARATORS.into_iter().find(names_columns) {
                 // Several tabs together align the columns.
                 let separator =
@@ -86,6 +88,10 @@ impl<R: BufRead> Lines<'_, R> {
     fn error(&self, reason: String) -> Error {
         Error::file(self.path, self.number, reason)
     }
+}
+
+fn finite(field: &str) -> Option<f64> {
+    deuteron_support::text::number(field).filter(|value| value.is_finite())
 }
 
 /// A separator within quotes is text. A blank stands for any run of blanks and tabs.
@@ -128,21 +134,21 @@ struct Numbers {
 
 impl Numbers {
     fn read(&mut self, field: &str, name: &str) -> Result<f64, String> {
-        let quoted = || format!("{name} is {}", excerpt(field));
-        let value = match text::number(field) {
+        let named = || format!("{name} is {}", quoted(field));
+        let value = match finite(field) {
             Some(value) => value,
             None if field.is_empty() => return Err(format!("{name} is empty")),
             None => {
                 self.has_commas = true;
-                let value = text::number(&field.replace(',', "."));
-                value.ok_or_else(|| quoted() + ", which is not a finite number")?
+                let value = finite(&field.replace(',', "."));
+                value.ok_or_else(|| named() + ", which is not a finite number")?
             }
         };
         if may_group(field, name, ',') {
-            return Err(quoted() + ", whose comma may mark decimals or thousands: write a point, or nothing");
+            return Err(named() + ", whose comma may mark decimals or thousands: write a point, or nothing");
         }
         if self.doubtful.is_none() && may_group(field, name, '.') {
-            self.doubtful = Some(quoted());
+            self.doubtful = Some(named());
         }
         match &self.doubtful {
             Some(number) if self.has_commas => {
@@ -154,12 +160,16 @@ impl Numbers {
 }
 
 pub fn read(path: &Path, list: &mut Builder, warnings: &mut Vec<String>) -> Result<()> {
-    let mut lines =
-        Lines { path, reader: text::open(path)?, bytes: vec![], number: 0, again: Default::default() };
+    let file = File::open(path).map_err(Error::reading(path))?;
+    let reader =
+        BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(file));
+    let mut lines = Lines { path, reader, bytes: vec![], number: 0, again: Default::default() };
     let (header, separator) = lines.header()?;
     let Columns(places) =
         Columns::new(header.iter().map(String::as_str)).map_err(|reason| lines.error(reason))?;
-    for name in header.iter().filter(|name| !name.is_empty() && columns::known(name).is_none()) {
+    for name in
+        header.iter().filter(|name| !name.is_empty() && columns::known(name).is_none()).take(MOST_WARNINGS)
+    {
         warnings.push(format!("{}: {}, and is ignored", path.display(), columns::unknown(name)));
     }
     let named = header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
@@ -169,16 +179,19 @@ pub fn read(path: &Path, list: &mut Builder, warnings: &mut Vec<String>) -> Resu
         if fields(&line, separator).all(str::is_empty) || line.trim_start().starts_with('#') {
             continue;
         }
+        let refusal = |reason| match line.split(SEPARATORS).find_map(|word| finite(word.trim_matches('"'))) {
+            Some(_) => lines.error(reason),
+            None => {
+                lines.error("the row holds no number: start a row of units or a remark with #".to_owned())
+            }
+        };
         let row = values_of(&line, separator, named).ok_or_else(|| {
             let count = fields(&line, separator).count();
-            lines.error(format!("the row has {count} values, but the header has {named} columns"))
+            refusal(format!("the row has {count} values, but the header has {named} columns"))
         })?;
         let mut values = [None; NAMES.len()];
         for ((value, place), name) in values.iter_mut().zip(places).zip(NAMES) {
-            *value = place
-                .map(|place| numbers.read(row[place], name))
-                .transpose()
-                .map_err(|reason| lines.error(reason))?;
+            *value = place.map(|place| numbers.read(row[place], name)).transpose().map_err(refusal)?;
         }
         let id = match places[ID].zip(values[ID]) {
             Some((place, value)) => row[place].parse().or_else(|_| columns::whole_id(value)),

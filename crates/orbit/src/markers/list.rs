@@ -11,8 +11,10 @@ use std::ops::Range;
 use std::sync::Mutex;
 use tempfile::SpooledTempFile;
 
-/// The id's bits, the weight, the position and the motion. A missing gyrophase is NaN.
+/// The id's bits, the weight, the position and the motion.
 type Row = [f64; 8];
+/// Unlike `f64::NAN`, it has the same bits with every compiler.
+const NO_GYROPHASE: f64 = f64::from_bits(0x7ff8 << 48);
 const IN_MEMORY_BYTES: usize = 16 << 20;
 const ROWS_AT_ONCE: u64 = 1 << 16;
 
@@ -24,7 +26,8 @@ pub struct List {
     rows: Mutex<SpooledTempFile>,
     count: u64,
     are_particles: bool,
-    pub digest: Vec<u8>,
+    /// The SHA-256 of the rows, which checkpoints store.
+    pub digest: String,
 }
 
 impl List {
@@ -93,7 +96,7 @@ impl<'a> Builder<'a> {
         let ([r, phi, z], census) = (start.position, &mut self.census);
         let [a, b, c] = match start.motion {
             Motion::Centre { energy_ev, pitch, gyrophase } => {
-                [energy_ev, pitch, gyrophase.unwrap_or(f64::NAN)]
+                [energy_ev, pitch, gyrophase.unwrap_or(NO_GYROPHASE)]
             }
             Motion::Particle(velocity) => velocity,
         };
@@ -155,7 +158,7 @@ impl<'a> Builder<'a> {
             rows: Mutex::new(self.rows.into_inner().map_err(|failure| spooling(failure.into_error()))?),
             count: self.census.count,
             are_particles: matches!(last.motion, Motion::Particle(_)),
-            digest: self.hash.finalize().to_vec(),
+            digest: format!("{:x}", self.hash.finalize()),
         };
         if !self.do_ids_rise {
             let mut ids = vec![];

@@ -158,10 +158,10 @@ impl Source {
     }
 
     /// A hash of what the case does not say of the markers.
-    pub fn digest(&self) -> &[u8] {
+    pub fn digest(&self) -> &str {
         match &self.kind {
             Kind::Listed(list) => &list.digest,
-            Kind::Sampled(_) => &[],
+            Kind::Sampled(_) => "",
         }
     }
 }

@@ -29,14 +29,19 @@ impl Births {
         let mut births = Self { bounds: polygon::bounds(equilibrium.boundary()), sums: vec![] };
         let [low, high] = births.bounds;
         let area = (high[0] - low[0]) * (high[1] - low[1]) / (CELLS * CELLS) as f64;
-        let rate = |cell| {
-            let centre = births.point(cell, [0.5; 2]);
-            let inside = equilibrium
-                .at(centre)
-                .filter(|at| at.psi_n < 1.0 && polygon::contains(equilibrium.boundary(), centre));
-            inside.map_or(0.0, |at| density(at.psi_n) * TAU * centre[0] * area)
+        let rates_along = |row: usize| {
+            let (births, density) = (&births, &density);
+            let crossings: Vec<f64> =
+                polygon::crossings(equilibrium.boundary(), births.point(row * CELLS, [0.5; 2])[1]).collect();
+            (row * CELLS..(row + 1) * CELLS).map(move |cell| {
+                let centre = births.point(cell, [0.5; 2]);
+                let is_enclosed = crossings.iter().filter(|&&r| centre[0] < r).count() % 2 == 1;
+                let inside =
+                    is_enclosed.then(|| equilibrium.at(centre)).flatten().filter(|at| at.psi_n < 1.0);
+                inside.map_or(0.0, |at| density(at.psi_n) * TAU * centre[0] * area)
+            })
         };
-        let rates: Vec<f64> = (0..CELLS * CELLS).into_par_iter().map(rate).collect();
+        let rates: Vec<f64> = (0..CELLS).into_par_iter().flat_map_iter(rates_along).collect();
         births.sums = running_sums(rates.into_iter());
         births
     }

@@ -1,20 +1,25 @@
 //! A run between two launches. Markers in flight are stored with all their bits, so it goes on unchanged.
-//! Nothing in it tells how many ranks there were.
+//! Nothing in it tells how many ranks there were, or how this release lays out its memory.
 
-use super::markers::{numbers, put_end_states};
-use super::{Format, Reader, put, stamped};
-use crate::ledger::Ledger;
-use crate::record::Record;
+use super::Format;
+use super::markers::put_end_states;
+use super::reader::Reader;
+use super::writer::{add_group, failure, put, put_rows, put_texts, stamped};
+use crate::record::{RUNNING, Record};
 use crate::share::{Ended, Flying};
 use crate::{Case, Error, Problem, Result};
-use bytemuck::{Pod, bytes_of, cast_slice};
+use bytemuck::cast;
+use deuteron_support::{Draft, text::quoted};
 use deuteron_tally::Tally;
-use sha2::{Digest, Sha256};
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use hdf5_pure::GroupBuilder;
+use std::io;
 use std::path::Path;
 
-const FORMAT: Format = Format { name: "deuteron orbit checkpoint", version: 2 };
+const FORMAT: Format = Format { name: "deuteron orbit checkpoint", version: 1 };
+/// Quanta and weights come from exp and ln, whose last bits differ between machines.
+const ROUNDING: f64 = 1e-9;
+/// No sum of a run reaches this, and below it the sums of a whole profile cannot overflow.
+const LARGEST_SUM: u128 = 1 << 118;
 
 /// Every marker is in one of the three.
 #[derive(Default)]
@@ -25,27 +30,23 @@ pub struct Checkpoint {
     pub waiting: Vec<[u64; 2]>,
 }
 
-fn hash(parts: &[&[u8]]) -> Vec<u8> {
-    parts.iter().fold(Sha256::new(), Sha256::chain_update).finalize().to_vec()
+/// What each file of the case held, with the name of its dataset.
+fn digests(problem: &Problem) -> [(&'static str, &str, &'static str); 2] {
+    [
+        ("equilibrium_sha256", &problem.equilibrium().digest, "the equilibrium has"),
+        ("markers_sha256", problem.source.digest(), "the markers have"),
+    ]
 }
 
-/// Of what the case's files held.
-fn inputs_hash(problem: &Problem) -> Vec<u8> {
-    let tables = &problem.equilibrium().tables;
-    let header = [tables.psi_axis, tables.psi_boundary, tables.sign];
-    let arrays = [&header, tables.bounds.as_flattened(), &tables.psi, &tables.f, tables.wall.as_flattened()];
-    hash(&[&hash(&arrays.map(cast_slice)), problem.source.digest()])
+/// Equal, within one release, for problems that give equal results.
+pub fn fingerprint(problem: &Problem) -> String {
+    problem.case.essence().to_toml() + &digests(problem).map(|(_, digest, _)| digest).concat()
 }
 
-/// Equal for problems that give equal results.
-pub fn fingerprint(problem: &Problem) -> Vec<u8> {
-    hash(&[problem.case.essence().to_toml().as_bytes(), &inputs_hash(problem)])
-}
-
-fn checksum(ended: &Ended, lists: &[&[u8]], tally: &Tally) -> Vec<u8> {
-    let mut ends = Sha256::new();
-    ended.states.iter().for_each(|marker| ends.update(cast_slice(&numbers(marker))));
-    hash(&[&[&ends.finalize()[..], bytes_of(&*ended.ledger)], lists, &[cast_slice(tally.words())]].concat())
+/// What one unit of each kind of sum stands for.
+fn quanta(problem: &Problem) -> [f64; 4] {
+    let [weight, energy] = problem.quanta();
+    [problem.clock.quantum(), weight, energy, problem.heating_quantum()]
 }
 
 /// Saves the parts of a [`Checkpoint`].
@@ -55,62 +56,112 @@ pub fn save(
     (ended, flying, waiting): (&Ended, &[Flying], &[[u64; 2]]),
     tally: &Tally,
 ) -> Result<()> {
-    let lists: [&[u64]; 3] = [&ended.indices, cast_slice(flying), waiting.as_flattened()];
-    let mut file = stamped(FORMAT);
-    file.create_dataset("case").with_vlen_strings(&[&problem.case.to_toml()]);
-    let mut group = file.create_group("state");
-    put(&mut group, "inputs_hash", &inputs_hash(problem), "");
-    put(&mut group, "checksum", &checksum(ended, &lists.map(cast_slice), tally), "");
-    put::<u64>(&mut group, "ledger", cast_slice(bytes_of(&*ended.ledger)), "");
-    for (name, list) in ["ended", "flying", "waiting"].into_iter().zip(lists) {
-        put(&mut group, name, list, "");
-    }
-    put(&mut group, "tally", tally.words(), "");
-    file.add_group(group.finish());
-    put_end_states(&mut file, &ended.states);
-
     let write = || {
-        let mut names = tempfile::Builder::new();
-        let folder = path.parent().unwrap_or(Path::new("."));
-        let draft =
-            names.prefix(".deuteron-").suffix(".part").make_in(folder, |path| File::create_new(path))?;
-        let mut writer = BufWriter::new(draft.as_file());
-        file.finish_to(&mut writer).map_err(io::Error::other)?;
-        writer.flush()?;
-        drop(writer);
-        draft.as_file().sync_all()?;
-        draft.persist(path).map(drop).map_err(|failure| failure.error)
+        let (mut draft, mut file) = (Draft::new(path)?, stamped(FORMAT));
+        put_texts(&mut file, "case", &[problem.case.to_toml()])?;
+        for (name, digest, _) in digests(problem) {
+            put_texts(&mut file, name, &[digest])?;
+        }
+        add_group(&mut file, "indices", |group| {
+            put(group, "ended", &ended.indices, "");
+            put(group, "flying", &flying.iter().map(|marker| marker.index).collect::<Vec<_>>(), "");
+            put_rows(group, "waiting", waiting, "");
+        });
+        add_group(&mut file, "sums", |group| {
+            put(group, "quanta", &quanta(problem), "weight s, weight, weight J, weight J");
+            put(group, "distribution", tally.words(), "");
+            for (name, sums) in ended.ledger.clone().named() {
+                put_rows(group, name, &sums.iter().map(|&sum| cast(sum)).collect::<Vec<[u64; 2]>>(), "");
+            }
+        });
+        add_group(&mut file, "flying", |group| put_flying(group, flying));
+        put_end_states(&mut file, &ended.states);
+        file.finish_to(&mut draft).map_err(failure)?;
+        draft.keep(true)
     };
-    write().map_err(Error::writing(path))
+    write().map_err(|source: io::Error| Error::Write { path: path.to_owned(), source })
+}
+
+fn put_flying(group: &mut GroupBuilder, flying: &[Flying]) {
+    fn column<T>(flying: &[Flying], field: impl Fn(&Flying) -> T) -> Vec<T> {
+        flying.iter().map(field).collect()
+    }
+    put(group, "id", &column(flying, |marker| marker.record.id), "");
+    put(group, "weight", &column(flying, |marker| marker.record.weight), "");
+    put(group, "steps", &column(flying, |marker| marker.record.steps), "");
+    put_rows(group, "first_position", &column(flying, |marker| marker.start.position), "m, rad, m");
+    put_rows(group, "first_u", &column(flying, |marker| marker.start.u), "SI");
+    put_rows(group, "position", &column(flying, |marker| marker.record.position), "m, rad, m");
+    put_rows(group, "u", &column(flying, |marker| marker.record.u), "SI");
+    put_rows(group, "extent_m", &column(flying, |marker| marker.record.extent), "m");
 }
 
 impl Reader<'_> {
-    fn list<T: Pod>(&self, name: &str) -> Result<Vec<T>> {
-        Ok(bytemuck::pod_collect_to_vec(&self.all::<u64>(name)?))
+    /// How the checkpoint's problem differs from this one, if it does.
+    fn difference(&self, problem: &Problem) -> Result<Option<String>> {
+        let case =
+            Case::from_toml(&self.texts("case")?.concat()).map_err(|error| self.damaged("case", error))?;
+        let [stored, given] = [&case, &problem.case].map(|case| case.essence().to_toml() + "the end");
+        if let Some((stored, given)) =
+            stored.lines().zip(given.lines()).find(|(stored, given)| stored != given)
+        {
+            return Ok(Some(format!("it has {} in place of {}", quoted(stored), quoted(given))));
+        }
+        for (name, digest, subject) in digests(problem) {
+            if self.texts(name)?.concat() != digest {
+                return Ok(Some(format!("{subject} changed")));
+            }
+        }
+        let stored: Vec<f64> = self.exactly("sums/quanta", 4)?;
+        let is_same = |(stored, own): (&f64, f64)| (stored - own).abs() <= ROUNDING * own;
+        Ok((!stored.iter().zip(quanta(problem)).all(is_same))
+            .then(|| "its sums have other quanta".to_owned()))
     }
 
-    fn verify(&self, ended: &Ended, lists: &[&[u8]], tally: &Tally) -> Result<()> {
-        let is_right = self.all::<u8>("state/checksum")? == checksum(ended, lists, tally);
-        if is_right { Ok(()) } else { Err(self.damaged("state", "its checksum is wrong")) }
+    fn ended(&self) -> Result<Ended> {
+        let states = self.end_states()?;
+        let mut ended =
+            Ended { indices: self.exactly("indices/ended", states.len())?, states, ..Ended::default() };
+        for (name, sums) in ended.ledger.named() {
+            let name = format!("sums/{name}");
+            let stored: Vec<[u64; 2]> = self.rows(&name, |count| count == sums.len())?;
+            sums.iter_mut().zip(stored).for_each(|(sum, stored)| *sum = cast(stored));
+            if sums.iter().any(|sum| sum.unsigned_abs() >= LARGEST_SUM) {
+                return Err(self.damaged(&name, "a sum is out of range"));
+            }
+        }
+        Ok(ended)
     }
 
-    fn checkpoint(&self, mut ended: Ended, tally: &Tally) -> Result<Checkpoint> {
-        ended.indices = self.list("state/ended")?;
-        let (flying, waiting) = (self.list("state/flying")?, self.list("state/waiting")?);
-        self.verify(&ended, &[cast_slice(&ended.indices), cast_slice(&flying), cast_slice(&waiting)], tally)?;
-        Ok(Checkpoint { ended, flying, waiting })
-    }
-
-    /// In version 1 the first markers have ended, and one batch follows them.
-    fn first_version(&self, mut ended: Ended, tally: &Tally, problem: &Problem) -> Result<Checkpoint> {
-        let batch: Vec<Record> = self.list("state/batch")?;
-        self.verify(&ended, &[cast_slice(&batch)], tally)?;
-        ended.indices = (0..ended.states.len() as u64).collect();
-        let indices = ended.ledger.markers()..ended.ledger.markers() + batch.len() as u64;
-        let waiting = vec![[indices.end, problem.markers()]];
-        let markers = indices.clone().zip(problem.records(indices)?).zip(batch);
-        let flying = markers.map(|((index, start), record)| Flying { index, start, record }).collect();
-        Ok(Checkpoint { ended, flying, waiting })
+    fn flying(&self, problem: &Problem) -> Result<Vec<Flying>> {
+        let indices: Vec<u64> = self.all("indices/flying")?;
+        let count = indices.len();
+        let (ids, steps) = (self.exactly("flying/id", count)?, self.exactly("flying/steps", count)?);
+        let weights: Vec<f64> = self.exactly("flying/weight", count)?;
+        let vectors = |name| self.rows(name, |rows| rows == count);
+        let (first_positions, first_us) = (vectors("flying/first_position")?, vectors("flying/first_u")?);
+        let (positions, us) = (vectors("flying/position")?, vectors("flying/u")?);
+        let extents = self.rows("flying/extent_m", |rows| rows == count)?;
+        let marker = |row: usize| {
+            let (weight, heaviest) = (weights[row], problem.source.census.largest_weight);
+            if steps[row] >= problem.steps() || !(0.0..=heaviest * (1.0 + ROUNDING)).contains(&weight) {
+                return Err(self.damaged("flying", "a marker's steps or weight are out of range"));
+            }
+            let record = Record {
+                id: ids[row],
+                steps: steps[row],
+                weight,
+                rate: problem.clock.rate(weight),
+                position: positions[row],
+                u: us[row],
+                extent: extents[row],
+                end: RUNNING,
+                segment: 0,
+            };
+            let start = Record { steps: 0, position: first_positions[row], u: first_us[row], ..record };
+            Ok(Flying { index: indices[row], start, record })
+        };
+        (0..count).map(marker).collect()
     }
 }
 
@@ -123,37 +174,40 @@ impl Checkpoint {
     /// With the end states of the first `kept` markers, as far as they have ended.
     pub fn load(path: &Path, problem: &Problem, kept: u64) -> Result<(Self, Tally)> {
         let file = Reader::open(path, FORMAT)?;
-        let refusal = |reason: &str| Err(Error::file(path, None, reason));
-        let case =
-            Case::from_toml(&file.texts("case")?.concat()).map_err(|error| file.damaged("case", error))?;
-        if case.essence() != problem.case.essence() {
-            return refusal("the checkpoint is of another case");
-        }
-        if file.all::<u8>("state/inputs_hash")? != inputs_hash(problem) {
-            return refusal("the checkpoint is of another case: the equilibrium or the markers have changed");
+        if let Some(difference) = file.difference(problem)? {
+            return Err(Error::file(path, None, format!("the checkpoint is of another case: {difference}")));
         }
         let mut tally = Tally::new(&problem.layout)?;
-        let words = file.exactly("state/tally", tally.words().len())?;
+        let words = file.exactly("sums/distribution", tally.words().len())?;
         tally.words_mut().copy_from_slice(&words);
-        let ledger: Vec<u64> = file.exactly("state/ledger", size_of::<Ledger>() / 8)?;
-        let ledger = Box::new(bytemuck::pod_read_unaligned(cast_slice(&ledger)));
-        let ended = Ended { ledger, indices: vec![], states: file.end_states()? };
-        let mut state = match file.version {
-            1 => file.first_version(ended, &tally, problem)?,
-            _ => file.checkpoint(ended, &tally)?,
-        };
+        let waiting = file.rows("indices/waiting", |_| true)?;
+        let mut state = Self { ended: file.ended()?, flying: file.flying(problem)?, waiting };
+        if !state.has_each_marker_once(problem) {
+            return Err(file.damaged("indices", "they do not account for every marker once"));
+        }
 
         let Ended { indices, states, .. } = &mut state.ended;
         (*indices, *states) =
             indices.drain(..).zip(states.drain(..)).filter(|(index, _)| *index < kept).unzip();
-        let flying = state.flying.iter().filter(|marker| marker.index < kept).count();
-        let waiting: u64 =
-            state.waiting.iter().map(|&[start, end]| end.min(kept).saturating_sub(start)).sum();
-        if (indices.len() + flying) as u64 + waiting != kept {
-            return refusal(
-                "the checkpoint lacks end states that are now asked for: resume with the earlier options",
-            );
+        if state.listed().map(|[start, end]| end.min(kept).saturating_sub(start)).sum::<u64>() != kept {
+            let reason =
+                "the checkpoint lacks end states that are now asked for: resume with the earlier options";
+            return Err(Error::file(path, None, reason));
         }
         Ok((state, tally))
+    }
+
+    /// The ranges of all markers but those that have ended and left no end state.
+    fn listed(&self) -> impl Iterator<Item = [u64; 2]> {
+        let singles = self.flying.iter().map(|marker| marker.index).chain(self.ended.indices.iter().copied());
+        singles.map(|index| [index, index.saturating_add(1)]).chain(self.waiting.iter().copied())
+    }
+
+    fn has_each_marker_once(&self, problem: &Problem) -> bool {
+        let mut ranges: Vec<_> = self.listed().collect();
+        ranges.sort_unstable();
+        let waiting = || self.waiting.iter().map(|[start, end]| end - start).sum::<u64>();
+        ranges.as_flattened().iter().chain(&[problem.markers()]).is_sorted()
+            && self.ended.ledger.can_be_of(problem.markers() - waiting() - self.flying.len() as u64, problem)
     }
 }

@@ -1,6 +1,7 @@
 //! End states and traces, as one column for each quantity.
 
-use super::{Reader, put, text};
+use super::reader::Reader;
+use super::writer::{add_group, put, text};
 use crate::{End, EndState, Result, State, Trace};
 use hdf5_pure::{FileBuilder, GroupBuilder};
 
@@ -17,34 +18,14 @@ const COLUMNS: [(&str, &str); 9] = [
 ];
 const EXTENT: [&str; 4] = ["R_min_m", "R_max_m", "Z_min_m", "Z_max_m"];
 
-fn row(state: &State) -> [f64; 9] {
+pub fn row(state: &State) -> [f64; 9] {
     let State { time_s, r_m, phi_rad, z_m, energy_ev, pitch, velocity_m_s: [v_r, v_phi, v_z] } = *state;
     [time_s, r_m, phi_rad, z_m, energy_ev, pitch, v_r, v_phi, v_z]
 }
 
-fn state(row: [f64; 9]) -> State {
+pub fn state(row: [f64; 9]) -> State {
     let [time_s, r_m, phi_rad, z_m, energy_ev, pitch, v_r, v_phi, v_z] = row;
     State { time_s, r_m, phi_rad, z_m, energy_ev, pitch, velocity_m_s: [v_r, v_phi, v_z] }
-}
-
-/// Every number of an end state, for a checksum or for another rank.
-pub fn numbers(marker: &EndState) -> [f64; 25] {
-    let labels = [f64::from_bits(marker.id), marker.weight, f64::from(marker.end as u8)];
-    let all = [&labels[..], &row(&marker.first), &row(&marker.last), &marker.extent_m].concat();
-    std::array::from_fn(|place| all[place])
-}
-
-pub fn from_numbers(numbers: &[f64; 25]) -> EndState {
-    let state_at = |start: usize| state(std::array::from_fn(|column| numbers[start + column]));
-    let [id, weight, end, .., r_min, r_max, z_min, z_max] = *numbers;
-    EndState {
-        id: id.to_bits(),
-        weight,
-        end: End::from_code(end as u32).unwrap_or(End::Singular),
-        first: state_at(3),
-        last: state_at(12),
-        extent_m: [r_min, r_max, z_min, z_max],
-    }
 }
 
 fn put_states<'a>(group: &mut GroupBuilder, states: impl Iterator<Item = &'a State> + Clone) {
@@ -57,39 +38,35 @@ pub fn put_end_states(file: &mut FileBuilder, markers: &[EndState]) {
     if markers.is_empty() {
         return;
     }
-    let mut group = file.create_group("markers");
-    put(&mut group, "id", &markers.iter().map(|marker| marker.id).collect::<Vec<_>>(), "");
-    put(&mut group, "weight", &markers.iter().map(|marker| marker.weight).collect::<Vec<_>>(), "");
-    let meanings: Vec<_> = End::ALL
-        .iter()
-        .map(|&end| format!("{}: {}", end as u8, end.reason().unwrap_or(end.kind())))
-        .collect();
-    let ends: Vec<u8> = markers.iter().map(|marker| marker.end as u8).collect();
-    let dataset = group.create_dataset("end").with_data(&ends);
-    dataset.set_attr("units", text("1")).set_attr("meanings", text(&meanings.join("; ")));
-    for (side, name) in EXTENT.into_iter().enumerate() {
-        put(&mut group, name, &markers.iter().map(|marker| marker.extent_m[side]).collect::<Vec<_>>(), "m");
-    }
-    for (name, is_last) in [("first", false), ("last", true)] {
-        let mut states = group.create_group(name);
-        put_states(
-            &mut states,
-            markers.iter().map(|marker| if is_last { &marker.last } else { &marker.first }),
-        );
-        group.add_group(states.finish());
-    }
-    file.add_group(group.finish());
+    add_group(file, "markers", |group| {
+        put(group, "id", &markers.iter().map(|marker| marker.id).collect::<Vec<_>>(), "");
+        put(group, "weight", &markers.iter().map(|marker| marker.weight).collect::<Vec<_>>(), "");
+        let meaning = |&end: &End| format!("{}: {}", end as u8, end.reason().unwrap_or(end.kind()));
+        put(group, "end", &markers.iter().map(|marker| marker.end as u8).collect::<Vec<_>>(), "")
+            .set_attr("meanings", text(&End::ALL.iter().map(meaning).collect::<Vec<_>>().join("; ")));
+        for (side, name) in EXTENT.into_iter().enumerate() {
+            put(group, name, &markers.iter().map(|marker| marker.extent_m[side]).collect::<Vec<_>>(), "m");
+        }
+        for (name, is_last) in [("first", false), ("last", true)] {
+            let mut states = group.create_group(name);
+            put_states(
+                &mut states,
+                markers.iter().map(|marker| if is_last { &marker.last } else { &marker.first }),
+            );
+            group.add_group(states.finish());
+        }
+    });
 }
 
 pub fn put_traces(file: &mut FileBuilder, traces: &[Trace]) {
     if traces.is_empty() {
         return;
     }
-    let mut group = file.create_group("traces");
-    let ids: Vec<u64> = traces.iter().flat_map(|trace| trace.states.iter().map(|_| trace.id)).collect();
-    put(&mut group, "id", &ids, "");
-    put_states(&mut group, traces.iter().flat_map(|trace| &trace.states));
-    file.add_group(group.finish());
+    add_group(file, "traces", |group| {
+        let ids: Vec<u64> = traces.iter().flat_map(|trace| trace.states.iter().map(|_| trace.id)).collect();
+        put(group, "id", &ids, "");
+        put_states(group, traces.iter().flat_map(|trace| &trace.states));
+    });
 }
 
 impl Reader<'_> {

@@ -1,64 +1,66 @@
 //! An outcome in a file.
 
+use super::Format;
 use super::markers::{put_end_states, put_traces};
-use super::{Format, Reader, put, put_points, put_shaped, stamped, text};
-use crate::equilibrium::Tables;
+use super::reader::Reader;
+use super::writer::{add_group, failure, put, put_rows, put_texts, stamped};
+use crate::equilibrium::{NODES, Tables};
+use crate::quantity::MOST_AXES;
 use crate::{Distribution, Equilibrium, Heating, Outcome, Quantity, Result, Summary, WallLoads};
-use hdf5_pure::{AttrValue, FileBuilder, GroupBuilder};
+use hdf5_pure::{AttrValue, GroupBuilder};
 use std::io::{self, Write};
 use std::path::Path;
 
 const FORMAT: Format = Format { name: "deuteron orbit result", version: 1 };
 
 impl Outcome {
-    /// Writes an HDF5 file.
+    /// Writes an HDF5 file, as docs/orbit-files.md describes it.
     pub fn write(&self, to: impl Write) -> io::Result<()> {
         let mut file = stamped(FORMAT);
-        file.set_attr("device", text(&self.device));
-        file.create_dataset("case").with_vlen_strings(&[&self.case]);
-        file.create_dataset("warnings")
-            .with_vlen_strings(&self.warnings.iter().map(String::as_str).collect::<Vec<_>>());
+        put_texts(&mut file, "device", &[&self.device])?;
+        put_texts(&mut file, "case", &[&self.case])?;
+        put_texts(&mut file, "warnings", &self.warnings)?;
         let summary = toml::Table::try_from(&self.summary).map_err(io::Error::other)?;
-        add(&mut file, "summary", |group| {
+        add_group(&mut file, "summary", |group| {
             for (name, value) in &summary {
                 let real = || AttrValue::F64(value.as_float().unwrap_or(f64::NAN));
                 group.set_attr(name, value.as_integer().map_or_else(real, AttrValue::I64));
             }
         });
-        add(&mut file, "equilibrium", |group| put_equilibrium(group, &self.equilibrium.tables));
+        add_group(&mut file, "equilibrium", |group| put_equilibrium(group, &self.equilibrium.tables));
         if let Some(distribution) = &self.distribution {
-            add(&mut file, "distribution", |group| {
+            add_group(&mut file, "distribution", |group| {
                 let names = distribution.axes.iter().map(|(quantity, _)| quantity.name().to_owned());
                 group.set_attr("axes", AttrValue::VarLenStringArray(names.collect()));
-                put_shaped(group, "values", &distribution.values, &distribution.shape(), "weight s");
+                let shape: Vec<u64> = distribution.shape().into_iter().map(|bins| bins as u64).collect();
+                put(group, "values", &distribution.values, "weight s").with_shape(&shape);
                 for (quantity, edges) in &distribution.axes {
                     put(group, quantity.name(), edges, quantity.unit());
                 }
             });
         }
         if let Some(heating) = &self.heating {
-            add(&mut file, "heating", |group| {
+            add_group(&mut file, "heating", |group| {
                 put(group, "psi_N", &heating.psi_n_edges, "");
                 put(group, "electrons_J", &heating.electrons_j, "weight J");
                 put(group, "ions_J", &heating.ions_j, "weight J");
             });
         }
-        add(&mut file, "wall", |group| {
+        add_group(&mut file, "wall", |group| {
             put(group, "length_m", &self.wall.length_edges_m, "m");
-            put_points(group, "points_m", &self.wall.points_m);
+            put_rows(group, "points_m", &self.wall.points_m, "m");
             put(group, "area_m2", &self.wall.area_m2, "m^2");
             put(group, "weight", &self.wall.weight, "weight");
             put(group, "energy_J", &self.wall.energy_j, "weight J");
         });
         put_end_states(&mut file, &self.end_states);
         put_traces(&mut file, &self.traces);
-        file.finish_to(to).map_err(io::Error::other)
+        file.finish_to(to).map_err(failure)
     }
 
     /// Reads what [`write`](Self::write) wrote, in this or any earlier release.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let file = Reader::open(path.as_ref(), FORMAT)?;
-        let device = file.attributes("/")?.get("device").and_then(AttrValue::as_str).map(str::to_owned);
         Ok(Self {
             summary: file.summary()?,
             distribution: file.has("distribution")?.then(|| file.distribution()).transpose()?,
@@ -69,7 +71,7 @@ impl Outcome {
             warnings: file.texts("warnings")?,
             case: file.texts("case")?.concat(),
             equilibrium: Equilibrium::new(file.equilibrium()?),
-            device: device.unwrap_or_default(),
+            device: file.texts("device")?.concat(),
             timing: None,
         })
     }
@@ -80,12 +82,6 @@ impl Outcome {
     }
 }
 
-fn add(file: &mut FileBuilder, name: &str, fill: impl FnOnce(&mut GroupBuilder)) {
-    let mut group = file.create_group(name);
-    fill(&mut group);
-    file.add_group(group.finish());
-}
-
 fn put_equilibrium(group: &mut GroupBuilder, tables: &Tables) {
     let [low, high] = tables.bounds;
     for (axis, name) in ["R_m", "Z_m"].into_iter().enumerate() {
@@ -93,13 +89,13 @@ fn put_equilibrium(group: &mut GroupBuilder, tables: &Tables) {
         let inner = (0..last).map(|node| low[axis] + (high[axis] - low[axis]) * node as f64 / last as f64);
         put(group, name, &inner.chain([high[axis]]).collect::<Vec<_>>(), "m");
     }
-    put_shaped(group, "psi", &tables.psi, &[tables.nodes[1], tables.nodes[0]], "Wb/rad");
+    put(group, "psi", &tables.psi, "Wb/rad").with_shape(&[tables.nodes[1] as u64, tables.nodes[0] as u64]);
     put(group, "psi_axis_and_boundary", &[tables.psi_axis, tables.psi_boundary], "Wb/rad");
     put(group, "sign", &[tables.sign], "");
     put(group, "F", &tables.f, "T m");
     put(group, "axis_m", &tables.axis, "m");
-    put_points(group, "boundary_m", &tables.boundary);
-    put_points(group, "wall_m", &tables.wall);
+    put_rows(group, "boundary_m", &tables.boundary, "m");
+    put_rows(group, "wall_m", &tables.wall, "m");
 }
 
 impl Reader<'_> {
@@ -112,8 +108,8 @@ impl Reader<'_> {
     }
 
     fn equilibrium(&self) -> Result<Tables> {
-        let (r, z) =
-            (self.at_least::<f64>("equilibrium/R_m", 4)?, self.at_least::<f64>("equilibrium/Z_m", 4)?);
+        let nodes = |name| self.rows::<f64, 1>(name, |count| NODES.contains(&count)).map(Vec::into_flattened);
+        let (r, z) = (nodes("equilibrium/R_m")?, nodes("equilibrium/Z_m")?);
         let fluxes = self.exactly("equilibrium/psi_axis_and_boundary", 2)?;
         Ok(Tables {
             nodes: [r.len(), z.len()],
@@ -122,16 +118,17 @@ impl Reader<'_> {
             psi_axis: fluxes[0],
             psi_boundary: fluxes[1],
             sign: self.exactly("equilibrium/sign", 1)?[0],
-            f: self.at_least("equilibrium/F", 4)?,
-            axis: self.points("equilibrium/axis_m", 1)?[0],
-            boundary: self.points("equilibrium/boundary_m", 4)?,
-            wall: self.points("equilibrium/wall_m", 4)?,
+            f: nodes("equilibrium/F")?,
+            axis: self.rows("equilibrium/axis_m", |count| count == 1)?[0],
+            boundary: self.rows("equilibrium/boundary_m", |count| count >= 4)?,
+            wall: self.rows("equilibrium/wall_m", |count| count >= 4)?,
         })
     }
 
     fn distribution(&self) -> Result<Distribution> {
         let attributes = self.attributes("distribution")?;
-        let names = attributes.get("axes").and_then(AttrValue::as_strings).filter(|names| !names.is_empty());
+        let names = attributes.get("axes").and_then(AttrValue::as_strings);
+        let names = names.filter(|names| (1..=MOST_AXES).contains(&names.len()));
         let unknown = || self.damaged("distribution", "its axes are unknown");
         let axis = |name: &String| {
             Ok((
@@ -158,7 +155,7 @@ impl Reader<'_> {
         let length_edges_m = self.at_least("wall/length_m", 2)?;
         let column = |name| self.exactly(name, length_edges_m.len() - 1);
         Ok(WallLoads {
-            points_m: self.points("wall/points_m", length_edges_m.len())?,
+            points_m: self.rows("wall/points_m", |count| count == length_edges_m.len())?,
             area_m2: column("wall/area_m2")?,
             weight: column("wall/weight")?,
             energy_j: column("wall/energy_J")?,

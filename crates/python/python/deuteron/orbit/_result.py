@@ -51,6 +51,11 @@ class Result:
         return Table({name: np.asarray(column) for name, column in self._native.end_states().items()})
 
     @cached_property
+    def start_states(self) -> Table:
+        """The same markers as they started, after any conversion to the model."""
+        return Table(self._native.start_states())
+
+    @cached_property
     def traces(self) -> dict[int, Table]:
         """The orbits of the chosen markers, by id."""
         return {marker: Table(states) for marker, states in self._native.traces()}

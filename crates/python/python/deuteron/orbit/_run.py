@@ -86,8 +86,9 @@ def run(
         "force": force,
     }
     with reporter(progress) as report:
-        result = Result(_native.follow(_plain(settings | {"markers": markers}), columns, options, report))
-    warn(result.warnings)
+        native, failures = _native.follow(_plain(settings | {"markers": markers}), columns, options, report)
+    result = Result(native)
+    warn(result.warnings + failures)
     return result
 
 

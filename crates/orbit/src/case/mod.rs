@@ -1,0 +1,157 @@
+//! A case as the user wrote it. `Problem` checks it.
+
+mod tables;
+
+pub(crate) use tables::*;
+
+use crate::error::shown;
+use crate::{Error, Result};
+use deuteron_support::text;
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Deserializer, Serialize};
+use std::path::{Path, PathBuf};
+
+const LARGEST_FILE_MIB: u64 = 16;
+
+/// The settings of a run, with the keys of docs/orbits.md. Any serde format can supply them.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    pub(crate) equilibrium: Option<PathBuf>,
+    pub(crate) cocos: Option<u8>,
+    #[serde(deserialize_with = "model_in_any_case")]
+    pub(crate) model: Model,
+    pub(crate) step_s: f64,
+    #[serde(default)]
+    pub(crate) seed: u64,
+    pub(crate) tokamak: Option<Tokamak>,
+    pub(crate) ripple: Option<Ripple>,
+    pub(crate) markers: Markers,
+    pub(crate) plasma: Option<Plasma>,
+    pub(crate) end: End,
+    pub(crate) distribution: Option<Distribution>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) traces: Traces,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) output: Output,
+}
+
+impl Case {
+    /// Reads a TOML file. Relative paths in it start at its folder.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let mut case = Self::parse(&text::read(path, LARGEST_FILE_MIB).map_err(Error::reading(path))?, path)?;
+        for file in [&mut case.equilibrium, &mut case.markers.file].into_iter().flatten() {
+            *file = path.parent().unwrap_or(path).join(&*file);
+        }
+        Ok(case)
+    }
+
+    /// Parses TOML. Relative paths in it start at the working folder.
+    pub fn from_toml(text: &str) -> Result<Self> {
+        Self::parse(text, Path::new("the case"))
+    }
+
+    /// A neutral beam that slows down in an analytic tokamak. It takes a few seconds on one core.
+    pub fn built_in() -> Self {
+        Self::from_toml(include_str!("built_in.toml")).expect("a test parses it")
+    }
+
+    /// The case as TOML.
+    pub fn to_toml(&self) -> String {
+        // TOML has no way to write a path that is not Unicode.
+        let mut case = self.clone();
+        for file in [&mut case.equilibrium, &mut case.markers.file].into_iter().flatten() {
+            *file = file.to_string_lossy().into_owned().into();
+        }
+        toml::to_string(&case).map_or_else(|error| format!("# {error}\n"), |text| with_exponents(&text))
+    }
+
+    /// Without what may differ between a run and its resumption: where the files are, and what is kept.
+    pub(crate) fn essence(&self) -> Self {
+        let markers = Markers { file: None, ..self.markers.clone() };
+        Self {
+            equilibrium: None,
+            markers,
+            traces: Traces::default(),
+            output: Output::default(),
+            ..self.clone()
+        }
+    }
+
+    fn parse(text: &str, path: &Path) -> Result<Self> {
+        toml::from_str(text).map_err(|error| {
+            let start = error.span().filter(|span| span.end > 0).map(|span| span.start);
+            let line = start.map(|start| text.bytes().take(start).filter(|&byte| byte == b'\n').count());
+            let quoted = line.and_then(|line| text.lines().nth(line)).map(|line| text::quoted(line.trim()));
+            let place = quoted.map_or(String::new(), |quoted| format!("at {quoted}: "));
+            let advice = start.and_then(|start| advice_on_word(text, start));
+            Error::file(
+                path,
+                line.map(|line| line + 1),
+                place + advice.as_deref().unwrap_or(error.message().trim()),
+            )
+        })
+    }
+}
+
+/// The library writes 2e20 with twenty zeros. Paths, the only free text, stand in quotes.
+fn with_exponents(toml: &str) -> String {
+    let shortened = |word: &str| {
+        let number = word.trim_end_matches([' ', '[', ']', ',', '\n']);
+        match number.parse::<f64>() {
+            Ok(value) if number.contains('.') && shown(value).contains('e') => {
+                shown(value) + &word[number.len()..]
+            }
+            _ => word.to_owned(),
+        }
+    };
+    let line = |line: &str| match line.contains(['"', '\'']) {
+        true => line.to_owned(),
+        false => line.split_inclusive([' ', '[']).map(shortened).collect(),
+    };
+    toml.split_inclusive('\n').map(line).collect()
+}
+
+/// If `place` has a blank from a web page, or a number that TOML forbids, as 1d-8, 5.e19 and .5 are.
+fn advice_on_word(text: &str, place: usize) -> Option<String> {
+    if text.get(place..)?.starts_with(|c: char| c.is_whitespace() && !c.is_ascii()) {
+        return Some("TOML does not allow a no-break space: type a plain one".to_owned());
+    }
+    let is_in_word = |c: char| c.is_alphanumeric() || "+-−._".contains(c);
+    let start = text.get(..place)?.trim_end_matches(is_in_word).len();
+    let word = text[start..].split(|c| !is_in_word(c)).next()?;
+    let value = text::real(word).ok().filter(|_| word.parse::<toml::Value>().is_err())?;
+    Some(format!("TOML does not allow the number {}: write {}", text::quoted(word), shown(value)))
+}
+
+fn is_default<T: Default + PartialEq>(table: &T) -> bool {
+    *table == T::default()
+}
+
+fn model_in_any_case<'de, D: Deserializer<'de>>(from: D) -> Result<Model, D::Error> {
+    Model::deserialize(String::deserialize(from)?.to_lowercase().into_deserializer())
+}
+
+/// The equations of motion.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Model {
+    /// The particle itself, with Boris's method.
+    #[serde(alias = "full_orbit")]
+    FullOrbit,
+    /// Its guiding centre, with the Runge–Kutta method of fourth order.
+    #[serde(alias = "guiding-center", alias = "guiding_centre", alias = "guiding_center")]
+    GuidingCentre,
+}
+
+impl Model {
+    /// Its name in a case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::FullOrbit => "full-orbit",
+            Self::GuidingCentre => "guiding-centre",
+        }
+    }
+}
