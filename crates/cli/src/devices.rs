@@ -12,24 +12,22 @@ pub fn run(output: Output) -> Result<(), Failure> {
 
 /// Each device's fields, and its line of text.
 pub fn document() -> Result<(Vec<Value>, Vec<String>), Failure> {
-    let entries = deuteron_runtime::devices().into_iter().map(|found| match found.and_then(usable) {
-        Ok(info) => Ok(present(&info)),
-        Err(Error::Unavailable { device, reason }) => Ok(absent(device, &reason)),
+    let entries = deuteron_runtime::devices().into_iter().map(|found| match found {
+        Ok(info) => Ok(obstacle(&info).map_or_else(|| present(&info), |reason| absent(info.name, &reason))),
+        Err(Error::Unavailable { device, reason, .. }) => Ok(absent(device, &reason)),
         Err(other) => Err(other),
     });
     Ok(entries.collect::<Result<_, _>>()?)
 }
 
 /// Kernels need a compiler as well as a device. The CPU paths are in Rust and need none.
-fn usable(info: DeviceInfo) -> Result<DeviceInfo, Error> {
-    if info.name != DeviceName::Cpu {
-        let unusable = |error| Error::Unavailable {
-            device: info.name,
-            reason: format!("found {}, but {error}", info.model),
-        };
-        Device::open(info.name).and_then(|device| device.compiler()).map_err(unusable)?;
-    }
-    Ok(info)
+fn obstacle(info: &DeviceInfo) -> Option<String> {
+    let compiler = (info.name != DeviceName::Cpu).then(|| Device::open(info.name)?.compiler())?;
+    let cause = match compiler.err()? {
+        Error::Unavailable { reason, .. } => reason,
+        other => other.to_string(),
+    };
+    Some(format!("found {}, but {cause}", info.model))
 }
 
 fn present(info: &DeviceInfo) -> (Value, String) {

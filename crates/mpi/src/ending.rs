@@ -10,7 +10,7 @@ use std::ffi::c_int;
 use std::time::{Duration, Instant};
 
 /// How long a rank that has failed waits for the others to finish.
-const PATIENCE: Duration = Duration::from_secs(2);
+pub const PATIENCE: Duration = Duration::from_secs(2);
 /// Ample for a message to go to another rank and back.
 const ELECTION: Duration = Duration::from_millis(500);
 /// How long a rank waits to be ended by the one that reports, before it does so itself.

@@ -17,6 +17,8 @@
 
 #[cfg(feature = "mpi")]
 mod ending;
+#[cfg(feature = "mpi")]
+mod exchange;
 mod launch;
 #[cfg(feature = "mpi")]
 mod world;
@@ -33,6 +35,7 @@ pub enum Error {
         "this is one of {started} ranks, but it was built without MPI: build it with `--features mpi`, or set \
          DEUTERON_ALONE=1 if the processes are to work independently"
     )]
+    #[non_exhaustive]
     WithoutMpi {
         /// The processes that the launcher started.
         started: usize,
@@ -42,6 +45,7 @@ pub enum Error {
         "{started} ranks were started, but MPI connects only {connected}: use the mpirun of the MPI that this \
          was built with, or srun with that MPI's `--mpi=pmix` or `--mpi=pmi2`"
     )]
+    #[non_exhaustive]
     Unconnected {
         /// The processes that the launcher started.
         started: usize,
@@ -70,7 +74,8 @@ impl Job {
     /// Connects to the job's other processes, which all must call this once, from the main thread.
     ///
     /// A process that was started alone is a job of one rank, and never starts MPI. If the program has started
-    /// MPI itself, with `MPI_THREAD_SERIALIZED` or more, the job is its `MPI_COMM_WORLD`.
+    /// MPI itself, with `MPI_THREAD_SERIALIZED` or more, the job is its `MPI_COMM_WORLD`. Short of
+    /// `MPI_THREAD_MULTIPLE`, its own calls of MPI must then not overlap with those on these ranks.
     pub fn join() -> Result<Self, Error> {
         let started = Launch::detect().map_or(Some(1), |launch| launch.count);
         #[cfg(feature = "mpi")]

@@ -1,24 +1,18 @@
-//! MPI as a transport. MPI's own errors end the job with its own message.
+//! MPI as a transport. Outside an exchange, MPI's own errors end the job with its own message.
 #![allow(unsafe_code)]
 
 use crate::Error;
 use deuteron_runtime::DeviceName;
-use deuteron_runtime::transport::{Message, Place, Transport, wrong_length};
+use deuteron_runtime::transport::{Message, Place, Transport};
 use mpi::environment::{self, Universe};
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{AsRaw, Communicator, Root};
 use mpi::{Threading, ffi};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
-use std::ffi::{c_int, c_void};
-
-/// MPI counts in `int`, so a longer message goes in pieces. Those with one tag arrive in order.
-const PIECE: usize = 1 << 30;
-const TAG: c_int = 0;
-/// After so many tests of its requests, a waiting thread lets others have its core between tests.
-const EAGER_TESTS: u32 = 100;
+use std::ffi::c_int;
 
 pub struct Connection {
-    parcels: SimpleCommunicator,
+    pub parcels: SimpleCommunicator,
     /// For the end of the job, whose messages must never be taken for parcels.
     pub endings: SimpleCommunicator,
     /// If MPI was started here. Dropping it finalises MPI, so it comes last.
@@ -51,8 +45,10 @@ impl World {
         let (local, mut machine) = (world.split_shared(world.rank()), rank);
         local.process_at_rank(0).broadcast_into(&mut machine);
         let place = Place { rank, count, machine, local_rank: local.rank() as usize };
-        let connection =
-            Connection { parcels: world.duplicate(), endings: world.duplicate(), _universe: universe };
+        let parcels = world.duplicate();
+        // SAFETY: both handles are alive.
+        unsafe { ffi::MPI_Comm_set_errhandler(parcels.as_raw(), ffi::RSMPI_ERRORS_RETURN) };
+        let connection = Connection { parcels, endings: world.duplicate(), _universe: universe };
         Ok(Self { place, connection: Mutex::new(Some(connection)) })
     }
 
@@ -73,15 +69,6 @@ impl std::fmt::Debug for World {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "MPI rank {} of {}", self.place.rank, self.place.count)
     }
-}
-
-/// Each piece's message, address and length.
-fn pieces(messages: &[Message]) -> impl Iterator<Item = (&Message, *mut c_void, c_int)> {
-    messages.iter().flat_map(|message| {
-        (0..message.bytes).step_by(PIECE).map(move |offset| {
-            (message, (message.address + offset as u64) as _, PIECE.min(message.bytes - offset) as c_int)
-        })
-    })
 }
 
 /// Calls an extension `int name(void)`, if this MPI has it.
@@ -113,44 +100,7 @@ impl Transport for World {
     }
 
     unsafe fn transfer(&self, sends: &[Message], receives: &[Message]) -> deuteron_runtime::Result<()> {
-        let lock = || {
-            let rank = sends.iter().chain(receives).next().map_or(0, |message| message.rank);
-            let finished =
-                || deuteron_runtime::Error::Exchange { rank, reason: "the job has finished".into() };
-            self.lock().ok_or_else(finished)
-        };
-        // SAFETY: MPI is called under the lock, with memory that the caller vouches for until all requests
-        // have completed. A status is plain integers.
-        unsafe {
-            let (byte, mut requests) = (ffi::RSMPI_UINT8_T, vec![]);
-            let connection = lock()?;
-            let (communicator, mut request) = (connection.parcels.as_raw(), ffi::RSMPI_REQUEST_NULL);
-            for (message, address, len) in pieces(receives) {
-                ffi::MPI_Irecv(address, len, byte, message.rank as c_int, TAG, communicator, &mut request);
-                requests.push(request);
-            }
-            for (message, address, len) in pieces(sends) {
-                ffi::MPI_Isend(address, len, byte, message.rank as c_int, TAG, communicator, &mut request);
-                requests.push(request);
-            }
-            drop(connection);
-
-            let mut statuses = vec![std::mem::zeroed::<ffi::MPI_Status>(); requests.len()];
-            let (mut are_complete, mut tests) = (0, 0u32);
-            while are_complete == 0 {
-                tests = tests.saturating_add(1);
-                if tests > EAGER_TESTS {
-                    std::thread::yield_now();
-                }
-                let (_connection, count) = (lock()?, requests.len() as c_int);
-                ffi::MPI_Testall(count, requests.as_mut_ptr(), &mut are_complete, statuses.as_mut_ptr());
-            }
-            let _connection = lock()?;
-            pieces(receives).zip(&statuses).try_for_each(|((message, _, len), status)| {
-                let mut received = 0;
-                ffi::MPI_Get_count(status, byte, &mut received);
-                if received == len { Ok(()) } else { Err(wrong_length(message)) }
-            })
-        }
+        // SAFETY: passed on to the caller.
+        unsafe { self.exchange(sends, receives) }
     }
 }

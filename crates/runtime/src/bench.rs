@@ -1,4 +1,6 @@
 //! Measures what the runtime adds to the driver's own costs, on the device at hand.
+//!
+//! It is for `deuteron bench`, and may change in any release.
 
 use std::time::Instant;
 
@@ -125,7 +127,7 @@ fn launches(stream: &Stream) -> Result<Comparison> {
     let [seconds, baseline_seconds] = medians(
         4 * REPEATS,
         [&|| (0..LAUNCHES).try_for_each(checked).and(stream.synchronize()), &|| {
-            backend.enter()?;
+            let _entered = backend.enter()?;
             (0..LAUNCHES).try_for_each(bare).and(stream.synchronize())
         }],
     )?
@@ -135,7 +137,7 @@ fn launches(stream: &Stream) -> Result<Comparison> {
 }
 
 fn cached_load(device: &Device) -> Result<Comparison> {
-    let folder = tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?;
+    let folder = tempfile::tempdir().map_err(Error::in_temporary_folder)?;
     let load = |cache| device.load(&program().cache(cache)).map(drop);
     let [seconds, baseline_seconds] =
         medians(5, [&|| load(Cache::at(folder.path())), &|| load(Cache::disabled())])?;

@@ -60,6 +60,9 @@ impl Cache {
 
     pub(crate) fn read(&self, key: &str) -> Option<Vec<u8>> {
         let path = self.folder.as_ref()?.join(key);
+        path.metadata()
+            .ok()
+            .filter(|found| found.is_file() && found.len() <= self.limit.max(DEFAULT_LIMIT))?;
         let entry = fs::read(&path).ok()?;
         let (stored, payload) = entry.strip_prefix(STAMP)?.split_first_chunk()?;
         if *stored != checksum(key, payload) {

@@ -58,9 +58,10 @@ impl Device {
         Ok(Self(Arc::new(Opened { info, backend, timeline, reserved_local_bytes })))
     }
 
-    /// Opens the first GPU that has a driver and a compiler, or else the CPU.
+    /// Opens the first GPU that has a driver and a compiler and is not taken, or else the CPU.
     pub fn best() -> Result<Self> {
-        let mut gpus = [DeviceName::Cuda(0), DeviceName::Hip(0)].into_iter().flat_map(Self::open);
+        let mut gpus = backend::gpus()
+            .filter_map(|kind| kind.iter().flatten().find_map(|gpu| Self::open(gpu.name).ok()));
         gpus.find(|gpu| gpu.compiler().is_ok()).map_or_else(|| Self::open(DeviceName::Cpu), Ok)
     }
 
@@ -74,7 +75,7 @@ impl Device {
         &self.0.info
     }
 
-    /// The bytes that are free now.
+    /// The bytes that are free now. On the host, the limits of a container, a scheduler's job and `ulimit` count.
     pub fn free_memory(&self) -> Result<u64> {
         self.backend().free_memory()
     }
@@ -106,7 +107,7 @@ impl Device {
 
     /// Compiles `program` for this device, or takes it from the cache, and loads it.
     pub fn load(&self, program: &Program) -> Result<Module> {
-        Module::load(self, program)
+        Module::load(self, program).map_err(|error| self.explain(error))
     }
 
     pub(crate) fn backend(&self) -> &dyn Backend {

@@ -1,9 +1,11 @@
 //! The shape of a launch.
 
+use crate::DeviceName;
+
 /// The blocks and threads of a launch. A grid without blocks launches nothing.
 ///
 /// On every device a grid has at most 2³¹ − 1 blocks in x and 65,535 in y and z, and a block at most 1,024
-/// threads, 64 of them in z.
+/// threads, 64 of them in z. On AMD GPUs, and on `emulated:64`, it also has fewer than 2³² threads along each axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grid {
     pub(crate) blocks: [usize; 3],
@@ -42,7 +44,12 @@ impl Grid {
         [x, y, z, tx, ty, tz, shared_bytes].map(|size| size as u32)
     }
 
-    pub(crate) fn check(&self, max_threads: usize, max_shared_bytes: usize) -> Result<(), String> {
+    pub(crate) fn check(
+        &self,
+        device: DeviceName,
+        max_threads: usize,
+        max_shared_bytes: usize,
+    ) -> Result<(), String> {
         let Self { blocks, threads, shared_bytes } = *self;
         let within = |counts: [usize; 3], limits| counts.into_iter().zip(limits).all(|(n, most)| n <= most);
         if !within(blocks, MAX_BLOCKS) {
@@ -51,6 +58,10 @@ impl Grid {
             Err(format!(
                 "a block has {threads:?} threads, and this kernel takes 1 to {max_threads} (64 in z)"
             ))
+        } else if matches!(device, DeviceName::Hip(_) | DeviceName::Emulated64)
+            && blocks.iter().zip(threads).any(|(&blocks, threads)| blocks as u64 * threads as u64 >= 1 << 32)
+        {
+            Err(format!("{blocks:?} blocks of {threads:?} threads reach HIP's limit of 2³² along an axis"))
         } else if shared_bytes > max_shared_bytes {
             Err(format!("{shared_bytes} bytes of dynamic shared memory exceed the {max_shared_bytes} left"))
         } else {

@@ -10,14 +10,21 @@ use crate::{Error, Result};
 
 /// Includes that include each other many times over can grow without bound.
 const MAX_EXPANDED_BYTES: usize = 64 << 20;
+const TOO_LONG: &str = "the source exceeds 64 MiB with its includes";
+/// As in g++.
+const MAX_DEPTH: usize = 200;
 
 /// Reads a file and, transitively, those that it includes. One that does not exist is left to the compiler,
 /// because it may be a system header, or in a branch that is not taken.
 pub(crate) fn read(path: &Path) -> Result<(String, String, BTreeMap<String, String>)> {
-    let read_text = |path: &Path| {
-        let mut text = String::new();
-        let file = fs::File::open(path).map(|file| file.take(MAX_EXPANDED_BYTES as u64 + 1));
-        file.and_then(|mut file| file.read_to_string(&mut text)).map(|_| text).map_err(Error::io(path))
+    let mut left = MAX_EXPANDED_BYTES;
+    let mut read_text = |path: &Path| {
+        let (mut bytes, file) = (Vec::new(), fs::File::open(path));
+        file.and_then(|file| file.take(left as u64 + 1).read_to_end(&mut bytes)).map_err(Error::io(path))?;
+        left = left
+            .checked_sub(bytes.len())
+            .ok_or_else(|| Error::declaration(&path.to_string_lossy(), TOO_LONG))?;
+        Ok::<_, Error>(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
     };
     let (file, text) = (path.to_string_lossy().into_owned(), read_text(path)?);
     let (mut includes, mut unread) = (BTreeMap::new(), included_by(&file, &text));
@@ -57,7 +64,10 @@ impl<'a> Expansion<'a> {
             return Err(Error::declaration(file, "the source contains a NUL byte"));
         }
         if self.output.len() + text.len() > MAX_EXPANDED_BYTES {
-            return Err(Error::declaration(file, "the source exceeds 64 MiB with its includes"));
+            return Err(Error::declaration(file, TOO_LONG));
+        }
+        if self.open.len() > MAX_DEPTH {
+            return Err(Error::declaration(file, format!("includes are nested more than {MAX_DEPTH} deep")));
         }
         let is_once = directives(text).any(|(_, directive)| directive == Some(Directive::Once));
         if is_once {

@@ -42,7 +42,7 @@ pub(crate) fn launch(queue: &Queue, kernel: &Kernel, grid: Grid, arguments: &[&d
     variables.refresh_tables(queue)?;
     let fault_record = variables.fault_record();
     queue.submit(accesses.chain(variables.accesses()), || {
-        backend.enter()?;
+        let _entered = backend.enter()?;
         // SAFETY: the grid and each argument were checked against the kernel. Its module and all the memory
         // wait for the device before they are freed.
         unsafe { backend.launch(queue.handle, entry.function.handle, &grid, &pointers) }
@@ -59,7 +59,8 @@ fn check(queue: &Queue, kernel: &Kernel, grid: &Grid, passed: &[Passed<'_>]) -> 
     let refuse = |reason| Error::Launch { kernel: kernel.name().to_owned(), reason };
     let entry = kernel.entry();
     queue.device.check_owns(kernel.device())?;
-    grid.check(entry.function.max_threads, entry.function.max_shared_bytes).map_err(refuse)?;
+    grid.check(queue.device.name(), entry.function.max_threads, entry.function.max_shared_bytes)
+        .map_err(refuse)?;
     if passed.len() != entry.parameters.len() {
         return Err(refuse(format!("it takes {} arguments, not {}", entry.parameters.len(), passed.len())));
     }

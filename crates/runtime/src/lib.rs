@@ -34,7 +34,7 @@
 //! [`Constants`] declares scalars, structs, [`Table`]s and bound buffers once, for the host and for kernels.
 //! A [`Pack`] moves many arrays in one copy. [`Event`]s order and time streams.
 //!
-//! [`Ranks`] share a problem among processes, and a [`Ferry`] carries bytes between their devices.
+//! [`Ranks`] share a problem among processes.
 //!
 //! [`devices`] lists what is present. [`Program::compile`] compiles for a [`Target`] such as `sm_90` without
 //! its hardware, and gives a [`Report`] of registers and spills.
@@ -47,6 +47,11 @@
 //!
 //! `docs/runtime.md` is the guide.
 //!
+//! # Stability
+//!
+//! What these pages show stays in every later release. Items hidden from them are for Deuteron's own crates,
+//! and may change in any.
+//!
 //! # Trust
 //!
 //! Launching is a safe call, but kernel source is trusted, as a C library is. The runtime checks the number
@@ -54,6 +59,7 @@
 //! with a pointer, and on the host a kernel runs inside your process. Never compile source that you would not
 //! run as a program.
 
+#[doc(hidden)]
 pub mod bench;
 
 mod argument;
@@ -96,32 +102,39 @@ mod variables;
 pub use argument::Argument;
 pub use buffer::{Buffer, View};
 pub use cache::Cache;
+#[doc(hidden)]
 pub use compiler::locate::look_for_wheels_in;
 pub use constants::Constants;
 pub use device::{Device, DeviceInfo, devices};
 pub use error::{Error, Result};
 pub use grid::Grid;
 pub use local_memory::LocalMemory;
-pub use module::{Kernel, KernelParameter, Module};
+#[doc(hidden)]
+pub use module::KernelParameter;
+pub use module::{Kernel, Module};
 pub use name::{DeviceName, Target};
-pub use ndarray;
 pub use pack::{Pack, PackArray};
 pub use pack_layout::{Order, PackLayout};
 pub use placement::{Placed, Placement};
 pub use program::Program;
 pub use queue::Event;
+pub use ranks::Ranks;
 #[doc(hidden)]
-pub use ranks::transport;
-pub use ranks::{Ferry, Parcel, Ranks};
+pub use ranks::{Ferry, Parcel, transport};
 pub use report::{KernelReport, Report};
 pub use stream::Stream;
 pub use table::Table;
 pub use types::KernelType;
 
+/// The version whose traits say what a buffer can hold.
+pub use bytemuck;
+/// The version whose views a [`Pack`] gives.
+pub use ndarray;
+
 /// For Deuteron's own crates. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::backend::host::main_memory::{ask_for_huge_pages, free_main_memory};
+    pub use crate::backend::host::main_memory::{ask_for_huge_pages, fits_main_memory, free_main_memory};
 }
 
 /// What [`kernel_struct!`] expands to. It may change in any release.

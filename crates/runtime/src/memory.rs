@@ -6,7 +6,8 @@ use std::any::Any;
 use bytemuck::Pod;
 use parking_lot::Mutex;
 
-use crate::backend::{Address, MemoryKind};
+use crate::backend::host::main_memory::fits_main_memory;
+use crate::backend::{Address, MemoryKind, OUT_OF_MEMORY};
 use crate::timeline::Usage;
 use crate::{Buffer, Device, Error, Result};
 
@@ -40,18 +41,35 @@ impl Device {
         let (bytes, origin) = (len * size_of::<T>(), Origin::Lent { _owner: Box::new(owner) });
         Buffer::of(Allocation { device: self.clone(), address, bytes, usage: Mutex::default(), origin }, len)
     }
+
+    /// Adds what is free to the driver's word that it is out of memory.
+    pub(crate) fn explain(&self, error: Error) -> Error {
+        if is_out_of_memory(&error) { self.out_of_memory(None) } else { error }
+    }
+
+    fn out_of_memory(&self, needed: Option<u64>) -> Error {
+        let (free, total) = (self.free_memory().unwrap_or(0), self.info().total_memory);
+        Error::OutOfMemory { device: self.name(), needed, free, total }
+    }
+}
+
+fn is_out_of_memory(error: &Error) -> bool {
+    matches!(error, Error::Driver { code: OUT_OF_MEMORY, .. })
 }
 
 impl Allocation {
     pub fn new(device: &Device, bytes: usize, kind: MemoryKind) -> Result<Self> {
-        let address = match bytes {
-            0 => Some(0),
-            _ if kind == MemoryKind::Device && bytes as u64 > device.info().total_memory => None,
-            _ => device.backend().allocate(bytes, kind)?,
+        let is_on_gpu = kind == MemoryKind::Device && device.name().is_gpu();
+        let shortage = || match is_on_gpu {
+            true => device.out_of_memory(Some(bytes as u64)),
+            false => Error::out_of_main_memory(bytes),
         };
-        let Some(address) = address else {
-            let (requested, free) = (bytes as u64, device.free_memory()?);
-            return Err(Error::OutOfMemory { device: device.name(), requested, free });
+        let address = match bytes {
+            0 => 0,
+            _ if is_on_gpu && bytes as u64 > device.info().total_memory => return Err(shortage()),
+            _ if !is_on_gpu && !fits_main_memory(bytes) => return Err(shortage()),
+            _ => (device.backend().allocate(bytes, kind))
+                .map_err(|error| if is_out_of_memory(&error) { shortage() } else { error })?,
         };
         Ok(Self {
             device: device.clone(),

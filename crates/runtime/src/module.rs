@@ -90,6 +90,7 @@ impl Kernel {
     }
 
     /// What it takes, for callers that build its arguments at run time.
+    #[doc(hidden)]
     pub fn parameters(&self) -> Vec<KernelParameter> {
         let describe = |parameter: &Parameter| KernelParameter {
             element: parameter.element.to_string(),

@@ -37,7 +37,7 @@ impl FromStr for DeviceName {
             Some((kind, number)) => (kind, Some(number.parse().map_err(|_| unknown())?)),
             None => (text, None),
         };
-        match (kind, number) {
+        match (&*kind.to_ascii_lowercase(), number) {
             ("cpu", None) => Ok(Self::Cpu),
             ("cuda", _) => Ok(Self::Cuda(number.unwrap_or(0))),
             ("hip", _) => Ok(Self::Hip(number.unwrap_or(0))),

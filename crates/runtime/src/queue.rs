@@ -21,7 +21,7 @@ pub(crate) struct Queue {
 
 impl Queue {
     pub fn new(device: &Device) -> Result<Self> {
-        let handle = device.backend().create_stream()?;
+        let handle = device.backend().create_stream().map_err(|error| device.explain(error))?;
         Ok(Self { device: device.clone(), handle, slot: device.timeline().add_stream(handle) })
     }
 
@@ -47,7 +47,7 @@ impl Queue {
             }
         }
         accesses.for_each(|(usage, is_write)| timeline.note_access(self.slot, &mut usage.lock(), is_write));
-        work()
+        work().map_err(|error| self.device.explain(error))
     }
 
     /// Queues a copy.

@@ -4,6 +4,7 @@
 use bytemuck::Pod;
 
 use crate::backend::Direction;
+use crate::backend::host::main_memory::fits_main_memory;
 use crate::queue::Queue;
 use crate::{Argument, Buffer, Device, Error, Event, Grid, Kernel, Pack, Result, View};
 
@@ -64,6 +65,9 @@ impl Stream {
     /// Downloads a buffer or view into a new vector.
     pub fn to_vec<'a, T: Pod>(&self, from: impl Into<View<'a, T>>) -> Result<Vec<T>> {
         let from = from.into();
+        if !fits_main_memory(from.bytes()) {
+            return Err(Error::out_of_main_memory(from.bytes()));
+        }
         let mut values = vec![T::zeroed(); from.len()];
         self.download(from, &mut values)?;
         Ok(values)

@@ -145,7 +145,7 @@ impl fmt::Display for Type {
 }
 
 /// A Rust type that the runtime can declare in a kernel: the integers, `f32`, `f64`, `bool`, arrays of such
-/// types, and structs defined with [`kernel_struct!`](crate::kernel_struct).
+/// types, and structs defined with [`kernel_struct!`](crate::kernel_struct). Only that macro may implement it.
 pub trait KernelType: NoUninit {
     /// Its name in a kernel, for use as a template argument.
     fn kernel_name() -> String {

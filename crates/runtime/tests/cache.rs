@@ -26,6 +26,10 @@ fn damaged_entries_are_replaced() {
         fs::write(&entry, damaged).unwrap();
         assert_eq!([was_cached(&cache, 0), was_cached(&cache, 0)], [false, true]);
     }
+    fs::File::create(&entry).unwrap().set_len(1 << 30).unwrap();
+    assert_eq!([was_cached(&cache, 0), was_cached(&cache, 0)], [false, true]);
+    fs::remove_file(&entry).and_then(|()| fs::create_dir(&entry)).unwrap();
+    assert!(!was_cached(&cache, 0) && files(folder.path()).len() == 1);
 }
 
 /// A folder below a file cannot be written even by root, for whom permissions would not do.
@@ -35,6 +39,19 @@ fn an_unwritable_folder_only_costs_time() {
     for cache in [Cache::at(file.path().join("below")), Cache::disabled()] {
         assert_eq!([was_cached(&cache, 0), was_cached(&cache, 0)], [false, false]);
     }
+}
+
+#[test]
+fn an_unwritable_temporary_folder_is_named() {
+    if !crate::discovery::is_child() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        return crate::discovery::rerun(
+            "cache::an_unwritable_temporary_folder_is_named",
+            &[("TMPDIR", file.path())],
+        );
+    }
+    let outcome = crate::open("cpu").load(&Program::new("empty.cu", ""));
+    crate::assert_refused(outcome, &[std::env::temp_dir().to_str().unwrap(), "TMPDIR names another"]);
 }
 
 #[test]

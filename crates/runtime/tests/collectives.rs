@@ -78,7 +78,7 @@ fn emulation_finds_a_split_group_and_unwritten_memory() -> Result<()> {
     let module = device.load(&Program::new("faults.cu", source).kernel("split").kernel("peek"))?;
     let stream = device.stream()?;
     let outcome = stream.launch(&module.kernel("split")?, Grid::new(1, 64), &[]);
-    assert!(matches!(outcome, Err(Error::Divergence { block: [0, 0, 0], thread: 32 })), "{outcome:?}");
+    assert!(matches!(outcome, Err(Error::Divergence { block: [0, 0, 0], thread: 32, .. })), "{outcome:?}");
 
     let out = device.allocate::<f64>(3)?;
     stream.launch(&module.kernel("peek")?, Grid::new(1, 2), &[&out])?;

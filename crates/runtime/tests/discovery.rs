@@ -30,7 +30,7 @@ fn names_read_as_they_print() {
     for name in ["cpu", "cuda:0", "cuda:3", "hip:1", "emulated", "emulated:64"] {
         assert_eq!(name.parse::<DeviceName>().unwrap().to_string(), name);
     }
-    assert_eq!("cuda".parse::<DeviceName>().unwrap(), DeviceName::Cuda(0));
+    assert_eq!("CUDA".parse::<DeviceName>().unwrap(), DeviceName::Cuda(0));
     for name in ["", "gpu", "cuda:", "cuda:-1", "cpu:0", "emulated:16"] {
         assert_refused(name.parse::<DeviceName>(), &["unknown device", "cuda[:N]"]);
     }
@@ -74,38 +74,6 @@ fn missing_tools_say_what_to_install() {
     assert_refused(Device::open(DeviceName::Hip(0)), &["hip:0", "install ROCm"]);
     assert_refused(devices().pop().unwrap(), &["emulated", "install g++"]);
     assert_eq!(Device::best().unwrap().name(), DeviceName::Cpu);
-}
-
-/// The driver is a stand-in that knows only how to describe one GPU under CUDA 12.4.
-#[test]
-#[ignore = "needs NVRTC 13"]
-fn cross_compile_refuses_an_nvrtc_newer_than_the_driver() {
-    if is_child() {
-        let device = crate::open("cuda");
-        return assert_refused(
-            device.load(&Program::new("empty.cu", "")),
-            &["NVRTC 13", "newer than the driver", "CUDA 12"],
-        );
-    }
-    let driver = r#"extern "C" {
-        int cuInit(unsigned) { return 0; }
-        int cuDriverGetVersion(int* version) { *version = 12040; return 0; }
-        int cuDeviceGetCount(int* count) { *count = 1; return 0; }
-        int cuDeviceGet(int*, int) { return 0; }
-        int cuDeviceGetName(char*, int, int) { return 0; }
-        int cuDeviceTotalMem_v2(void*, int) { return 0; }
-        int cuDeviceGetAttribute(int* value, int, int) { *value = 8; return 0; }
-        int cuDevicePrimaryCtxRetain(void*, int) { return 0; }
-        int cuDevicePrimaryCtxRelease_v2(int) { return 0; }
-    }"#;
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("driver.cpp"), driver).unwrap();
-    let options = ["-shared", "-fPIC", "driver.cpp", "-o", "libcuda.so"];
-    assert!(Command::new("c++").current_dir(&folder).args(options).status().unwrap().success());
-    rerun(
-        "discovery::cross_compile_refuses_an_nvrtc_newer_than_the_driver",
-        &[("LD_LIBRARY_PATH", folder.path())],
-    );
 }
 
 #[test]

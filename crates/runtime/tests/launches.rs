@@ -148,3 +148,12 @@ fn atomics_lose_nothing(device: &Device) -> Result<()> {
     assert_eq!(stream.to_vec(&real)?, [16.0 * 16_384.0]);
     Ok(())
 }
+
+#[test]
+fn hip_has_fewer_than_2_to_the_32_threads_along_an_axis() -> Result<()> {
+    let device = crate::open("emulated:64");
+    let (stream, kernel) = (device.stream()?, device.load(&program())?.kernel("grids::number")?);
+    let outcome = stream.launch(&kernel, Grid::covering(1 << 32, 256), &[&stream.zeros::<u32>(1)?]);
+    assert_refused(outcome, &["HIP's limit"]);
+    Ok(())
+}

@@ -39,6 +39,7 @@ mod constants;
 mod cross_compile;
 mod diagnosis;
 mod discovery;
+mod driver;
 mod examples;
 mod launches;
 mod memory;

@@ -77,3 +77,21 @@ fn offsets_pass_32_bits_on_cuda() -> Result<()> {
     assert_eq!(stream.to_vec(buffer.slice(len - 1..)?)?, [((len / 256 - 1) % 251) as u8]);
     Ok(())
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn free_memory_respects_ulimit() -> Result<()> {
+    if !crate::discovery::is_child() {
+        crate::discovery::rerun("memory::free_memory_respects_ulimit", &[]);
+        return Ok(());
+    }
+    let limit = libc::rlimit { rlim_cur: 300_000_000, rlim_max: 300_000_000 };
+    // SAFETY: it reads the one struct.
+    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_DATA, &limit) }, 0);
+    let (device, stream) = (crate::open("cpu"), crate::open("cpu").stream()?);
+    let held = stream.zeros::<u8>(160_000_000)?;
+    assert!(device.free_memory()? < 140_000_000);
+    assert_refused(stream.to_vec(&held), &["cpu is out of memory: 160.0 MB needed", "free of 300.0 MB"]);
+    Ok(())
+}

@@ -4,18 +4,10 @@ use deuteron_runtime::{Device, Ferry, Parcel, Ranks, Result};
 
 use crate::assert_refused;
 
-fn on_ranks<T: Send>(count: usize, work: impl Fn(Ranks) -> T + Sync) -> Vec<T> {
-    std::thread::scope(|scope| {
-        let start = |ranks| scope.spawn(|| work(ranks));
-        let threads: Vec<_> = Ranks::in_threads(count).into_iter().map(start).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
-    })
-}
-
 #[test]
 fn collectives_work_on_any_number_of_ranks() {
     for count in 1..=13 {
-        let sums = on_ranks(count, |ranks| {
+        let sums = Ranks::run_in_threads(count, |ranks| {
             let rank = ranks.rank();
             assert_eq!(ranks.gather(&[2 * rank, 2 * rank + 1]).unwrap(), Vec::from_iter(0..2 * count));
             assert_eq!(ranks.gather::<u8>(&[]).unwrap(), []);
@@ -36,7 +28,7 @@ fn collectives_work_on_any_number_of_ranks() {
 
 #[test]
 fn a_rank_that_has_ended_is_an_error() {
-    let outcomes = on_ranks(5, |ranks| (ranks.rank() != 3).then(|| ranks.any(true)));
+    let outcomes = Ranks::run_in_threads(5, |ranks| (ranks.rank() != 3).then(|| ranks.any(true)));
     outcomes.into_iter().flatten().for_each(|outcome| assert_refused(outcome, &["it has ended"]));
     let last = Ranks::in_threads(100_000).pop().unwrap();
     assert_eq!((last.rank(), last.count()), (99_999, 100_000));
@@ -54,13 +46,13 @@ fn bad_parcels_are_refused() {
     assert_refused(receive(&[parcel(3, 0..1)]), &["rank 3", "not one of the other"]);
     assert_refused(receive(&[parcel(1, 0..1), parcel(1, 1..2)]), &["two parcels"]);
     assert_refused(receive(&[parcel(1, 0..2), parcel(2, 1..3)]), &["overlap"]);
-    let unequal = on_ranks(2, |ranks| ranks.broadcast(&mut vec![0u8; 1 + ranks.rank()]));
+    let unequal = Ranks::run_in_threads(2, |ranks| ranks.broadcast(&mut vec![0u8; 1 + ranks.rank()]));
     assert_refused(unequal.into_iter().last().unwrap(), &["2 bytes expected"]);
 }
 
 /// Each rank sends overlapping ranges to the others, and receives theirs with gaps between.
 fn ferries_carry_parcels(device: &Device) -> Result<()> {
-    let outcomes = on_ranks(4, |ranks| {
+    let outcomes = Ranks::run_in_threads(4, |ranks| {
         let (own, stream) = (ranks.rank(), device.stream()?);
         let parcels = |bytes: fn(usize) -> std::ops::Range<usize>| -> Vec<Parcel> {
             (0..4).rev().filter(|&rank| rank != own).map(|rank| Parcel { rank, bytes: bytes(rank) }).collect()

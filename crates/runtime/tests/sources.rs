@@ -50,6 +50,17 @@ fn files_bring_their_includes_into_the_cache_key() -> Result<()> {
 }
 
 #[test]
+fn files_are_read_as_editors_save_them() -> Result<()> {
+    let (file, text) = (tempfile::NamedTempFile::new().unwrap(), "\u{feff}__global__ void k() {}\r\n");
+    let utf_16 = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [text.into(), utf_16, b"// 5 \xB5s\n__global__ void k() {}".to_vec()] {
+        fs::write(&file, bytes).unwrap();
+        assert_eq!(Program::from_file(&file)?.kernel("k").compile(Target::Emulated)?.kernels.len(), 1);
+    }
+    Ok(())
+}
+
+#[test]
 fn unusable_text_is_refused() {
     assert_refused(Program::new("nul.cu", "int a;\0").compile(Target::Emulated), &["nul.cu", "NUL"]);
     let doubling = |program: Program, level: usize| {
@@ -57,4 +68,9 @@ fn unusable_text_is_refused() {
     };
     let program = (0..40).fold(Program::new("main.cu", "#include \"0\""), doubling);
     assert_refused(program.compile(Target::Emulated), &["64 MiB"]);
+    let link =
+        |program: Program, level| program.include(format!("{level}"), format!("#include \"{}\"", level + 1));
+    let chain = (0..50_000).fold(Program::new("main.cu", "#include \"0\""), link);
+    assert_refused(chain.compile(Target::Emulated), &["200 deep"]);
+    assert_refused(Program::from_file("/dev/zero"), &["64 MiB"]);
 }

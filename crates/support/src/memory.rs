@@ -4,13 +4,10 @@
 use std::ops::{Deref, DerefMut};
 
 use bytemuck::Pod;
-use deuteron_runtime::internal::ask_for_huge_pages;
 pub use deuteron_runtime::internal::free_main_memory as free;
+use deuteron_runtime::internal::{ask_for_huge_pages, fits_main_memory};
 use deuteron_runtime::{Device, Ranks};
 use memmap2::MmapMut;
-
-/// Less than this is not worth asking the system about.
-const SMALL: u128 = 64 << 20;
 
 /// More bytes were needed than main memory has free.
 #[derive(Clone, Copy, Debug)]
@@ -23,10 +20,8 @@ pub struct Shortfall {
 
 /// Refuses more bytes than are free.
 pub fn check(needed: u128) -> Result<(), Shortfall> {
-    match (needed > SMALL).then(free) {
-        Some(free) if needed > free.into() => Err(Shortfall { needed, free }),
-        _ => Ok(()),
-    }
+    let fits = usize::try_from(needed).is_ok_and(fits_main_memory);
+    if fits { Ok(()) } else { Err(Shortfall { needed, free: free() }) }
 }
 
 /// Zeros, on huge pages, if they fit.

@@ -17,8 +17,7 @@ pub struct Batches {
 impl Batches {
     /// No batches yet.
     pub fn new(layout: &Layout) -> Result<Self> {
-        let scatter = Words::zeros(layout.cells()).ok_or_else(|| layout.too_large())?;
-        Ok(Self { total: Tally::new(layout)?, scatter, count: 0 })
+        Ok(Self { total: Tally::new(layout)?, scatter: Words::zeros(layout)?, count: 0 })
     }
 
     /// Adds a tally that holds one batch.
@@ -57,6 +56,7 @@ impl Batches {
             )));
         }
         let n = self.count as f64;
-        Ok(self.scatter.get::<f64>().iter().map(|scatter| (scatter * n / (n - 1.0)).sqrt()).collect())
+        let scatter = &self.scatter.get::<f64>()[..self.total.layout().cells()];
+        Ok(scatter.iter().map(|scatter| (scatter * n / (n - 1.0)).sqrt()).collect())
     }
 }

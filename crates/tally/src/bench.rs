@@ -1,4 +1,6 @@
 //! Measures the tally on the machine at hand. Every measurement checks the sums that it made.
+//!
+//! It is for `deuteron bench`, and may change in any release.
 
 use std::time::Instant;
 

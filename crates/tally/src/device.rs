@@ -24,10 +24,7 @@ pub struct DeviceTally {
 impl DeviceTally {
     /// An empty tally on the stream's device.
     pub fn new(stream: &Stream, layout: &Layout) -> Result<Self> {
-        let words = stream.zeros(layout.words()).map_err(|error| match error {
-            deuteron_runtime::Error::OutOfMemory { .. } => layout.too_large(),
-            other => other.into(),
-        })?;
+        let words = stream.zeros(layout.words())?;
         Ok(Self { layout: layout.clone(), words, fill: OnceLock::new() })
     }
 

@@ -18,20 +18,27 @@ pub enum Error {
     /// Arrays, tallies or batches do not fit together.
     #[error("{0}")]
     Mismatch(String),
-    /// The sums do not fit in memory.
-    #[error("a tally of {cells} cells needs {}, which is more memory than there is", ByteSize(cells.saturating_mul(8)).display().si())]
+    /// The sums do not fit in main memory.
+    #[error("a tally of {cells} cells needs {}, but only {} of memory is free", ByteSize(*needed).display().si(), ByteSize(*free).display().si())]
+    #[non_exhaustive]
     TooLarge {
-        /// The product of the axes' bins, or `u64::MAX` if it is greater.
+        /// The product of the axes' bins.
         cells: u64,
+        /// Their bytes.
+        needed: u64,
+        /// The bytes free at the time.
+        free: u64,
     },
     /// A score or a sum was too large for the accumulator.
     #[error("the tally overflowed: a score or a sum passed {limit:e}; give its accumulator a larger bound")]
+    #[non_exhaustive]
     Overflow {
         /// The largest magnitude that a cell holds.
         limit: f64,
     },
     /// Entries were left out because of a NaN.
     #[error("{entries} of the tally's entries had a coordinate or a score that is NaN")]
+    #[non_exhaustive]
     NotANumber {
         /// How many.
         entries: u64,

@@ -16,7 +16,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// A layout of one to six axes. It allocates no cells.
+    /// A layout of one to six axes and at most 2⁴⁰ cells. It allocates no cells.
     pub fn new(axes: impl IntoIterator<Item = Axis>, accumulator: Accumulator) -> Result<Self> {
         let axes: Vec<_> = axes.into_iter().collect();
         if !(1..=MAX_AXES).contains(&axes.len()) {
@@ -24,7 +24,10 @@ impl Layout {
         }
         let cells = axes.iter().fold(1u64, |cells, axis| cells.saturating_mul(axis.bins() as u64));
         if cells > MAX_CELLS.min(usize::MAX as u64 / 16) {
-            return Err(Error::TooLarge { cells });
+            let shape: Vec<_> = axes.iter().map(Axis::bins).collect();
+            return Err(Error::Layout(format!(
+                "a tally has at most 2⁴⁰ cells, and the bins {shape:?} make more"
+            )));
         }
         Ok(Self { axes, accumulator, cells: cells as usize })
     }
@@ -56,10 +59,6 @@ impl Layout {
 
     pub(crate) fn words(&self) -> usize {
         self.cells + TRAILER
-    }
-
-    pub(crate) fn too_large(&self) -> Error {
-        Error::TooLarge { cells: self.cells as u64 }
     }
 
     pub(crate) fn check_same(&self, other: &Self) -> Result<()> {

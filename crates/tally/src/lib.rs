@@ -16,7 +16,10 @@
 //! ```
 //!
 //! [`Report`] tells what could not be added, and [`Batches`] gives standard errors. `docs/tally.md` is the guide.
+//!
+//! Items hidden from these pages are for Deuteron's own crates, and may change in any release.
 
+#[doc(hidden)]
 pub mod bench;
 
 mod accumulator;

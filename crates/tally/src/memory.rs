@@ -4,20 +4,20 @@
 use std::sync::atomic::AtomicI64;
 
 use bytemuck::Pod;
-use memmap2::MmapMut;
+use deuteron_support::memory::{self, Pages};
 
-/// Zeroed words that take memory only once they are used. Linux is asked for huge pages, without which
-/// scattered updates mostly wait for the TLB.
+use crate::{Error, Layout, Result};
+
+/// Zeroed words that take memory only once they are used.
 #[derive(Debug)]
-pub(crate) struct Words(MmapMut);
+pub(crate) struct Words(Pages);
 
 impl Words {
-    /// Nothing, if the system refuses the memory.
-    pub fn zeros(len: usize) -> Option<Self> {
-        let map = MmapMut::map_anon(8 * len).ok()?;
-        #[cfg(target_os = "linux")]
-        let _only_advice = map.advise(memmap2::Advice::HugePage);
-        Some(Self(map))
+    /// As many as a tally has, if they fit.
+    pub fn zeros(layout: &Layout) -> Result<Self> {
+        let (cells, needed) = (layout.cells() as u64, layout.bytes());
+        let pages = memory::check(needed.into()).ok().and_then(|()| Pages::zeros(needed as usize));
+        pages.map(Self).ok_or_else(|| Error::TooLarge { cells, needed, free: memory::free() })
     }
 
     pub fn get<T: Pod>(&self) -> &[T] {

@@ -5,8 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use bytemuck::{cast_slice, cast_slice_mut};
 use deuteron_runtime::{Parcel, Ranks};
 
+use crate::axis::Kind;
 use crate::words::{self, Arithmetic, TRAILER, WRAPS, with_arithmetic};
-use crate::{Error, Layout, Result, Tally};
+use crate::{Axis, Error, Layout, Result, Tally};
 
 /// The words that travel together: few enough to stay in the cache between arriving and being added.
 const PIECE: usize = 1 << 15;
@@ -29,7 +30,7 @@ impl Tally {
         }
         with_arithmetic!(self.layout().accumulator(), |it| add_up(it, self.words_mut(), ranks))?;
         if !ranks.is_first() {
-            *self = Self::new(self.layout())?;
+            self.clear();
         }
         Ok(())
     }
@@ -38,7 +39,15 @@ impl Tally {
 fn fingerprint(layout: &Layout) -> u64 {
     let mut hasher = DefaultHasher::new();
     layout.accumulator().quantum().map(f64::to_bits).hash(&mut hasher);
-    layout.axes().iter().for_each(|axis| cast_slice::<f64, u64>(&axis.edges()).hash(&mut hasher));
+    for Axis(kind) in layout.axes() {
+        std::mem::discriminant(kind).hash(&mut hasher);
+        match kind {
+            Kind::Uniform(even) | Kind::Periodic(even) => {
+                (even.low.to_bits(), even.high.to_bits(), even.bins).hash(&mut hasher)
+            }
+            Kind::Listed(guide) => cast_slice::<f64, u64>(&guide.edges).hash(&mut hasher),
+        }
+    }
     hasher.finish()
 }
 

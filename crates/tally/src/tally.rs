@@ -15,10 +15,9 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// An empty tally.
+    /// An empty tally, if there is memory for it.
     pub fn new(layout: &Layout) -> Result<Self> {
-        let words = Words::zeros(layout.words()).ok_or_else(|| layout.too_large())?;
-        Ok(Self { layout: layout.clone(), words })
+        Ok(Self { layout: layout.clone(), words: Words::zeros(layout)? })
     }
 
     /// Its axes and accumulator.

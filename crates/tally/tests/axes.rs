@@ -90,6 +90,7 @@ fn bad_layouts_are_refused() -> Result<()> {
         |axes| Layout::new(vec![Axis::uniform(1 << 20, 0.0, 1.0).unwrap(); axes], Accumulator::float());
     assert_refused(layout(0), "1 to 6 axes, not 0");
     assert_refused(layout(7), "1 to 6 axes, not 7");
-    assert_refused(layout(6), "more memory than there is");
+    assert_refused(layout(6), "at most 2⁴⁰ cells");
+    assert_refused(deuteron_tally::Tally::new(&layout(2)?), "needs 8.8 TB, but only");
     Ok(())
 }

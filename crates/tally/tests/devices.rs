@@ -184,7 +184,7 @@ fn bad_names_calls_and_sizes_are_refused() -> Result<()> {
     assert_refused(load("t"), "one coordinate for each of its axes");
     assert_refused(load("t; int u"), "a name is made of");
     let huge = Layout::new(vec![axis; 3], Accumulator::float())?;
-    assert_refused(DeviceTally::new(&stream, &huge), "1000000000000 cells needs 8.0 TB");
+    assert_refused(DeviceTally::new(&stream, &huge), "is out of memory: 8.0 TB needed");
     Ok(())
 }
 

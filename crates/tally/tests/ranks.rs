@@ -14,14 +14,9 @@ fn filled(high: f64, entries: impl Iterator<Item = [f64; 2]>) -> Tally {
 }
 
 fn merged(count: usize, own: impl Fn(usize) -> Tally + Sync) -> Vec<Result<Tally>> {
-    let merge = &|ranks: Ranks| {
+    Ranks::run_in_threads(count, |ranks| {
         let mut tally = own(ranks.rank());
         tally.merge_over(&ranks).map(|()| tally)
-    };
-    std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            Ranks::in_threads(count).into_iter().map(|it| scope.spawn(|| merge(it))).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     })
 }
 
@@ -43,6 +38,11 @@ fn ranks_give_the_bits_and_the_overflow_of_one_tally() {
 #[test]
 fn ranks_with_different_axes_are_refused() {
     for outcome in merged(3, |rank| filled(if rank == 2 { 2.0 } else { 1.0 }, std::iter::empty())) {
+        crate::assert_refused(outcome, "different axes");
+    }
+    let kinds = [Axis::uniform, Axis::periodic]
+        .map(|kind| Layout::new(kind(4, 0.0, 1.0), Accumulator::float()).unwrap());
+    for outcome in merged(2, |rank| Tally::new(&kinds[rank]).unwrap()) {
         crate::assert_refused(outcome, "different axes");
     }
 }

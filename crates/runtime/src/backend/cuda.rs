@@ -1,95 +1,14 @@
 //! NVIDIA GPUs, through cudarc's bindings of the driver. Every function used exists in CUDA 12.0 and in 13.
 
-use std::ffi::{CStr, CString, c_void};
-use std::ptr::{null, null_mut};
+use std::ffi::{CString, c_void};
+use std::ptr::null_mut;
 use std::time::Duration;
 
-use cudarc::driver::sys::{
-    self, CUdevice_attribute as Attribute, CUfunction_attribute as Property, CUresult,
-};
+use cudarc::driver::sys::{self, CUfunction_attribute as Property};
 
-use super::{Address, Backend, Direction, Function, Handle, MemoryKind};
-use crate::{DeviceInfo, DeviceName, Error, Grid, Result, Target};
-
-const OLDEST_DRIVER: i32 = 12_000;
-
-/// Calls the driver, and names the function if it fails.
-macro_rules! call {
-    ($ordinal:expr, $function:ident($($argument:expr),*)) => {
-        check($ordinal, stringify!($function), sys::$function($($argument),*))
-    };
-}
-
-fn check(ordinal: u32, call: &'static str, status: CUresult) -> Result<()> {
-    if status == CUresult::CUDA_SUCCESS {
-        return Ok(());
-    }
-    let mut text = null();
-    // SAFETY: the driver is loaded, since it returned `status`; it writes a static string or null.
-    let message = unsafe {
-        sys::cuGetErrorString(status, &mut text);
-        if text.is_null() {
-            "unknown error".into()
-        } else {
-            CStr::from_ptr(text).to_string_lossy().into_owned()
-        }
-    };
-    Err(Error::Driver { device: DeviceName::Cuda(ordinal), call, code: status as i32, message })
-}
-
-/// Starts the driver, and returns the device and the driver's CUDA version.
-fn find(ordinal: u32) -> Result<(sys::CUdevice, i32)> {
-    let unavailable = |reason: String| Error::Unavailable { device: DeviceName::Cuda(ordinal), reason };
-    let (mut version, mut count, mut device) = (0, 0, 0);
-    // SAFETY: cudarc is called only once the library is known to be there; each call writes one integer.
-    unsafe {
-        if !sys::is_culib_present() {
-            let reason = "libcuda was not found; install NVIDIA's driver, version 525 or later";
-            return Err(unavailable(reason.to_owned()));
-        }
-        call!(ordinal, cuInit(0)).map_err(|error| {
-            unavailable(format!("{error}; check that `nvidia-smi` shows a GPU, and CUDA_VISIBLE_DEVICES"))
-        })?;
-        call!(ordinal, cuDriverGetVersion(&mut version))?;
-        if version < OLDEST_DRIVER {
-            let runs = version / 1000;
-            return Err(unavailable(format!("the driver runs CUDA {runs}; install version 525 or later")));
-        }
-        call!(ordinal, cuDeviceGetCount(&mut count))?;
-        if ordinal >= count.cast_unsigned() {
-            return Err(unavailable(format!("the driver shows {count} GPUs, numbered from 0")));
-        }
-        call!(ordinal, cuDeviceGet(&mut device, ordinal.cast_signed()))?;
-    }
-    Ok((device, version))
-}
-
-pub(super) fn describe(ordinal: u32) -> Result<DeviceInfo> {
-    let (device, _) = find(ordinal)?;
-    let attribute = |attribute| {
-        let mut value = 0;
-        // SAFETY: it writes one integer.
-        unsafe { call!(ordinal, cuDeviceGetAttribute(&mut value, attribute, device)) }
-            .map(|()| value as usize)
-    };
-    let (mut model, mut total_memory) = ([0u8; 256], 0);
-    // SAFETY: the name is cut to the length given, which leaves a final NUL.
-    unsafe {
-        call!(ordinal, cuDeviceGetName(model.as_mut_ptr().cast(), 255, device))?;
-        call!(ordinal, cuDeviceTotalMem_v2(&mut total_memory, device))?;
-    }
-    let major = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-    let minor = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
-    Ok(DeviceInfo {
-        name: DeviceName::Cuda(ordinal),
-        model: CStr::from_bytes_until_nul(&model).unwrap_or_default().to_string_lossy().into_owned(),
-        target: Target::Sm((10 * major + minor) as u32),
-        total_memory: total_memory as u64,
-        multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
-        threads_per_multiprocessor: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
-        shared_memory_per_block: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
-    })
-}
+use super::cuda_driver::{call, check, find};
+use super::{Address, Backend, Direction, Entered, Function, Handle, MemoryKind, OUT_OF_MEMORY};
+use crate::{DeviceInfo, Error, Grid, Result};
 
 /// Holds the device's primary context, which other CUDA libraries in the process share.
 pub(super) struct Cuda {
@@ -103,7 +22,7 @@ pub(super) struct Cuda {
 /// Calls the driver in this device's context, on whichever thread this is.
 macro_rules! in_context {
     ($cuda:expr, $($call:tt)+) => {
-        $cuda.enter().and_then(|()| call!($cuda.ordinal, $($call)+))
+        $cuda.enter().and_then(|_entered| call!($cuda.ordinal, $($call)+))
     };
 }
 
@@ -112,7 +31,15 @@ impl Cuda {
         let (device, driver_version) = find(ordinal)?;
         let mut context = null_mut();
         // SAFETY: it writes one handle, which `drop` releases.
-        unsafe { call!(ordinal, cuDevicePrimaryCtxRetain(&mut context, device))? };
+        unsafe { call!(ordinal, cuDevicePrimaryCtxRetain(&mut context, device)) }.map_err(|error| {
+            let cause = match error {
+                Error::Driver { code: OUT_OF_MEMORY, .. } => {
+                    "another process holds nearly all its memory".into()
+                }
+                _ => format!("{error}; another process may have it to itself"),
+            };
+            Error::Unavailable { device: info.name, reason: format!("{cause}, as `nvidia-smi` would show") }
+        })?;
         let shared_memory_per_block = info.shared_memory_per_block;
         Ok(Self { ordinal, device, context: context as Handle, driver_version, shared_memory_per_block })
     }
@@ -138,9 +65,20 @@ impl Backend for Cuda {
         Ok(bytemuck::cast(uuid.bytes))
     }
 
-    fn enter(&self) -> Result<()> {
-        // SAFETY: the context is retained for as long as `self` lives.
-        unsafe { call!(self.ordinal, cuCtxSetCurrent(self.context as _)) }
+    fn enter(&self) -> Result<Entered> {
+        let mut previous = null_mut();
+        // SAFETY: it writes one handle. The context is retained for as long as `self` lives.
+        unsafe {
+            call!(self.ordinal, cuCtxGetCurrent(&mut previous))?;
+            if previous as Handle == self.context {
+                return Ok(Entered(None));
+            }
+            call!(self.ordinal, cuCtxSetCurrent(self.context as _))?;
+        }
+        // SAFETY: the thread had this context a moment ago.
+        let restore: fn(Handle) = |previous| _ = unsafe { sys::cuCtxSetCurrent(previous as _) };
+        // To CUDA's runtime, a thread without a context is on the first GPU anyway.
+        Ok(Entered((!previous.is_null() || self.ordinal > 0).then_some((restore, previous as Handle))))
     }
 
     fn finish_all(&self) -> Result<()> {
@@ -155,19 +93,16 @@ impl Backend for Cuda {
         Ok(free as u64)
     }
 
-    fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Address>> {
+    fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Address> {
         let mut address = 0;
         // SAFETY: it writes one address.
-        let outcome = unsafe {
+        unsafe {
             match kind {
-                MemoryKind::Device => in_context!(self, cuMemAlloc_v2(&mut address, bytes)),
-                MemoryKind::Pinned => in_context!(self, cuMemHostAlloc((&raw mut address).cast(), bytes, 0)),
+                MemoryKind::Device => in_context!(self, cuMemAlloc_v2(&mut address, bytes))?,
+                MemoryKind::Pinned => in_context!(self, cuMemHostAlloc((&raw mut address).cast(), bytes, 0))?,
             }
-        };
-        match outcome {
-            Err(Error::Driver { code, .. }) if code == CUresult::CUDA_ERROR_OUT_OF_MEMORY as i32 => Ok(None),
-            _ => outcome.map(|()| Some(address)),
         }
+        Ok(address)
     }
 
     unsafe fn free(&self, address: Address, _: usize, kind: MemoryKind) {
@@ -226,7 +161,7 @@ impl Backend for Cuda {
         // SAFETY: the trait's contract.
         unsafe {
             in_context!(self, cuEventCreate(&mut event, 0))?;
-            call!(self.ordinal, cuEventRecord(event, stream as _))
+            in_context!(self, cuEventRecord(event, stream as _))
                 .inspect_err(|_| self.destroy_event(event as _))?;
         }
         Ok(event as Handle)

@@ -9,7 +9,7 @@ use bytemuck::Zeroable;
 use parking_lot::Mutex;
 
 use super::hip_api::{self, Api, Opaque, Properties};
-use super::{Address, Backend, Direction, Function, Handle, MemoryKind};
+use super::{Address, Backend, Direction, Entered, Function, Handle, MemoryKind};
 use crate::{DeviceInfo, DeviceName, Error, Grid, Result};
 
 pub(super) struct Hip {
@@ -29,7 +29,7 @@ macro_rules! call {
 /// Calls HIP with this device selected, on whichever thread this is.
 macro_rules! on_device {
     ($hip:expr, $($call:tt)+) => {
-        $hip.enter().and_then(|()| call!($hip, $($call)+))
+        $hip.enter().and_then(|_entered| call!($hip, $($call)+))
     };
 }
 
@@ -97,9 +97,18 @@ impl Backend for Hip {
         Ok(u128::from_ne_bytes(properties.uuid))
     }
 
-    fn enter(&self) -> Result<()> {
-        // SAFETY: it takes a number.
-        unsafe { call!(self, hipSetDevice(self.ordinal.cast_signed())) }
+    fn enter(&self) -> Result<Entered> {
+        let mut previous = 0;
+        // SAFETY: one writes a number, and the other takes one.
+        unsafe {
+            call!(self, hipGetDevice(&mut previous))?;
+            call!(self, hipSetDevice(self.ordinal.cast_signed()))?;
+        }
+        let restore: fn(Handle) = |previous| {
+            // SAFETY: it takes a number.
+            _ = hip_api::api().map(|api| unsafe { (api.hipSetDevice)(previous as c_int) });
+        };
+        Ok(Entered((previous != self.ordinal.cast_signed()).then_some((restore, previous as Handle))))
     }
 
     fn finish_all(&self) -> Result<()> {
@@ -113,7 +122,7 @@ impl Backend for Hip {
         unsafe { on_device!(self, hipMemGetInfo(&mut free, &mut total)) }.map(|()| free as u64)
     }
 
-    fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Address>> {
+    fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Address> {
         // SAFETY: it writes one address.
         let outcome = created(|address| unsafe {
             match kind {
@@ -121,18 +130,15 @@ impl Backend for Hip {
                 MemoryKind::Pinned => on_device!(self, hipHostMalloc(address, bytes, 0)),
             }
         });
-        match outcome {
-            Err(Error::Driver { code: hip_api::OUT_OF_MEMORY, .. }) => Ok(None),
-            _ => outcome.map(|address| Some(address as Address)),
-        }
+        Ok(outcome? as Address)
     }
 
     unsafe fn free(&self, address: Address, _: usize, kind: MemoryKind) {
         // SAFETY: the trait's contract.
         let _ = unsafe {
             on_device!(self, hipDeviceSynchronize()).and_then(|()| match kind {
-                MemoryKind::Device => call!(self, hipFree(address as _)),
-                MemoryKind::Pinned => call!(self, hipHostFree(address as _)),
+                MemoryKind::Device => on_device!(self, hipFree(address as _)),
+                MemoryKind::Pinned => on_device!(self, hipHostFree(address as _)),
             })
         };
     }
@@ -180,7 +186,7 @@ impl Backend for Hip {
         // SAFETY: the trait's contract.
         unsafe {
             let event = created(|event| on_device!(self, hipEventCreate(event)))?;
-            call!(self, hipEventRecord(event as _, stream as _))
+            on_device!(self, hipEventRecord(event as _, stream as _))
                 .inspect_err(|_| self.destroy_event(event))?;
             Ok(event)
         }
@@ -222,7 +228,8 @@ impl Backend for Hip {
         let _image = self.images.lock().remove(&module);
         // SAFETY: the trait's contract.
         let _ = unsafe {
-            on_device!(self, hipDeviceSynchronize()).and_then(|()| call!(self, hipModuleUnload(module as _)))
+            on_device!(self, hipDeviceSynchronize())
+                .and_then(|()| on_device!(self, hipModuleUnload(module as _)))
         };
     }
 
@@ -233,8 +240,11 @@ impl Backend for Hip {
         unsafe {
             let handle =
                 created(|found| on_device!(self, hipModuleGetFunction(found, module as _, symbol.as_ptr())))?;
-            call!(self, hipFuncGetAttribute(&mut threads, hip_api::MAX_THREADS, handle as _))?;
-            call!(self, hipFuncGetAttribute(&mut static_bytes, hip_api::STATIC_SHARED_BYTES, handle as _))?;
+            on_device!(self, hipFuncGetAttribute(&mut threads, hip_api::MAX_THREADS, handle as _))?;
+            on_device!(
+                self,
+                hipFuncGetAttribute(&mut static_bytes, hip_api::STATIC_SHARED_BYTES, handle as _)
+            )?;
             let max_shared_bytes = self.shared_memory_per_block.saturating_sub(static_bytes as usize);
             Ok(Function { handle, max_threads: threads as usize, max_shared_bytes })
         }

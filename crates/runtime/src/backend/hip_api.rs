@@ -4,7 +4,7 @@
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::sync::OnceLock;
 
-use crate::compiler::{locate, rtc::open_for_good};
+use crate::compiler::{library::open_for_good, locate};
 
 pub(super) type Opaque = *mut c_void;
 
@@ -18,7 +18,6 @@ macro_rules! constants {
 
 constants! {
     SUCCESS: c_int = 0 => "hipSuccess";
-    OUT_OF_MEMORY: c_int = 2 => "hipErrorOutOfMemory";
     NON_BLOCKING: c_uint = 1 => "hipStreamNonBlocking";
     MAX_THREADS: c_int = 0 => "HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK";
     STATIC_SHARED_BYTES: c_int = 1 => "HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES";
@@ -70,6 +69,7 @@ functions! {
     hipGetErrorString(c_int) -> *const c_char;
     hipGetDeviceCount(*mut c_int) -> c_int;
     hipGetDevicePropertiesR0600(*mut Properties, c_int) -> c_int;
+    hipGetDevice(*mut c_int) -> c_int;
     hipSetDevice(c_int) -> c_int;
     hipDeviceSynchronize() -> c_int;
     hipMemGetInfo(*mut usize, *mut usize) -> c_int;
@@ -182,8 +182,11 @@ mod tests {
             maxThreadsPerMultiProcessor,
             gcnArchName
         );
-        let size = [("sizeof(hipDeviceProp_tR0600)", size_of::<Properties>() as u64)];
-        for (expression, value) in CONSTANTS.iter().chain(&offsets).chain(&size) {
+        let others = [
+            ("sizeof(hipDeviceProp_tR0600)", size_of::<Properties>() as u64),
+            ("hipErrorOutOfMemory", crate::backend::OUT_OF_MEMORY as u64),
+        ];
+        for (expression, value) in CONSTANTS.iter().chain(&offsets).chain(&others) {
             source += &format!("static_assert({expression} == {value});\n");
         }
         let file = tempfile::Builder::new().suffix(".cpp").tempfile().unwrap();

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 mod cuda;
+mod cuda_driver;
 mod hip;
 mod hip_api;
 pub(crate) mod host;
@@ -39,6 +40,21 @@ pub(crate) struct Function {
     pub max_shared_bytes: usize,
 }
 
+/// The code of CUDA and of HIP alike.
+pub(crate) const OUT_OF_MEMORY: i32 = 2;
+
+/// Dropping it gives a thread back the device that it had, which other libraries take for their own.
+#[must_use]
+pub(crate) struct Entered(Option<(fn(Handle), Handle)>);
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        if let Some((restore, previous)) = self.0 {
+            restore(previous);
+        }
+    }
+}
+
 /// Every unsafe method requires handles that this back end made and that are still alive, and memory that
 /// is valid for `bytes` bytes, at least one, until the queued work has finished.
 pub(crate) trait Backend: Send + Sync {
@@ -52,15 +68,15 @@ pub(crate) trait Backend: Send + Sync {
         Ok(0)
     }
 
-    /// Makes this the calling thread's device. Every other method but `launch` does so itself.
-    fn enter(&self) -> Result<()>;
+    /// Makes this the calling thread's device for a while. Every other method but `launch` does so itself.
+    fn enter(&self) -> Result<Entered>;
 
     /// Waits for all work on the device, whoever queued it.
     fn finish_all(&self) -> Result<()>;
 
     fn free_memory(&self) -> Result<u64>;
-    /// Memory aligned to 256 bytes, or `None` if there is too little.
-    fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Address>>;
+    /// Memory aligned to 256 bytes, of which there is at least one.
+    fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Address>;
     /// Waits for all work on the device, then frees what `allocate` returned for these arguments.
     unsafe fn free(&self, address: Address, bytes: usize, kind: MemoryKind);
 
@@ -112,7 +128,7 @@ fn from_milliseconds(milliseconds: f32) -> Duration {
 pub(crate) fn open(name: DeviceName) -> Result<(DeviceInfo, Box<dyn Backend>)> {
     match name {
         DeviceName::Cuda(ordinal) => {
-            let info = cuda::describe(ordinal)?;
+            let info = cuda_driver::describe(ordinal)?;
             let backend = cuda::Cuda::open(ordinal, &info)?;
             Ok((info, Box::new(backend)))
         }
@@ -128,9 +144,13 @@ pub(crate) fn open(name: DeviceName) -> Result<(DeviceInfo, Box<dyn Backend>)> {
     }
 }
 
+/// Those of CUDA, and then those of HIP, which is started only if they are asked for.
+pub(crate) fn gpus() -> impl Iterator<Item = Vec<Result<DeviceInfo>>> {
+    [cuda_driver::describe, |ordinal| Ok(hip::Hip::open(ordinal)?.0)].into_iter().map(every_ordinal)
+}
+
 pub(crate) fn survey() -> Vec<Result<DeviceInfo>> {
-    let mut found = every_ordinal(cuda::describe);
-    found.extend(every_ordinal(|ordinal| Ok(hip::Hip::open(ordinal)?.0)));
+    let mut found: Vec<_> = gpus().flatten().collect();
     found.push(Ok(host::describe(DeviceName::Cpu)));
     found.push(match cxx::locate() {
         Ok(_) => Ok(host::describe(DeviceName::Emulated)),

@@ -1,8 +1,9 @@
 //! The three compilers behind one interface.
 
 pub(crate) mod cxx;
+pub(crate) mod library;
 pub(crate) mod locate;
-pub(crate) mod rtc;
+mod rtc;
 pub(crate) mod usage;
 
 use std::sync::Arc;
@@ -52,7 +53,7 @@ impl Compiler {
     /// `newest` is the highest major version of NVRTC whose code the driver loads.
     pub fn find(target: Target, newest: Option<u32>) -> Result<Self> {
         let tool = match target {
-            Target::Sm(_) => Rtc::nvrtc(newest).map(Tool::Rtc),
+            Target::Sm(architecture) => Rtc::nvrtc(architecture, newest).map(Tool::Rtc),
             Target::Gfx(_) => Rtc::hiprtc().map(Tool::Rtc),
             _ => Cxx::find().map(Tool::Cxx),
         };
@@ -73,7 +74,7 @@ impl Compiler {
     /// Everything besides the source that decides the compiled code.
     pub fn fingerprint(&self) -> String {
         match &self.tool {
-            Tool::Rtc(rtc) => format!("{} {:?}", rtc.description, rtc.options(self.target)),
+            Tool::Rtc(rtc) => format!("{} {} {:?}", rtc.description, rtc.build, rtc.options(self.target)),
             Tool::Cxx(cxx) => format!("{} {:?}", cxx.predefined_macros, cxx::options(self.target)),
         }
     }

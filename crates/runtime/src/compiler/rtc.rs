@@ -7,10 +7,10 @@ use std::path::Path;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-use libloading::Library;
 use parking_lot::Mutex;
 
-use super::{Binary, locate};
+use super::library::{identify, open_for_good};
+use super::{Binary, locate, usage};
 use crate::Target;
 
 type Program = *mut c_void;
@@ -25,7 +25,11 @@ const INSTALL_HIPRTC: &str =
 
 pub(crate) struct Rtc {
     pub description: String,
+    /// The library's own name and size. Its version leaves out patches, and hipRTC's is the same in all releases.
+    pub build: String,
     version: (u32, u32),
+    /// Those that NVRTC compiles for, in ascending order.
+    architectures: Vec<u32>,
     create: unsafe extern "C" fn(*mut Program, Text, Text, c_int, *const Text, *const Text) -> c_int,
     destroy: unsafe extern "C" fn(*mut Program) -> c_int,
     add_name: unsafe extern "C" fn(Program, Text) -> c_int,
@@ -37,12 +41,21 @@ pub(crate) struct Rtc {
 }
 
 impl Rtc {
-    /// The first NVRTC whose major version is at most `newest`.
-    pub fn nvrtc(newest: Option<u32>) -> Result<Arc<Self>, String> {
+    /// The first NVRTC that knows the architecture, and whose major version is at most `newest`.
+    pub fn nvrtc(architecture: u32, newest: Option<u32>) -> Result<Arc<Self>, String> {
         static LOADED: Mutex<Vec<Arc<Rtc>>> = Mutex::new(Vec::new());
         let newest = newest.unwrap_or(u32::MAX);
+        let objection = |Self { description, version, architectures, .. }: &Self| match architectures[..] {
+            _ if version.0 > newest => Some(format!(
+                "{description} is newer than the driver, which runs CUDA {newest}; update the driver, or get NVRTC {newest}"
+            )),
+            [first, .., last] if !architectures.contains(&architecture) => Some(format!(
+                "{description} knows only sm_{first} to sm_{last}, with gaps; version 12 knows older GPUs, and 13 newer ones"
+            )),
+            _ => None,
+        };
         let mut loaded = LOADED.lock();
-        if let Some(rtc) = loaded.iter().find(|rtc| rtc.version.0 <= newest) {
+        if let Some(rtc) = loaded.iter().find(|rtc| objection(rtc).is_none()) {
             return Ok(rtc.clone());
         }
         let mut reason = "NVRTC was not found".to_owned();
@@ -54,17 +67,14 @@ impl Rtc {
                 let _ = open_for_good(&builtins);
             }
             match Self::load(&path, "NVRTC", "CUBIN") {
-                Ok(rtc) if rtc.version.0 <= newest => {
-                    let rtc = Arc::new(rtc);
-                    loaded.push(rtc.clone());
-                    return Ok(rtc);
-                }
-                Ok(rtc) => {
-                    reason = format!(
-                        "{} is newer than the driver, which runs CUDA {newest}; update the driver, or get NVRTC {newest}",
-                        rtc.description
-                    );
-                }
+                Ok(rtc) => match objection(&rtc) {
+                    Some(objection) => reason = objection,
+                    None => {
+                        let rtc = Arc::new(rtc);
+                        loaded.push(rtc.clone());
+                        return Ok(rtc);
+                    }
+                },
                 Err(cause) if folder.is_some() => reason = format!("NVRTC does not load ({cause})"),
                 Err(_) => {}
             }
@@ -95,8 +105,22 @@ impl Rtc {
         let (mut major, mut minor) = (0, 0);
         // SAFETY: it writes two integers.
         unsafe { get_version(&mut major, &mut minor) };
+        let mut architectures = Vec::new();
+        if product == "NVRTC" {
+            let [count, list]: [unsafe extern "C" fn(*mut u32) -> c_int; 2] =
+                [function!("GetNumSupportedArchs"), function!("GetSupportedArchs")];
+            let mut len = 0;
+            // SAFETY: one writes an integer, and the other that many.
+            unsafe {
+                count(&mut len);
+                architectures.resize(len as usize, 0);
+                list(architectures.as_mut_ptr());
+            }
+        }
         Ok(Self {
             description: format!("{product} {major}.{minor}"),
+            build: identify(get_version as _).unwrap_or_default(),
+            architectures,
             version: (major.cast_unsigned(), minor.cast_unsigned()),
             create: function!("CreateProgram"),
             destroy: function!("DestroyProgram"),
@@ -161,7 +185,7 @@ impl Rtc {
             };
             names.iter().try_for_each(|name| self.check((self.add_name)(program, name.as_ptr())))?;
             let status = (self.compile)(program, options.len() as c_int, options.as_ptr());
-            let (usage, log) = split_usage(&String::from_utf8_lossy(&fetch(self.log)?).replace('\0', ""));
+            let (usage, log) = usage::split(&String::from_utf8_lossy(&fetch(self.log)?).replace('\0', ""));
             self.check(status).map_err(|status| format!("{log}{status}"))?;
             let symbol = |name: &CString| {
                 let mut lowered = null();
@@ -179,25 +203,5 @@ impl Rtc {
             // SAFETY: it returns a static string for any code.
             _ => Err(unsafe { CStr::from_ptr((self.error_string)(status)) }.to_string_lossy().into_owned()),
         }
-    }
-}
-
-/// Parts the lines that report resources from the warnings.
-fn split_usage(log: &str) -> (String, String) {
-    // Clang follows a remark with lines of source and notes.
-    let mut in_remark = false;
-    log.split_inclusive('\n').partition(|line| {
-        let is_problem = line.contains("warning: ") || line.contains("error: ");
-        in_remark = line.contains("remark: ") || in_remark && !is_problem;
-        in_remark || line.starts_with("ptxas info") || line.contains(" bytes stack frame")
-    })
-}
-
-/// Loads a vendor's library for the life of the process: they do not survive being unloaded.
-pub(crate) fn open_for_good(path: &Path) -> Result<&'static Library, String> {
-    // SAFETY: the library's initialisers are the vendor's, and are trusted like the driver itself.
-    match unsafe { Library::new(path) } {
-        Ok(library) => Ok(Box::leak(Box::new(library))),
-        Err(error) => Err(std::error::Error::source(&error).unwrap_or(&error).to_string()),
     }
 }

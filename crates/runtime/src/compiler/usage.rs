@@ -3,6 +3,17 @@
 use crate::KernelReport;
 use crate::source::HOST_ENTRY_PREFIX;
 
+/// Parts the lines that report resources from the warnings.
+pub(crate) fn split(log: &str) -> (String, String) {
+    // Clang follows a remark with lines of source and notes.
+    let mut in_remark = false;
+    log.split_inclusive('\n').partition(|line| {
+        let is_problem = line.contains("warning: ") || line.contains("error: ");
+        in_remark = line.contains("remark: ") || in_remark && !is_problem;
+        in_remark || line.starts_with("ptxas info") || line.contains(" bytes stack frame")
+    })
+}
+
 /// The text between the heading for `symbol` and the next heading.
 fn section<'a>(text: &'a str, heading: &str, symbol: &str) -> &'a str {
     let own =

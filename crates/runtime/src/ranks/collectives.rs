@@ -35,6 +35,7 @@ impl Ranks {
     }
 
     /// Collective: replaces a list with the first rank's, of any length.
+    #[doc(hidden)]
     pub fn broadcast_list<T: Pod>(&self, list: &mut Vec<T>) -> Result<()> {
         let mut len = [list.len()];
         self.broadcast(&mut len)?;
@@ -43,6 +44,7 @@ impl Ranks {
     }
 
     /// Collective: the lowest rank whose values differ from the first rank's, which must be equally many.
+    #[doc(hidden)]
     pub fn first_unlike<T: Pod + PartialEq>(&self, own: &[T]) -> Result<Option<usize>> {
         let (all, len) = (self.gather(own)?, own.len());
         Ok((1..self.count()).find(|rank| all[rank * len..][..len] != all[..len]))

@@ -6,6 +6,7 @@ use crate::{Device, DeviceName, Result};
 impl Ranks {
     /// This rank's GPU of the kind of `like`, whose ordinal is ignored. The ranks of a machine take the GPUs that
     /// they can see in turn. A name that is no GPU's stays as it is.
+    #[doc(hidden)]
     pub fn own_device(&self, like: DeviceName) -> DeviceName {
         let named = match like {
             DeviceName::Cuda(_) => DeviceName::Cuda,
@@ -15,14 +16,17 @@ impl Ranks {
         if self.local_rank() == 0 {
             return named(0);
         }
-        let present: Vec<_> = crate::devices().into_iter().flatten().map(|info| info.name).collect();
+        let present: Vec<_> = crate::backend::gpus().flatten().flatten().map(|info| info.name).collect();
         let count = (0..).take_while(|&ordinal| present.contains(&named(ordinal))).count();
         named((self.local_rank() % count.max(1)) as u32)
     }
 
-    /// Collective: [`Device::best`] for several ranks. Each opens its [own](Self::own_device) GPU if all have
-    /// one of the same kind, with a compiler, and otherwise the CPU.
+    /// Collective: [`Device::best`] for several ranks. Those of a machine take its GPUs in turn, if all
+    /// ranks have one of the same kind, with a compiler. Otherwise all take the CPU.
     pub fn best_device(&self) -> Result<Device> {
+        if self.count() == 1 {
+            return Device::best();
+        }
         for kind in [DeviceName::Cuda(0), DeviceName::Hip(0)] {
             let gpu = Device::open(self.own_device(kind)).ok().filter(|gpu| gpu.compiler().is_ok());
             if let (false, Some(gpu)) = (self.any(gpu.is_none())?, gpu) {
@@ -34,6 +38,7 @@ impl Ranks {
 
     /// Collective: how many ranks, this one included, use the memory of `device`. Those are the ranks on this
     /// machine that name the same card, whatever its ordinal is to them, or that name no GPU if this is none.
+    #[doc(hidden)]
     pub fn sharing(&self, device: &Device) -> Result<usize> {
         if self.count() == 1 {
             return Ok(1);
@@ -43,6 +48,7 @@ impl Ranks {
     }
 
     /// Whether a [`Ferry`](super::Ferry) hands this device's memory to MPI, without a copy in pinned memory.
+    #[doc(hidden)]
     pub fn reach(&self, device: &Device) -> bool {
         let (name, transport) = (device.name(), self.transport.as_ref());
         name == DeviceName::Cpu || name.is_gpu() && transport.is_some_and(|transport| transport.reaches(name))

@@ -65,7 +65,7 @@ impl Ferry {
         let Some(pinned) = &self.pinned else {
             queue.submit([reading, writing].into_iter(), || Ok(()))?;
             queue.synchronize()?;
-            queue.device.backend().enter()?;
+            let _entered = queue.device.backend().enter()?;
             // SAFETY: the transport reaches this device, the messages lie apart within its views, and the work
             // queued on those has finished.
             return unsafe { self.ranks.transfer(&sends, &receives) };

@@ -43,11 +43,13 @@ impl Ranks {
 
     /// `count` ranks, for as many threads of this process. Waiting for a rank whose last clone has been
     /// dropped is an error, so a failure of one ends all.
+    #[doc(hidden)]
     pub fn in_threads(count: usize) -> Vec<Self> {
         threads::Thread::connected(count).map(|thread| transport::ranks_over(Arc::new(thread))).collect()
     }
 
-    /// Does `work` on each of `count` ranks [in threads](Self::in_threads), and gives what each returns.
+    /// Does `work` on each of `count` ranks that are threads, and gives what each returns. Waiting for a rank
+    /// that has returned is an error, so a failure of one ends all.
     pub fn run_in_threads<T: Send>(count: usize, work: impl Fn(Self) -> T + Sync) -> Vec<T> {
         std::thread::scope(|scope| {
             let threads =
@@ -75,6 +77,7 @@ impl Ranks {
     }
 
     /// The lowest rank on this rank's machine.
+    #[doc(hidden)]
     pub fn machine(&self) -> usize {
         self.place().machine
     }
@@ -86,6 +89,7 @@ impl Ranks {
 
     /// Sends and receives parcels of any size, and waits until all have gone and come. Only the ranks named
     /// take part, with at most one parcel each way. Parcels between two ranks arrive in order.
+    #[doc(hidden)]
     pub fn exchange(
         &self,
         outbox: &[u8],
@@ -107,7 +111,7 @@ impl Ranks {
 
     /// Checks parcels of the `len` bytes at `address`, and leaves out the empty ones.
     fn messages(&self, address: u64, len: usize, parcels: &[Parcel]) -> Result<Vec<Message>> {
-        let refuse = |rank, reason: &str| Err(Error::Exchange { rank, reason: reason.to_owned() });
+        let refuse = |rank, reason: &str| Err(transport::failure(rank, reason));
         let mut messages = Vec::new();
         for &Parcel { rank, bytes: Range { start, end } } in parcels {
             if start > end || end > len {

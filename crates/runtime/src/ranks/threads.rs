@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex};
 
-use super::transport::{Message, Place, Transport, wrong_length};
-use crate::{Error, Result};
+use super::transport::{Message, Place, Transport, failure, wrong_length};
+use crate::Result;
 
 #[derive(Default)]
 struct Post {
@@ -44,7 +44,7 @@ impl Thread {
             match attempt(&mut post) {
                 Some(found) => return Ok(found),
                 None if post.has_left[peer] => {
-                    return Err(Error::Exchange { rank: peer, reason: "it has ended".to_owned() });
+                    return Err(failure(peer, "it has ended"));
                 }
                 None => self.shared.1.wait(&mut post),
             }

@@ -53,10 +53,16 @@ pub fn ranks_over(transport: Arc<dyn Transport>) -> Ranks {
     Ranks { transport: (transport.place().count > 1).then_some(transport) }
 }
 
+/// The error for an exchange that failed.
+pub fn failure(rank: usize, reason: impl Into<String>) -> Error {
+    Error::Exchange { rank, reason: reason.into() }
+}
+
 /// The error for a message whose sender and receiver disagree on its length.
 pub fn wrong_length(expected: &Message) -> Error {
-    Error::Exchange {
-        rank: expected.rank,
-        reason: format!("it did not send the {} bytes expected", expected.bytes),
-    }
+    let reason = format!(
+        "it did not send the {} bytes expected; all ranks must make the same calls, with the same options",
+        expected.bytes
+    );
+    failure(expected.rank, reason)
 }

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use parking_lot::{Mutex, RwLock};
 
 use super::block::{Job, Stop, Worker};
-use crate::{DeviceName, Error, Result};
+use crate::{Error, Result};
 
 /// Enough runs of blocks for each thread to even out their unequal costs.
 const RUNS_PER_THREAD: u64 = 16;
@@ -42,7 +42,7 @@ impl Shared {
 
 /// # Safety
 /// The job's entry point and arguments must suit each other, and stay valid during the call.
-pub(super) unsafe fn run(device: DeviceName, job: Job) -> Result<()> {
+pub(super) unsafe fn run(job: Job) -> Result<()> {
     let blocks = job.grid.blocks.iter().map(|&count| count as u64).product::<u64>();
     let threads = blocks.min(rayon::current_num_threads() as u64);
     let shared = Arc::new(Shared {
@@ -61,8 +61,6 @@ pub(super) unsafe fn run(device: DeviceName, job: Job) -> Result<()> {
     match shared.stop.lock().take() {
         None => Ok(()),
         Some(Stop::Divergence { block, thread }) => Err(Error::Divergence { block, thread }),
-        Some(Stop::NoStack { bytes }) => {
-            Err(Error::OutOfMemory { device, requested: bytes as u64, free: super::free_main_memory() })
-        }
+        Some(Stop::NoStack { bytes }) => Err(Error::out_of_main_memory(bytes)),
     }
 }

@@ -15,14 +15,12 @@ use libloading::Library;
 use sysinfo::{CpuRefreshKind, System};
 
 use self::main_memory::{ask_for_huge_pages, free_main_memory};
-use super::{Address, Backend, Direction, Function, Handle, MemoryKind};
+use super::{Address, Backend, Direction, Entered, Function, Handle, MemoryKind};
 use crate::{DeviceInfo, DeviceName, Error, Grid, Result, Target};
 
 const ALIGNMENT: usize = 256;
 /// An H100's, so that whatever runs there also runs here.
 const SHARED_MEMORY_PER_BLOCK: usize = 227 << 10;
-/// Below this, asking the system what is free would cost more than the allocation.
-const LARGE_ALLOCATION: usize = 16 << 20;
 
 pub(super) fn describe(name: DeviceName) -> DeviceInfo {
     let mut system = System::new();
@@ -55,13 +53,15 @@ impl Host {
 
     fn loader_error(&self, call: &'static str, error: &libloading::Error) -> Error {
         let message = std::error::Error::source(error).unwrap_or(error).to_string();
+        let message =
+            message + if call == "dlopen" { "; TMPDIR must name a folder that allows execution" } else { "" };
         Error::Driver { device: self.name, call, code: -1, message }
     }
 }
 
 impl Backend for Host {
-    fn enter(&self) -> Result<()> {
-        Ok(())
+    fn enter(&self) -> Result<Entered> {
+        Ok(Entered(None))
     }
 
     fn finish_all(&self) -> Result<()> {
@@ -72,22 +72,15 @@ impl Backend for Host {
         Ok(free_main_memory())
     }
 
-    fn allocate(&self, bytes: usize, _: MemoryKind) -> Result<Option<Address>> {
-        // The system grants more than it has, and kills the process that then touches it.
-        let fits = bytes > 0 && (bytes < LARGE_ALLOCATION || bytes as u64 <= free_main_memory());
-        let Some(layout) = Layout::from_size_align(bytes, ALIGNMENT).ok().filter(|_| fits) else {
-            return Ok(None);
-        };
-        // SAFETY: the layout is not empty, and only a block that was granted is filled.
-        unsafe {
-            let start = alloc::alloc(layout);
-            if start.is_null() {
-                return Ok(None);
-            }
-            ask_for_huge_pages(start as usize, bytes);
-            bulk::fill(start as Address, if self.name == DeviceName::Cpu { 0 } else { 0xFF }, bytes);
-            Ok(Some(start as Address))
-        }
+    fn allocate(&self, bytes: usize, _: MemoryKind) -> Result<Address> {
+        // SAFETY: the layout is not empty.
+        let start = Layout::from_size_align(bytes, ALIGNMENT).map(|layout| unsafe { alloc::alloc(layout) });
+        let start =
+            start.ok().filter(|start| !start.is_null()).ok_or_else(|| Error::out_of_main_memory(bytes))?;
+        ask_for_huge_pages(start as usize, bytes);
+        // SAFETY: the block is fresh, and this long.
+        unsafe { bulk::fill(start as Address, if self.name == DeviceName::Cpu { 0 } else { 0xFF }, bytes) };
+        Ok(start as Address)
     }
 
     unsafe fn free(&self, address: Address, bytes: usize, _: MemoryKind) {
@@ -139,8 +132,8 @@ impl Backend for Host {
     unsafe fn load(&self, image: &[u8]) -> Result<Handle> {
         // A file of its own gives each module its own variables.
         let file = tempfile::Builder::new().prefix("deuteron-").rand_bytes(16).tempfile();
-        let mut file = file.map_err(Error::io(std::env::temp_dir()))?;
-        file.write_all(image).map_err(Error::io(file.path()))?;
+        let file = file.and_then(|mut file| file.write_all(image).map(|()| file));
+        let file = file.map_err(Error::in_temporary_folder)?;
         // SAFETY: the trait's contract.
         let library =
             unsafe { Library::new(file.path()) }.map_err(|error| self.loader_error("dlopen", &error))?;
@@ -174,10 +167,12 @@ impl Backend for Host {
         // SAFETY: the trait's contract; every function is a generated entry point.
         unsafe {
             let entry = std::mem::transmute::<Handle, block::Entry>(function);
-            launch::run(
-                self.name,
-                block::Job { entry, grid: *grid, arguments: arguments.as_ptr(), lanes: self.wave_lanes },
-            )
+            launch::run(block::Job {
+                entry,
+                grid: *grid,
+                arguments: arguments.as_ptr(),
+                lanes: self.wave_lanes,
+            })
         }
     }
 }

@@ -1,0 +1,38 @@
+//! Ranks that have fallen out of step. The command's tests cover those that keep it.
+
+use std::process::Command;
+
+use deuteron_runtime::Parcel;
+
+/// The test starts itself as two ranks. The first gets more than it expects, and may be left with a long message
+/// that nobody takes.
+#[test]
+#[ignore = "needs Open MPI and the feature `mpi`"]
+fn unequal_messages_end_the_job_with_their_cause_under_mpi() {
+    let Ok(untaken) = std::env::var("DEUTERON_TEST_UNTAKEN") else {
+        for untaken in ["0", "1000000"] {
+            let output = Command::new("mpirun")
+                .args("--allow-run-as-root --oversubscribe --timeout 60 --mca pml ob1 --mca btl self,vader -n 2".split(' '))
+                .arg(std::env::current_exe().unwrap())
+                .args(["--ignored", "--nocapture"])
+                .env("DEUTERON_TEST_UNTAKEN", untaken)
+                .output()
+                .unwrap();
+            let printed = String::from_utf8_lossy(&output.stderr);
+            assert_eq!(
+                printed.matches("rank 1: it did not send the 4 bytes expected").count(),
+                1,
+                "{printed}"
+            );
+            assert!(output.status.code() == Some(1) && !printed.contains("MPI_ERR_TRUNCATE"), "{printed}");
+        }
+        return;
+    };
+    let job = deuteron_mpi::Job::join().unwrap();
+    let ranks = job.ranks();
+    let [sent, received] = if ranks.is_first() { [untaken.parse().unwrap(), 4] } else { [8, 0] };
+    let parcel = |len| [Parcel { rank: 1 - ranks.rank(), bytes: 0..len }];
+    let outcome = ranks.exchange(&vec![0; sent], &parcel(sent), &mut [0; 4], &parcel(received));
+    let status = job.finish(outcome.is_err().into(), || eprintln!("{}", outcome.unwrap_err()));
+    std::process::exit(status.into());
+}
