@@ -6,62 +6,95 @@ use crate::work::brief;
 use deuteron_runtime::Program;
 use deuteron_tally::{self as tally, Accumulator, Batches, DeviceTally, Layout};
 use numpy::{PyArray1, PyReadonlyArray1};
+use parking_lot::Mutex;
 use pyo3::prelude::*;
+use pyo3::sync::MutexExt;
+use pyo3::types::PyType;
 
 /// One axis of a tally. A bin holds its lower edge, and the last one its upper edge too, as in NumPy.
-#[pyclass(frozen, from_py_object, module = "deuteron.tally")]
-#[derive(Clone)]
-pub struct Axis(tally::Axis, &'static str);
+#[pyclass(frozen, eq, from_py_object, module = "deuteron.tally")]
+#[derive(Clone, PartialEq)]
+pub struct Axis {
+    axis: tally::Axis,
+    /// The method that made it, and its `min` and `max` if it takes them.
+    method: &'static str,
+    range: Option<[f64; 2]>,
+}
 
 #[pymethods]
 impl Axis {
     /// Bins of equal width, with the edges of `numpy.linspace(min, max, bins + 1)`.
     #[staticmethod]
     fn uniform(bins: usize, min: f64, max: f64) -> Result<Self> {
-        Ok(Self(tally::Axis::uniform(bins, min, max)?, "uniform"))
+        Ok(Self { axis: tally::Axis::uniform(bins, min, max)?, method: "uniform", range: Some([min, max]) })
     }
 
     /// Like `uniform`, but values wrap with the period `max - min`.
     #[staticmethod]
     fn periodic(bins: usize, min: f64, max: f64) -> Result<Self> {
-        Ok(Self(tally::Axis::periodic(bins, min, max)?, "periodic"))
+        Ok(Self { axis: tally::Axis::periodic(bins, min, max)?, method: "periodic", range: Some([min, max]) })
     }
 
     /// Bins of equal width in the logarithm.
     #[staticmethod]
     fn logarithmic(bins: usize, min: f64, max: f64) -> Result<Self> {
-        Ok(Self(tally::Axis::logarithmic(bins, min, max)?, "logarithmic"))
+        Ok(Self {
+            axis: tally::Axis::logarithmic(bins, min, max)?,
+            method: "logarithmic",
+            range: Some([min, max]),
+        })
     }
 
     /// Bins between edges that rise strictly.
     #[staticmethod]
     fn from_edges(edges: Vec<f64>) -> Result<Self> {
-        Ok(Self(tally::Axis::from_edges(edges)?, "from_edges"))
+        Ok(Self { axis: tally::Axis::from_edges(edges)?, method: "from_edges", range: None })
     }
 
     /// The edges, of which there is one more than bins.
     #[getter]
     fn edges<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
-        PyArray1::from_vec(py, self.0.edges())
-    }
-
-    /// The method that made it.
-    fn _kind(&self) -> &'static str {
-        self.1
+        PyArray1::from_vec(py, self.axis.edges())
     }
 
     fn __len__(&self) -> usize {
-        self.0.bins()
+        self.axis.bins()
+    }
+
+    /// A pickle calls the public method again, so it opens in every later release.
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyType>,))> {
+        let caller = py.import("operator")?.getattr("methodcaller")?;
+        let call = match self.range {
+            Some([min, max]) => caller.call1((self.method, self.axis.bins(), min, max)),
+            None => caller.call1((self.method, self.axis.edges())),
+        };
+        Ok((call?, (py.get_type::<Self>(),)))
+    }
+
+    fn __repr__(&self) -> String {
+        let (method, bins) = (self.method, self.axis.bins());
+        match self.range {
+            Some([min, max]) => format!("Axis.{method}({bins}, {min:?}, {max:?})"),
+            None => format!("Axis.{method}(<{} edges>)", bins + 1),
+        }
     }
 }
 
 enum Sums {
-    Host(tally::Tally),
+    /// Never locked inside the pool, whose threads take up other jobs while they wait.
+    Host(Mutex<tally::Tally>),
     Device(Context, DeviceTally),
 }
 
-#[pyclass(module = "deuteron._native")]
-pub struct Tally(Sums);
+#[pyclass(frozen, module = "deuteron._native")]
+pub struct Tally(Sums, Layout);
+
+impl From<tally::Tally> for Tally {
+    fn from(sums: tally::Tally) -> Self {
+        let layout = sums.layout().clone();
+        Self(Sums::Host(sums.into()), layout)
+    }
+}
 
 impl Tally {
     pub fn attach(&self, program: Program, name: &str) -> Result<Program> {
@@ -74,17 +107,7 @@ impl Tally {
     }
 
     fn layout(&self) -> &Layout {
-        match &self.0 {
-            Sums::Host(sums) => sums.layout(),
-            Sums::Device(_, sums) => sums.layout(),
-        }
-    }
-
-    fn on_host<T>(&self, read: impl FnOnce(&tally::Tally) -> Result<T>) -> Result<T> {
-        match &self.0 {
-            Sums::Host(sums) => read(sums),
-            Sums::Device(context, sums) => read(&sums.download(&context.0)?),
-        }
+        &self.1
     }
 
     fn read<T: Send>(
@@ -92,7 +115,14 @@ impl Tally {
         py: Python<'_>,
         read: impl FnOnce(&tally::Tally) -> Result<T> + Send,
     ) -> Result<T> {
-        brief(py, self.layout().cells(), || self.on_host(read))
+        let cells = self.layout().cells();
+        match &self.0 {
+            Sums::Host(sums) => {
+                let sums = &*sums.lock_py_attached(py);
+                brief(py, cells, || read(sums))
+            }
+            Sums::Device(context, sums) => brief(py, cells, || read(&sums.download(&context.0)?)),
+        }
     }
 }
 
@@ -107,12 +137,16 @@ impl Tally {
     ) -> Result<Self> {
         let accumulator =
             bound.map(Accumulator::bounded).or(quantum.map(Accumulator::with_quantum)).transpose()?;
-        let layout =
-            Layout::new(axes.into_iter().map(|axis| axis.0), accumulator.unwrap_or_else(Accumulator::float))?;
-        Ok(Self(match context {
-            Some(context) => Sums::Device(context.clone(), DeviceTally::new(&context.0, &layout)?),
-            None => Sums::Host(tally::Tally::new(&layout)?),
-        }))
+        let layout = Layout::new(
+            axes.into_iter().map(|axis| axis.axis),
+            accumulator.unwrap_or_else(Accumulator::float),
+        )?;
+        Ok(match context {
+            Some(context) => {
+                Self(Sums::Device(context.clone(), DeviceTally::new(&context.0, &layout)?), layout)
+            }
+            None => tally::Tally::new(&layout)?.into(),
+        })
     }
 
     /// The quantum, and all the sums and counts.
@@ -121,10 +155,10 @@ impl Tally {
         Ok((self.layout().accumulator().quantum(), PyArray1::from_vec(py, words)))
     }
 
-    fn restore(&mut self, words: PyReadonlyArray1<'_, i64>) -> Result<()> {
-        match (&mut self.0, words.as_slice()?) {
-            (Sums::Host(sums), words) if words.len() == sums.words().len() => {
-                sums.words_mut().copy_from_slice(words)
+    fn restore(&self, py: Python<'_>, words: PyReadonlyArray1<'_, i64>) -> Result<()> {
+        match (&self.0, words.as_slice()?) {
+            (Sums::Host(sums), words) if size_of_val(words) as u64 == self.layout().bytes() => {
+                sums.lock_py_attached(py).words_mut().copy_from_slice(words)
             }
             _ => return Err(bad_value("the sums do not fit the tally")),
         }
@@ -132,14 +166,15 @@ impl Tally {
     }
 
     /// The arrays are the coordinates, and then any weights.
-    fn fill(&mut self, py: Python<'_>, arrays: Vec<Bound<'_, PyAny>>, is_weighted: bool) -> Result<()> {
+    fn fill(&self, py: Python<'_>, arrays: Vec<Bound<'_, PyAny>>, is_weighted: bool) -> Result<()> {
         let count = arrays.len().saturating_sub(is_weighted.into());
-        match &mut self.0 {
+        match &self.0 {
             Sums::Host(sums) => {
                 let arrays = arrays.iter().map(|array| array.extract());
                 let arrays: Vec<PyReadonlyArray1<'_, f64>> = arrays.collect::<PyResult<_>>()?;
                 let slices = arrays.iter().map(|array| Ok(array.as_slice()?)).collect::<Result<Vec<_>>>()?;
                 let entries = slices.first().map_or(0, |slice| slice.len());
+                let sums = &mut *sums.lock_py_attached(py);
                 brief(py, entries, || Ok(sums.fill(&slices[..count], slices.get(count).copied())?))
             }
             Sums::Device(context, sums) => {
@@ -156,34 +191,37 @@ impl Tally {
         Ok(PyArray1::from_vec(py, self.read(py, |sums| Ok(sums.values()))?))
     }
 
-    /// The sums inside and outside, the entries outside and NaN, and whether anything overflowed.
-    fn report(&self, py: Python<'_>) -> Result<(f64, f64, u64, u64, bool)> {
-        let report = self.read(py, |sums| Ok(sums.report()))?;
-        let has_overflowed = report.has_overflowed || report.oversized_entries > 0;
-        Ok((report.inside, report.outside, report.outside_entries, report.nan_entries, has_overflowed))
+    /// The fields of the report, in its order.
+    fn report(&self, py: Python<'_>) -> Result<(f64, f64, f64, u64, u64, u64, bool)> {
+        let tally::Report {
+            inside,
+            outside,
+            total,
+            outside_entries,
+            nan_entries,
+            oversized_entries,
+            has_overflowed,
+            ..
+        } = self.read(py, |sums| Ok(sums.report()))?;
+        Ok((inside, outside, total, outside_entries, nan_entries, oversized_entries, has_overflowed))
     }
 
     fn project(&self, py: Python<'_>, kept: Vec<usize>) -> Result<Self> {
-        self.read(py, |sums| Ok(Self(Sums::Host(sums.project(&kept)?))))
+        self.read(py, |sums| Ok(sums.project(&kept)?.into()))
     }
 
     fn plus(&self, py: Python<'_>, other: &Self) -> Result<Self> {
-        self.read(py, |sums| {
-            let mut both = tally::Tally::new(sums.layout())?;
-            both.merge(sums)?;
-            other.on_host(|sums| Ok(both.merge(sums)?))?;
-            Ok(Self(Sums::Host(both)))
-        })
+        let mut both = tally::Tally::new(self.layout())?;
+        [self, other].iter().try_for_each(|term| term.read(py, |sums| Ok(both.merge(sums)?)))?;
+        Ok(both.into())
     }
 
-    fn clear(&mut self, py: Python<'_>) -> Result<()> {
-        brief(py, self.layout().cells(), || {
-            match &mut self.0 {
-                Sums::Host(sums) => sums.clear(),
-                Sums::Device(context, sums) => sums.clear(&context.0)?,
-            }
-            Ok(())
-        })
+    fn clear(&self, py: Python<'_>) -> Result<()> {
+        match &self.0 {
+            Sums::Host(sums) => sums.lock_py_attached(py).clear(),
+            Sums::Device(context, sums) => brief(py, context.host_work(), || Ok(sums.clear(&context.0)?))?,
+        }
+        Ok(())
     }
 }
 

@@ -64,6 +64,7 @@ def test_kernels_are_ordered_with_other_streams(library):
                     view += 1
                 twice(count // 256, 256, argument)
             assert float(view.min()) == float(view.max()) == 280
+        assert np.from_dlpack(ours, device="cpu")[-1] == 280
         with pytest.raises(ValueError, match="strided"):
             twice(1, 256, theirs[::2])
     with pytest.raises(ValueError, match="not on cuda:0"):

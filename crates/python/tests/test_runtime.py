@@ -26,6 +26,26 @@ def test_memory_is_shared_without_a_copy_and_outlives_its_owner():
     assert_array_equal(view, [[0, 6], [12, 18]])
 
 
+def test_numpy_gets_a_copy_when_it_asks_for_one():
+    array = device.array([1.0, 2.0])
+    for copy in np.from_dlpack(array, copy=True), np.asarray(array, "f4"):
+        assert_array_equal(copy, [1, 2])
+        assert not np.shares_memory(copy, np.from_dlpack(array, device="cpu"))
+
+
+def test_a_kernel_does_not_write_to_a_copy():
+    class Copying:
+        def __dlpack__(self, **options):
+            return np.zeros(4, np.float32).__dlpack__(**options | {"copy": True})
+
+        def __dlpack_device__(self):
+            return 1, 0
+
+    scale(1, 4, Copying(), np.zeros(4, np.float32), 1)
+    with pytest.raises(ValueError, match="read-only"):
+        scale(1, 4, Copying(), Copying(), 1)
+
+
 @pytest.mark.parametrize("dtype", ["i1", "u2", ">i4", "u8", "f4", ">f8", "c8", "c16"])
 def test_arrays_come_back_as_they_were(dtype):
     values = np.arange(24).reshape(2, 3, 4).astype(dtype).T[::2]
@@ -80,3 +100,11 @@ def test_every_kind_of_constant():
 def test_a_kernel_needs_to_know_a_tallys_quantum():
     with pytest.raises(ValueError, match="quantum"):
         device.compile("", "none", {"hits": Tally([Axis.uniform(2, 0, 2)], device=device)})
+
+
+def test_a_file_is_named_by_a_path_or_a_string(tmp_path):
+    (path := tmp_path / "seven.cu").write_text("__global__ void seven(int* out) { *out += 7; }")
+    out = np.zeros(1, np.int32)
+    for name in path, str(path):
+        device.compile(name, "seven")(1, 1, out)
+    assert out == 14

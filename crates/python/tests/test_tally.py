@@ -1,5 +1,7 @@
 import copy
+import pickle
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas
@@ -7,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import deuteron
-from deuteron.tally import Axis, Tally, histogramdd, standard_errors
+from deuteron.tally import Axis, Report, Tally, histogramdd, standard_errors
 
 rng = np.random.default_rng(5)
 # Tenths fall on edges, where only the same rounding as NumPy's gives the same bins.
@@ -59,11 +61,12 @@ def test_batches_give_standard_errors():
     batches = [Tally([Axis.uniform(2, -2, 2)]).fill(part) for part in np.split(sample[:, 0], 10)]
     counts = np.array([batch.values for batch in batches])
     assert_allclose(standard_errors(batches), np.sqrt(10) * counts.std(axis=0, ddof=1))
+    assert_array_equal(sum(batches).project(-1).values, counts.sum(axis=0))
 
 
 def test_nothing_is_lost_silently():
     axis = Axis.uniform(2, 0, 1)
-    assert Tally([axis]).fill([0.5, 3, np.nan]).report() == (1, 1, 1, 1, False)
+    assert Tally([axis]).fill([0.5, 3, np.nan]).report() == Report(1, 1, 2, 1, 1, 0, False)
     with pytest.raises(OverflowError):
         _ = Tally([axis], bound=1).fill([0.5], weights=[9]).values
     with pytest.raises(ValueError, match="bound"):
@@ -81,6 +84,14 @@ def test_threads_fill_one_tally_and_copies_are_apart(options):
     axes = [Axis.periodic(5, 0, 0.7), Axis.logarithmic(4, 0.1, 1.1), Axis.from_edges([-1, 0, 2])]
     first = Tally(axes, **options)
     with ThreadPoolExecutor(3) as threads:
-        list(threads.map(lambda _: first.fill(*sample.T), range(3)))
+        list(threads.map(lambda _: first.fill(*sample.T).values, range(3)))
     second = copy.copy(first).fill(*sample.T)
     assert_array_equal((first + second).values, 7 * Tally(axes).fill(*sample.T).values)
+
+
+def test_a_pickle_of_the_first_release_opens():
+    stored = pickle.loads(Path(__file__).with_name("version-1.tally.pickle").read_bytes())
+    stored.fill([0.1], [2], [-1], weights=[0.25])
+    assert stored.axes == (Axis.periodic(2, 0, 1), Axis.logarithmic(2, 1, 100), Axis.from_edges([-1, 1]))
+    assert stored.values.tolist() == [[[1.75], [0]], [[0], [-2]]]
+    assert stored.report() == Report(-0.25, 4, 3.75, 1, 1, 0, False)

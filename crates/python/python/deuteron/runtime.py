@@ -114,7 +114,7 @@ class Device:
         *,
         checked: bool = False,
     ) -> Kernel:
-        """A kernel of some source text, or of the file at a `Path`. Compiled code is cached on disk.
+        """A kernel of some source text, or of the file at a `Path` or a name that ends in `.cu`.
 
         `kernel` is a `__global__` function, or an instance of a template such as `combine<float, 8>`.
         `constants` declares names at file scope, with exactly the host's bits:
@@ -126,9 +126,11 @@ class Device:
         - a `Tally` takes `name.add(score, x, y, …)` after `#include "tally/name.h"`.
 
         With `checked`, an index outside any of these, or outside an `Array<T>`, raises `IndexError`.
+        Compiled code is cached on disk.
         """
         declared = [(name, _constant(value)) for name, value in (constants or {}).items()]
-        origin = ("kernel.cu", source) if isinstance(source, str) else (source, None)
+        text = source if isinstance(source, str) and ("\n" in source or not source.endswith(".cu")) else None
+        origin = (source if text is None else "kernel.cu", text)
         return Kernel._compile(self._native, origin, kernel, declared, checked)
 
     def synchronize(self) -> None:

@@ -5,9 +5,9 @@ Each score is rounded to a whole number of quanta and added as a 64-bit integer,
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,15 +20,19 @@ from .runtime import Device
 __all__ = ["Axis", "Report", "Tally", "histogramdd", "standard_errors"]
 
 _FLOAT = np.dtype(np.float64)
+_PICKLE_VERSION = 1
 
 
-class Report(NamedTuple):
-    """Where a tally's entries went."""
+@dataclass(frozen=True)
+class Report:
+    """Where a tally's entries went. Those with a NaN, or with a score too large for a cell, were left out."""
 
     inside: float
     outside: float
+    total: float
     outside_entries: int
     nan_entries: int
+    oversized_entries: int
     has_overflowed: bool
 
 
@@ -56,27 +60,25 @@ class Tally:
         choices = (bound is not None) + (quantum is not None) + (not reproducible)
         if choices > 1:
             raise ValueError("give only one of bound, quantum and reproducible=False")
-        self.axes, self._only_counts, self._writing = tuple(axes), choices == 0, threading.Lock()
+        self.axes, self._only_counts = tuple(axes), choices == 0
         self._device = Device(device) if isinstance(device, str) else device
         context = self._device._native if self._device else None
         self._native = _native.Tally(self.axes, bound, 1.0 if self._only_counts else quantum, context)
 
     def _like(self, native: _native.Tally, axes: Sequence[Axis]) -> Tally:
         tally = object.__new__(Tally)
-        tally.axes, tally._only_counts, tally._writing = tuple(axes), self._only_counts, threading.Lock()
+        tally.axes, tally._only_counts = tuple(axes), self._only_counts
         tally._device, tally._native = None, native
         return tally
 
     def __getstate__(self) -> tuple[Any, ...]:
         """A copy is in main memory."""
-        return [(axis._kind(), axis.edges) for axis in self.axes], self._only_counts, *self._native.state()
+        return _PICKLE_VERSION, self.axes, self._only_counts, *self._native.state()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        kinds, only_counts, quantum, words = state
-        axes = [
-            Axis.from_edges(x) if kind == "from_edges" else getattr(Axis, kind)(len(x) - 1, x[0], x[-1])
-            for kind, x in kinds
-        ]
+        if state[0] > _PICKLE_VERSION:
+            raise ValueError("the tally was stored by a later release: update deuteron")
+        _, axes, only_counts, quantum, words = state
         Tally.__init__(self, axes, quantum=quantum, reproducible=quantum is not None)
         self._only_counts = only_counts
         self._native.restore(words)
@@ -89,14 +91,13 @@ class Tally:
         arrays = tuple(self._device._operand(x, _FLOAT) if self._device else on_host(x) for x in arrays)
         if any(len(array.shape) != 1 for array in arrays):
             raise ValueError("coordinates and weights must be one-dimensional")
-        with self._writing:
-            self._native.fill(arrays, weights is not None)
+        self._native.fill(arrays, weights is not None)
         return self
 
     @property
     def values(self) -> NDArray[np.float64]:
         """The sum in each cell. It raises `OverflowError` if the bound was too low."""
-        if self.report().has_overflowed:
+        if (report := self.report()).has_overflowed or report.oversized_entries:
             raise OverflowError("the tally overflowed: give it a larger bound or quantum")
         return self._native.values().reshape([len(axis) for axis in self.axes])
 
@@ -106,6 +107,7 @@ class Tally:
 
     def project(self, *kept: int) -> Tally:
         """The sum over all but these axes, in main memory."""
+        kept = tuple(range(len(self.axes))[axis] for axis in kept)
         return self._like(self._native.project(kept), [self.axes[axis] for axis in kept])
 
     def __add__(self, other: Tally) -> Tally:
@@ -114,10 +116,15 @@ class Tally:
             return NotImplemented
         return self._like(self._native.plus(other._native), self.axes)
 
+    def __radd__(self, other: int) -> Tally:
+        """For `sum`, which starts from 0."""
+        return (
+            self.project(*range(len(self.axes))) if isinstance(other, int) and other == 0 else NotImplemented
+        )
+
     def clear(self) -> None:
         """Empties it."""
-        with self._writing:
-            self._native.clear()
+        self._native.clear()
 
     def __repr__(self) -> str:
         return f"Tally(shape={tuple(len(axis) for axis in self.axes)}, {self.report()})"

@@ -5,9 +5,10 @@ use crate::error::{Result, bad_type, bad_value};
 use crate::work::brief;
 use bytemuck::Pod;
 use deuteron_runtime::{Buffer, View};
+use dlpark::ffi::DLDeviceType;
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{IntoPyDict, PyTuple};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -139,6 +140,19 @@ impl Array {
         Ok(copy.call_method1("view", (self.0.dtype.name(),))?.call_method1("reshape", (shape,))?)
     }
 
+    #[pyo3(signature = (dtype=None, copy=None))]
+    fn __array__<'py>(
+        &self,
+        py: Python<'py>,
+        dtype: Option<&Bound<'py, PyAny>>,
+        copy: Option<bool>,
+    ) -> Result<Bound<'py, PyAny>> {
+        if copy == Some(false) {
+            return Err(bad_value("only `from_dlpack` takes an `Array` without a copy"));
+        }
+        Ok(py.import("numpy")?.call_method1("asarray", (self.numpy(py)?, dtype))?)
+    }
+
     #[pyo3(signature = (*, stream=None, max_version=None, dl_device=None, copy=None))]
     fn __dlpack__(
         &self,
@@ -148,6 +162,15 @@ impl Array {
         dl_device: Option<(u32, i32)>,
         copy: Option<bool>,
     ) -> PyResult<Py<PyAny>> {
+        // The protocol's one way across devices is a copy in main memory.
+        let (own, main_memory) = (self.__dlpack_device__(), (DLDeviceType::CPU.0, 0));
+        if dl_device.unwrap_or(own) == main_memory && copy.unwrap_or(own != main_memory) {
+            let options = [("max_version", max_version)].into_py_dict(py)?;
+            return Ok(self
+                .numpy(py)?
+                .call_method("__dlpack__", (), max_version.map(|_| &options))?
+                .unbind());
+        }
         let request = dlpark::python::ExportRequest::parse(stream, max_version, dl_device, copy)?;
         dlpark::python::export_dlpack(&self.0, py, request)
     }

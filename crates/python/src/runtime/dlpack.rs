@@ -39,7 +39,8 @@ pub fn import(object: &Bound<'_, PyAny>, context: &Context) -> Result<Operand> {
     }
     let (shape, length) =
         (tensor.shape().iter().map(|&extent| extent as usize).collect(), tensor.num_bytes());
-    let is_read_only = imported.flags().contains(DlpackFlags::READ_ONLY);
+    // What is written to a copy would be lost.
+    let is_read_only = imported.flags().intersects(DlpackFlags::READ_ONLY | DlpackFlags::IS_COPIED);
     // SAFETY: by the protocol this is compact memory of that device, alive until the deleter runs.
     // `Operand::ordered` separates its other users from ours.
     let bytes = Arc::new(unsafe { context.device().adopt(address, length, imported.into_deleter()) });

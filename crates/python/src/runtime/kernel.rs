@@ -70,7 +70,7 @@ impl Constant<'_> {
                 with_type!(array.get().0.dtype, T => none.bind_mut(name, array.get().0.view::<T>()?))
             }
             Self::Pack(pack) => none.pack(&pack.get().memory.lock()),
-            Self::Tally(tally) => return tally.try_borrow().map_err(PyErr::from)?.attach(program, name),
+            Self::Tally(tally) => return tally.get().attach(program, name),
         };
         Ok(program.constants(&constants))
     }
