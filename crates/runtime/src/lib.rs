@@ -145,5 +145,5 @@ pub mod macro_support {
 
 /// Runs the code of the guide.
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/runtime.md")]
+#[doc = include_str!("../guide.md")]
 struct Guide;

@@ -49,5 +49,5 @@ pub use tally::Tally;
 
 /// Runs the code of the guide.
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/tally.md")]
+#[doc = include_str!("../guide.md")]
 struct Manual;
