@@ -9,6 +9,7 @@ mod presentation;
 mod ranks;
 mod reference;
 mod reference_observables;
+mod shell_faults;
 mod sparse;
 mod tally;
 mod workspace;

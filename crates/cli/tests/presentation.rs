@@ -50,7 +50,7 @@ fn arrows_carry_weisskopf_units_and_the_format_follows_the_name() {
         ("plot ne --out ne.pdf", "SVG or PNG"),
         ("plot ne ne --label one --out new", "each of the 2"),
         ("plot ne --transitions GT --out new", "leaves the nucleus"),
-        ("plot ne.svg --out new", "cannot use ne.svg"),
+        ("plot ne.svg --out new", "ne.svg: it is damaged, or no shell-model result"),
     ]);
     assert!(!work.path("new").exists());
 }
@@ -81,6 +81,23 @@ fn a_strength_file_is_drawn_exported_and_checked() {
         ("plot m1 o18 --out new", "plot them apart"),
         ("plot m1 --width 0 --out new", "energy from"),
     ]);
+}
+
+/// The file is never written again.
+#[test]
+fn a_strength_file_of_version_1_opens_whole() {
+    let work = Workspace::new();
+    std::fs::write(work.path("gt"), include_bytes!("kept/version-1.strength")).unwrap();
+    work.shell("export gt --out gt.csv");
+    let rows = work.text("gt.csv");
+    assert_eq!(rows.lines().count(), 4);
+    assert_eq!(rows.lines().nth(2), Some("-1.2399476853110725,7.321386047775567,0.3775147567871956"));
+    work.shell("plot gt --out gt.svg");
+    let texts = texts(&work.text("gt.svg"));
+    for wanted in ["¹⁸O (state 0, 0⁺) → ¹⁸F, msdi; total 6.000", "Excitation energy in ¹⁸F (MeV)", "B(GT)"]
+    {
+        assert!(texts.iter().any(|(_, _, text)| text == wanted), "{wanted}");
+    }
 }
 
 /// The fields of each row of a summary's section.

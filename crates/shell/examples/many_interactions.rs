@@ -23,7 +23,7 @@ fn sample() -> Result<(), Error> {
         for (index, (orbits, j, value)) in (1..).zip(central.two_body_elements()) {
             perturbed.set_two_body(orbits, j, value + 0.1 * f64::from(sample * index).sin())?;
         }
-        sum += model.solve(perturbed, &mut |_| {})?.levels()[0].energy;
+        sum += model.solve(perturbed, |_| {})?.levels()[0].energy;
     }
     println!(
         "{:.3} s; the mean ground-state energy is {:.6} MeV",

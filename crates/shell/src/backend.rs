@@ -3,7 +3,9 @@
 use crate::basis::{Fock, Form, Layout};
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
-use crate::{Error, cpu::Cpu, gpu::Gpu, reference::Reference};
+#[cfg(test)]
+use crate::reference::Reference;
+use crate::{Error, cpu::Cpu, gpu::Gpu};
 use deuteron_krylov::{DeviceVectors, Precision};
 use deuteron_runtime::{Device, DeviceName, Ranks};
 use std::sync::Arc;
@@ -13,13 +15,13 @@ const LEAST_WORK_FOR_GPU: u128 = 500_000;
 
 /// How H·v is computed.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Backend {
+pub(crate) enum Backend {
     /// Threads and SIMD, in Rust. It needs no compiler at run time.
     Cpu,
     /// The GPU kernels, compiled for the model space, on a GPU or in emulation.
     Gpu(Device),
     /// The plain definition, on one thread. It is a thousand times slower, and checks the others.
+    #[cfg(test)]
     Reference,
 }
 
@@ -37,71 +39,51 @@ pub(crate) trait Job {
 }
 
 impl Backend {
-    /// The back end for a device. One that is absent, or has no compiler, is an error.
+    #[cfg(test)]
     pub fn open(name: DeviceName) -> Result<Self, Error> {
-        if name == DeviceName::Cpu {
-            return Ok(Self::Cpu);
-        }
-        let device = Device::open(name)?;
-        device.compiler()?;
-        Ok(Self::Gpu(device))
-    }
-
-    /// The first GPU that can be used, or else the CPU.
-    pub fn best() -> Self {
-        Device::best().ok().filter(|device| device.name().is_gpu()).map_or(Self::Cpu, Self::Gpu)
+        Ok(Self::from(&Device::open(name)?))
     }
 
     /// The fastest for so many coefficients in all: small work is done before a GPU has started.
     pub fn for_work(work: u128) -> Self {
-        if work < LEAST_WORK_FOR_GPU { Self::Cpu } else { Self::best() }
+        if work < LEAST_WORK_FOR_GPU {
+            Self::Cpu
+        } else {
+            Device::best().as_ref().map_or(Self::Cpu, Self::from)
+        }
     }
 
-    /// The device that does the work.
     pub fn device_name(&self) -> DeviceName {
         if let Self::Gpu(device) = self { device.name() } else { DeviceName::Cpu }
     }
 
-    pub(crate) fn device(&self) -> Result<Device, Error> {
+    pub fn device(&self) -> Result<Device, Error> {
         Ok(if let Self::Gpu(device) = self { device.clone() } else { Device::open(DeviceName::Cpu)? })
     }
 
-    pub(crate) fn free_memory(&self) -> Result<u64, Error> {
+    pub fn free_memory(&self) -> Result<u64, Error> {
         Ok(self.device()?.free_memory()?)
     }
 
     /// The least that any rank can count on, where those on one device share it equally.
-    pub(crate) fn share_of_memory(&self, ranks: &Ranks) -> Result<u64, Error> {
-        let sharing = ranks.sharing(&self.device()?)? as u64;
-        let mut share = [self.free_memory()? / sharing];
-        ranks.combine(&mut share, u64::min)?;
-        Ok(share[0])
+    pub fn share_of_memory(&self, ranks: &Ranks) -> Result<u64, Error> {
+        Ok(deuteron_support::memory::share(&self.device()?, ranks)?)
     }
 
-    pub(crate) fn blueprint(
-        &self,
-        fock: &Fock,
-        form: &Form,
-        precision: Precision,
-    ) -> Result<Arc<Blueprint>, Error> {
-        let layout = match self {
-            Self::Reference if form.ranks.count() > 1 => {
-                return Err(Error::Request("the reference product runs on one rank only".to_owned()));
-            }
-            Self::Gpu(_) => Layout::for_gpus(form.ranks.count()),
-            _ => Layout::Tall,
-        };
+    pub fn blueprint(&self, fock: &Fock, form: &Form, precision: Precision) -> Result<Arc<Blueprint>, Error> {
+        let layout =
+            if let Self::Gpu(_) = self { Layout::for_gpus(form.ranks.count()) } else { Layout::Tall };
         Blueprint::new(fock, layout, form, precision)
     }
 
     /// The bytes of tables and scratch for products.
-    pub(crate) fn table_bytes(&self, blueprint: &Blueprint) -> u128 {
+    pub fn table_bytes(&self, blueprint: &Blueprint) -> u128 {
         if let Self::Gpu(_) = self { Gpu::bytes(blueprint) } else { Cpu::bytes(blueprint) }
     }
 
     /// The bytes of scratch for the algebra on so many vectors. On the host, the dense eigenproblem in
     /// half of them takes about eight matrices.
-    pub(crate) fn algebra_bytes(&self, dimension: usize, vectors: u64) -> u64 {
+    pub fn algebra_bytes(&self, dimension: usize, vectors: u64) -> u64 {
         let vectors = vectors.min(1 << 28);
         if let Self::Gpu(_) = self {
             DeviceVectors::overhead(dimension, vectors as usize) as u64
@@ -110,14 +92,11 @@ impl Backend {
         }
     }
 
-    pub(crate) fn build(
-        &self,
-        blueprint: &Arc<Blueprint>,
-        hamiltonian: &Elements,
-    ) -> Result<AnyEngine, Error> {
+    pub fn build(&self, blueprint: &Arc<Blueprint>, hamiltonian: &Elements) -> Result<AnyEngine, Error> {
         Ok(match self {
             Self::Cpu => AnyEngine::Cpu(Box::new(Cpu::new(blueprint, hamiltonian, pulp::Arch::new())?)),
             Self::Gpu(device) => AnyEngine::Gpu(Box::new(Gpu::new(device, blueprint, hamiltonian)?)),
+            #[cfg(test)]
             Self::Reference => AnyEngine::Reference(Box::new(Reference::new(blueprint, hamiltonian))),
         })
     }
@@ -127,6 +106,7 @@ impl Backend {
 pub(crate) enum AnyEngine {
     Cpu(Box<Cpu>),
     Gpu(Box<Gpu>),
+    #[cfg(test)]
     Reference(Box<Reference>),
 }
 
@@ -135,6 +115,7 @@ impl AnyEngine {
         match self {
             Self::Cpu(engine) => job.run(&**engine),
             Self::Gpu(engine) => job.run(&**engine),
+            #[cfg(test)]
             Self::Reference(engine) => job.run(&**engine),
         }
     }
@@ -143,6 +124,7 @@ impl AnyEngine {
         match self {
             Self::Cpu(engine) => engine.retune(hamiltonian),
             Self::Gpu(engine) => engine.retune(hamiltonian),
+            #[cfg(test)]
             Self::Reference(engine) => engine.retune(hamiltonian),
         }
     }

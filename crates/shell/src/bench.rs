@@ -1,13 +1,13 @@
-//! Times H·v alone.
+//! Times H·v alone, for the command. It is no part of the stable API.
 
 use crate::backend::Job;
 use crate::basis::Form;
 use crate::engine::Engine;
 use crate::memory::{self, Demand};
 use crate::set::{Set, Timed};
-use crate::{Backend, Error, Precision, Problem};
+use crate::{Backend, Precision, Problem, Result};
 use deuteron_krylov::{Operator, TieredVectors, Vectors};
-use deuteron_runtime::Ranks;
+use deuteron_runtime::{Device, Ranks};
 use std::time::Duration;
 
 /// The measurements of [`time_product`].
@@ -28,11 +28,12 @@ pub struct ProductTiming {
 /// No symmetry is used. Every rank must call it.
 pub fn time_product(
     problem: &Problem,
-    backend: &Backend,
+    device: &Device,
     ranks: &Ranks,
     precision: Precision,
     repeats: usize,
-) -> Result<ProductTiming, Error> {
+) -> Result<ProductTiming> {
+    let backend = &Backend::from(device);
     let demand = Demand::exactly(&|_, _| [2, 2], precision);
     let (blueprint, placement) =
         memory::fit(backend, &problem.blocks[0].fock, &Form::new(false, ranks), demand)?;
@@ -54,7 +55,7 @@ struct Products<'a> {
 impl Job for Products<'_> {
     type Output = (Duration, f64);
 
-    fn run(self, engine: &impl Engine) -> Result<Self::Output, Error> {
+    fn run(self, engine: &impl Engine) -> Result<Self::Output> {
         let (hamiltonian, mut vectors) = (
             Timed::new(engine, &self.problem.elements)?,
             Set::new(engine, TieredVectors::resident(engine.vectors(2)?)),

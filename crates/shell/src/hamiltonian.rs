@@ -5,22 +5,23 @@ use crate::basis::{Basis, EVEN_J, Form};
 use crate::engine::Engine;
 use crate::interaction::Elements;
 use crate::memory::{self, Demand};
-use crate::{Backend, Error, Precision, Problem, Solution};
+use crate::{Backend, Error, Precision, Problem, Result, Solution};
 use deuteron_krylov::{Storage, Vectors};
+use deuteron_runtime::Device;
 use std::sync::Arc;
 
 type Product = Box<dyn FnMut(&[f64], &mut [f64]) -> Result<(), Error> + Send>;
 
 /// The Hamiltonian of one parity in MeV, with any Lawson term, acting on vectors in main memory.
 ///
-/// It holds every J ≥ |M|. The order of its basis states depends on the back end.
+/// It holds every J ≥ |M|. The order of its basis states depends on the device, and may change between releases.
 pub struct Hamiltonian {
     basis: Arc<Basis>,
     problem: Problem,
     product: Product,
 }
 
-fn product<E>(engine: Box<E>, elements: &Elements) -> Result<Product, Error>
+fn product<E>(engine: Box<E>, elements: &Elements) -> Result<Product>
 where
     E: Engine<Matrix: Send, Vectors: Send> + Send + 'static,
 {
@@ -33,8 +34,17 @@ where
 }
 
 impl Hamiltonian {
-    /// Builds the tables of a problem that has one parity.
-    pub fn new(problem: &Problem, backend: &Backend) -> Result<Self, Error> {
+    /// Builds the tables of a problem that has one parity, on the fastest device.
+    pub fn new(problem: &Problem) -> Result<Self> {
+        Self::build(problem, &Backend::for_work(problem.dimension()))
+    }
+
+    /// The same on this device.
+    pub fn on(problem: &Problem, device: &Device) -> Result<Self> {
+        Self::build(problem, &device.into())
+    }
+
+    fn build(problem: &Problem, backend: &Backend) -> Result<Self> {
         let [block] = &problem.blocks[..] else {
             return Err(Error::Request("this space has states of both parities: choose one".to_owned()));
         };
@@ -47,6 +57,7 @@ impl Hamiltonian {
         let product = match backend.build(&blueprint, &problem.elements)? {
             AnyEngine::Cpu(engine) => product(engine, &problem.elements),
             AnyEngine::Gpu(engine) => product(engine, &problem.elements),
+            #[cfg(test)]
             AnyEngine::Reference(engine) => product(engine, &problem.elements),
         }?;
         Ok(Self { basis: blueprint.basis.clone(), problem: problem.clone(), product })
@@ -58,7 +69,7 @@ impl Hamiltonian {
     }
 
     /// Sets y = Hx.
-    pub fn apply(&mut self, x: &[f64], y: &mut [f64]) -> Result<(), Error> {
+    pub fn apply(&mut self, x: &[f64], y: &mut [f64]) -> Result<()> {
         match [x.len(), y.len()].into_iter().find(|&length| length != self.dimension()) {
             Some(length) => {
                 Err(Error::Request(format!("a vector has {length} numbers, not {}", self.dimension())))
@@ -68,7 +79,7 @@ impl Hamiltonian {
     }
 
     /// The part of a solved state that lies in this basis, whatever its truncation and device.
-    pub fn coefficients(&self, solution: &Solution, state: usize) -> Result<Vec<f64>, Error> {
+    pub fn coefficients(&self, solution: &Solution, state: usize) -> Result<Vec<f64>> {
         if solution.level(state)?.parity != self.basis.fock.parity()
             || !self.problem.has_states_like(solution.problem())
         {

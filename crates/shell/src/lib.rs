@@ -7,25 +7,31 @@
 //! transitions, spectroscopic factors, densities and strength functions.
 //!
 //! ```
-//! use deuteron_shell::{Problem, Schematic, Solver};
+//! use deuteron_shell::{Analyzer, Multipole, Problem, Schematic, Solver};
 //!
 //! let nucleus = "Ne20".parse()?;
 //! let problem = Problem::builder(nucleus, Schematic::Quadrupole.for_nucleus(nucleus)?).build()?;
 //! assert_eq!(problem.dimension(), 640);
 //!
-//! let solution = Solver::new().states(3).plan(&problem)?.run(&mut |_| {})?;
+//! let solution = Solver::new().states(3).plan(&problem)?.run(|_| {})?;
 //! let spins: Vec<u32> = solution.levels().iter().map(|level| level.two_j / 2).collect();
 //! assert_eq!(spins, [0, 2, 4]);
+//!
+//! let lines = Analyzer::new().transitions(&solution, &solution, Multipole::E2)?;
+//! assert!(lines.iter().any(|line| (line.state, line.to_state) == (1, 0) && line.b > 10.0));
 //! # Ok::<(), deuteron_shell::Error>(())
 //! ```
 //!
-//! CPU work runs on the current rayon pool.
+//! [`Interaction::find`] reads a file in place of the formula. Energies are in MeV, and states and orbits count
+//! from 0. CPU work runs on the current rayon pool.
+
+#[doc(hidden)]
+pub mod bench;
 
 mod agreement;
 mod angular;
 mod backend;
 mod basis;
-mod bench;
 mod bridge;
 mod cpu;
 mod division;
@@ -46,6 +52,7 @@ mod problem;
 #[cfg(test)]
 mod product_tests;
 mod rates;
+#[cfg(test)]
 mod reference;
 mod set;
 mod solution;
@@ -54,10 +61,11 @@ mod space;
 mod stored;
 mod wave;
 
-pub use backend::Backend;
-pub use bench::{ProductTiming, time_product};
+use backend::Backend;
+
 pub use deuteron_krylov::Precision;
-pub use error::Error;
+pub use deuteron_runtime::{Device, DeviceName, Ranks};
+pub use error::{Error, Result};
 pub use hamiltonian::Hamiltonian;
 pub use interaction::{Interaction, Lookup, MassScaling, Schematic};
 pub use memory::{MemoryPlan, Shortage};

@@ -2,11 +2,11 @@
 
 use crate::angular::{phase, reduced_harmonic, six_j};
 use crate::oscillator::{length, radial_integral};
-use crate::{Error, Orbit, Problem};
+use crate::{Error, Orbit, Problem, Result};
 use std::{f64::consts::PI, fmt, str::FromStr};
 
 /// A one-body transition operator. It parses from and displays as `E1`, `E2`, `E3`, `M1` or `GT`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Multipole {
     /// Σ e r Y₁ in e fm, by default with the charges (N/A, −Z/A).
@@ -72,14 +72,20 @@ fn spin(a: Orbit, b: Orbit) -> f64 {
 
 impl fmt::Display for Multipole {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if *self == Self::GamowTeller { f.write_str("GT") } else { fmt::Debug::fmt(self, f) }
+        f.pad(match self {
+            Self::E1 => "E1",
+            Self::E2 => "E2",
+            Self::E3 => "E3",
+            Self::M1 => "M1",
+            Self::GamowTeller => "GT",
+        })
     }
 }
 
 impl FromStr for Multipole {
     type Err = Error;
 
-    fn from_str(name: &str) -> Result<Self, Error> {
+    fn from_str(name: &str) -> Result<Self> {
         let found = [Self::E1, Self::E2, Self::E3, Self::M1, Self::GamowTeller]
             .into_iter()
             .find(|op| op.to_string().eq_ignore_ascii_case(name.trim()));

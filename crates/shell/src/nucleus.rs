@@ -1,6 +1,6 @@
 //! Nuclei and their names.
 
-use crate::{Error, Species};
+use crate::{Error, Result, Species};
 use std::{fmt, str::FromStr};
 
 const ELEMENTS: &str = "H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge \
@@ -18,7 +18,7 @@ pub struct Nucleus {
 
 impl Nucleus {
     /// The nucleus with these numbers of protons and neutrons.
-    pub fn new(protons: u32, neutrons: u32) -> Result<Self, Error> {
+    pub fn new(protons: u32, neutrons: u32) -> Result<Self> {
         let reason = if symbol(protons).is_none() {
             format!("no element has {protons} protons")
         } else if neutrons > HEAVIEST - protons {
@@ -47,7 +47,7 @@ fn symbol(protons: u32) -> Option<&'static str> {
 impl FromStr for Nucleus {
     type Err = Error;
 
-    fn from_str(name: &str) -> Result<Self, Error> {
+    fn from_str(name: &str) -> Result<Self> {
         let unknown = |reason: String| Error::UnknownNucleus { name: name.to_owned(), reason };
         let is_joint = |c: char| matches!(c, '-' | '_' | ' ');
         let text = name.trim();

@@ -18,25 +18,24 @@ fn gamma_of_half(n: u32) -> f64 {
     start * (2 - n % 2..n).step_by(2).map(|k| f64::from(k) / 2.0).product::<f64>()
 }
 
-/// cₖ in R(x) = Σₖ cₖ x^(l + 2k) exp(−x²/2), from the Laguerre polynomial Lₙ^(l + 1/2)(x²).
-fn coefficients(Orbit { n, l, .. }: Orbit) -> Vec<f64> {
-    let factorial = |k: u32| gamma_of_half(2 * k + 2);
-    let norm = (2.0 * factorial(n) * gamma_of_half(2 * n + 2 * l + 3)).sqrt();
-    let term = |k: u32| {
-        (-1.0f64).powi(k as i32) / (factorial(k) * factorial(n - k) * gamma_of_half(2 * k + 2 * l + 3))
-    };
-    (0..=n).map(|k| norm * term(k)).collect()
-}
-
-/// ⟨a|(r/b)^power|c⟩, with b the oscillator length.
+/// ⟨a|(r/b)^power|c⟩, with b the oscillator length, where Y_power can join the two; and otherwise 0.
+///
+/// Both Laguerre polynomials are expanded in those of the weight's own order, which are orthogonal. That leaves a
+/// sum of positive terms, whereas their power series cancel to nothing at high n.
 pub(crate) fn radial_integral(a: Orbit, power: u32, c: Orbit) -> f64 {
-    let mut sum = 0.0;
-    for (i, left) in (0..).zip(coefficients(a)) {
-        for (k, right) in (0..).zip(coefficients(c)) {
-            sum += left * right * gamma_of_half(a.l + c.l + 2 * (i + k) + power + 3) / 2.0;
-        }
+    if (a.l + c.l + power) % 2 == 1 || a.l.abs_diff(c.l) > power {
+        return 0.0;
     }
-    sum
+    let factorial = |k: u32| gamma_of_half(2 * k + 2);
+    // The coefficient of the polynomial of degree k in a normalised function.
+    let share = |own: Orbit, other: Orbit, k: u32| {
+        let (shift, lowered) = ((other.l + power - own.l) / 2, own.n - k);
+        let binomial = shift.checked_sub(lowered).map_or(0.0, |rest| factorial(shift) / factorial(rest));
+        (factorial(own.n) / gamma_of_half(2 * own.n + 2 * own.l + 3)).sqrt() * binomial / factorial(lowered)
+    };
+    let term =
+        |k| share(a, c, k) * share(c, a, k) * gamma_of_half(a.l + c.l + power + 2 * k + 3) / factorial(k);
+    (-1.0f64).powi((a.n + c.n) as i32) * (0..=a.n.min(c.n)).map(term).sum::<f64>()
 }
 
 #[cfg(test)]
@@ -51,5 +50,9 @@ mod tests {
         assert!(radial_integral(orbit(2, 1), 0, orbit(1, 1)).abs() < 1e-13);
         assert!((radial_integral(orbit(1, 2), 2, orbit(1, 2)) - 5.5).abs() < 1e-13);
         assert!((radial_integral(orbit(1, 0), 2, orbit(0, 2)) + 10f64.sqrt()).abs() < 1e-13);
+        // ⟨r²⟩ = 2n + l + 3/2, and r lowers l with √(n + l + 1/2) or raises n with −√(n + 1).
+        assert!((radial_integral(orbit(20, 3), 2, orbit(20, 3)) - 44.5).abs() < 1e-12);
+        assert!((radial_integral(orbit(20, 2), 1, orbit(20, 3)) - 23.5f64.sqrt()).abs() < 1e-12);
+        assert!((radial_integral(orbit(20, 2), 1, orbit(19, 3)) + 20f64.sqrt()).abs() < 1e-12);
     }
 }

@@ -1,12 +1,11 @@
 //! What a run reports, during and after.
 
-use crate::{Error, Parity, Problem, wave::Wave};
+use crate::{Error, Parity, Problem, Result, wave::Wave};
 use deuteron_runtime::Ranks;
-use serde::{Deserialize, Serialize};
 use std::{fmt, time::Duration};
 
 /// One eigenstate.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Level {
     /// In MeV, relative to the core, and without the Lawson term.
@@ -43,7 +42,7 @@ pub struct Solution {
 }
 
 /// How a solution was reached.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct RunRecord {
     pub states: usize,
     pub tolerance: f64,
@@ -54,7 +53,6 @@ pub(crate) struct RunRecord {
     /// How far other J have been lifted, in MeV.
     pub lift: Option<f64>,
     /// Whether it, or a run that it resumes, began from the states of another result.
-    #[serde(default)]
     pub had_start: bool,
 }
 
@@ -70,7 +68,7 @@ impl Solution {
     }
 
     /// Only these states, in this order. The wave functions are shared, not copied.
-    pub fn select(&self, states: &[usize]) -> Result<Self, Error> {
+    pub fn select(&self, states: &[usize]) -> Result<Self> {
         states.iter().try_for_each(|&state| self.level(state).map(drop))?;
         let (levels, waves) =
             states.iter().map(|&state| (self.levels[state].clone(), self.waves[state].clone())).unzip();
@@ -85,7 +83,7 @@ impl Solution {
         &self.waves[0].basis.form.ranks
     }
 
-    pub(crate) fn level(&self, state: usize) -> Result<&Level, Error> {
+    pub(crate) fn level(&self, state: usize) -> Result<&Level> {
         self.levels.get(state).ok_or_else(|| {
             Error::Request(format!(
                 "there is no state {state}: the result has states 0 to {}",

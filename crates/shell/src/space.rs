@@ -1,6 +1,6 @@
 //! The valence space: a closed core and the orbits outside it.
 
-use crate::Error;
+use crate::{Error, Result};
 use std::{fmt, str::FromStr};
 
 /// A determinant of one species is a 128-bit word.
@@ -34,8 +34,7 @@ impl fmt::Display for Species {
 }
 
 /// The parity of a state. It displays as `+` or `-`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Parity {
     /// +1.
     Positive,
@@ -53,7 +52,7 @@ impl Parity {
 impl FromStr for Parity {
     type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, Error> {
+    fn from_str(text: &str) -> Result<Self> {
         match text.trim().to_lowercase().as_str() {
             "+" | "+1" | "1" | "p" | "positive" | "even" => Ok(Self::Positive),
             "-" | "−" | "-1" | "n" | "negative" | "odd" => Ok(Self::Negative),
@@ -69,12 +68,12 @@ impl fmt::Display for Parity {
 }
 
 /// Twice an angular momentum, displayed as `2` or `5/2`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Doubled(pub i32);
 
 impl Doubled {
     /// Twice a J, which cannot be negative.
-    pub fn spin(self) -> Result<u32, Error> {
+    pub fn spin(self) -> Result<u32> {
         u32::try_from(self.0).map_err(|_| Error::Request("J cannot be negative".to_owned()))
     }
 }
@@ -83,7 +82,7 @@ impl Doubled {
 impl FromStr for Doubled {
     type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, Error> {
+    fn from_str(text: &str) -> Result<Self> {
         let (number, factor) =
             text.trim().strip_suffix("/2").map_or((text.trim(), 2.0), |halves| (halves, 1.0));
         match number.parse::<f64>().map(|value| factor * value) {
@@ -115,12 +114,12 @@ pub struct Orbit {
 
 impl Orbit {
     /// Checks that j = l ± 1/2.
-    pub fn new(species: Species, n: u32, l: u32, two_j: u32) -> Result<Self, Error> {
+    pub fn new(species: Species, n: u32, l: u32, two_j: u32) -> Result<Self> {
         if l > HIGHEST_L || n > HIGHEST_N {
-            return Err(Error::Space(format!("orbits are limited to n ≤ {HIGHEST_N} and l ≤ {HIGHEST_L}")));
+            return Err(Error::Request(format!("orbits are limited to n ≤ {HIGHEST_N} and l ≤ {HIGHEST_L}")));
         }
         if two_j.abs_diff(2 * l) != 1 {
-            return Err(Error::Space(format!("an orbit with l = {l} cannot have 2j = {two_j}")));
+            return Err(Error::Request(format!("an orbit with l = {l} cannot have 2j = {two_j}")));
         }
         Ok(Self { species, n, l, two_j })
     }
@@ -162,13 +161,13 @@ pub struct ModelSpace {
 
 impl ModelSpace {
     /// A space above a core of so many protons and neutrons, with at most 128 states a species.
-    pub fn new(core_protons: u32, core_neutrons: u32, orbits: &[Orbit]) -> Result<Self, Error> {
+    pub fn new(core_protons: u32, core_neutrons: u32, orbits: &[Orbit]) -> Result<Self> {
         let mut space = Self { core: [core_protons, core_neutrons], orbits: vec![] };
         orbits.iter().try_for_each(|&orbit| space.push(orbit))?;
         Ok(space)
     }
 
-    pub(crate) fn push(&mut self, orbit: Orbit) -> Result<(), Error> {
+    pub(crate) fn push(&mut self, orbit: Orbit) -> Result<()> {
         let species = Orbit::new(orbit.species, orbit.n, orbit.l, orbit.two_j)?.species;
         let fault = if self.orbits.contains(&orbit) {
             format!("the {species} orbit {orbit} is listed twice")
@@ -180,7 +179,7 @@ impl ModelSpace {
             self.orbits.push(orbit);
             return Ok(());
         };
-        Err(Error::Space(fault))
+        Err(Error::Request(fault))
     }
 
     /// Protons or neutrons in the core.
@@ -195,7 +194,7 @@ impl ModelSpace {
 
     /// The orbits that a user's name stands for: a number from 1, as in the file; or a name like `f7/2` or
     /// `0f7/2`, for both species unless `p:` or `n:` comes first. Commas separate several.
-    pub fn orbits_named(&self, names: &str) -> Result<Vec<usize>, Error> {
+    pub fn orbits_named(&self, names: &str) -> Result<Vec<usize>> {
         Ok(names
             .split(',')
             .map(|name| self.orbits_of_one_name(name))
@@ -203,7 +202,7 @@ impl ModelSpace {
             .concat())
     }
 
-    fn orbits_of_one_name(&self, name: &str) -> Result<Vec<usize>, Error> {
+    fn orbits_of_one_name(&self, name: &str) -> Result<Vec<usize>> {
         let text = name.to_lowercase().replace([' ', '_'], "");
         let matches = |index: usize, orbit: &Orbit| {
             let full = orbit.to_string();

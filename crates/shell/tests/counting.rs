@@ -50,7 +50,7 @@ fn truncated_counts_match_a_listing() {
 #[test]
 fn plans_stay_within_the_budget_or_say_what_is_missing() {
     let problem = builder("Cr48").build().unwrap();
-    let solver = |budget| Solver::new().backend(deuteron_shell::Backend::Cpu).memory(budget);
+    let solver = |budget| Solver::new().device(&crate::cpu()).memory(budget);
     for (budget, on_disk) in
         [(2_000_000_000, false), (250_000_000, false), (150_000_000, true), (80_000_000, true)]
     {
@@ -67,7 +67,7 @@ fn plans_stay_within_the_budget_or_say_what_is_missing() {
 fn what_only_speeds_a_product_takes_no_room_from_the_vectors() {
     let (problem, pool) =
         (builder("Si27").build().unwrap(), rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap());
-    let solver = Solver::new().states(3).backend(deuteron_shell::Backend::Cpu).memory(10_000_000);
+    let solver = Solver::new().states(3).device(&crate::cpu()).memory(10_000_000);
     let memory = pool.install(|| solver.plan(&problem)).unwrap().memory();
     assert!(memory.vectors_on_disk == 0 && memory.device_bytes <= 10_000_000, "{memory:?}");
 }

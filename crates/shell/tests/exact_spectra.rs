@@ -1,7 +1,7 @@
 //! Spectra that group theory gives in closed form.
 
 use crate::levels;
-use deuteron_shell::{Backend, Level, Nucleus, Problem, Schematic, Solver, Species};
+use deuteron_shell::{Level, Nucleus, Problem, Schematic, Solver, Species};
 use std::collections::BTreeMap;
 
 /// (energy, 2J), ascending.
@@ -139,20 +139,13 @@ fn the_surface_delta_force_has_its_closed_form_and_conserves_isospin() {
 }
 
 #[test]
-fn levels_do_not_depend_on_m_or_on_the_back_end() {
+fn levels_do_not_depend_on_m() {
     let nucleus = "Ne21".parse().unwrap();
     let force = Schematic::SurfaceDelta.for_nucleus(nucleus).unwrap();
     let all = levels("Ne21", force.clone(), 40);
-    for (two_m, backend) in [(-5, Backend::Cpu), (13, Backend::Reference)] {
+    for two_m in [-5, 13] {
         let problem = Problem::builder(nucleus, force.clone()).two_m(two_m).build().unwrap();
-        let found = Solver::new()
-            .states(1)
-            .tolerance(1e-6)
-            .backend(backend)
-            .plan(&problem)
-            .unwrap()
-            .run(&mut |_| {})
-            .unwrap();
+        let found = Solver::new().states(1).tolerance(1e-6).plan(&problem).unwrap().run(|_| {}).unwrap();
         let expected = all.iter().find(|level| level.two_j >= two_m.unsigned_abs()).unwrap();
         assert_spectrum(found.levels(), vec![(expected.energy, expected.two_j)]);
     }

@@ -71,7 +71,7 @@ fn load(int: &str, space: &str, options: fn(Lookup) -> Lookup) -> Result<(Intera
     std::fs::write(&path, int).unwrap();
     std::fs::write(folder.path().join("p.sp"), space).unwrap();
     let mut assumed = String::new();
-    let interaction = options(Lookup::new(path).space("p")).load(None, &mut |text| assumed += text)?;
+    let interaction = options(Lookup::new(path).space("p")).load(None, |text| assumed += text)?;
     Ok((Interaction::parse_snt("test", &interaction.to_snt())?, assumed))
 }
 
@@ -147,7 +147,7 @@ fn faults_name_their_file_line_and_cause() {
         ("-5 1.5", "-6 1.5", "test.int:7", "after 5 of the 6"),
         ("-5 1.5", "-4 1.5", "test.int:7", "goes on after the 4"),
         ("-5 1.5", "-5 1.5 1.5", "test.int:2", "expected 2 single-particle energies"),
-        ("-5 1.5", "-5 NaN", "test.int:2", "not finite"),
+        ("-5 1.5", "-5 NaN", "test.int:2", "not a finite number"),
         (" 4 6 ", " 16 6 ", "test.int:2", "core of mass 16"),
         (" 4 6 ", " 4 0 ", "test.int:2", "not positive"),
         (last, "1 1 1 3 2 1 -1.5", "test.int:2", "line 7 has an orbit index above 2"),

@@ -7,14 +7,18 @@ mod observables;
 mod ranks;
 mod runs;
 mod snt;
+mod stored;
 mod symmetry;
 
-use deuteron_shell::{Interaction, Level, Problem, Solver};
+use deuteron_shell::{Device, DeviceName, Interaction, Level, Problem, Solver};
+
+fn cpu() -> Device {
+    Device::open(DeviceName::Cpu).unwrap()
+}
 
 fn levels(nucleus: &str, interaction: Interaction, states: usize) -> Vec<Level> {
     let problem = Problem::builder(nucleus.parse().unwrap(), interaction).build().unwrap();
-    let solution =
-        Solver::new().states(states).tolerance(1e-6).plan(&problem).unwrap().run(&mut |_| {}).unwrap();
+    let solution = Solver::new().states(states).tolerance(1e-6).plan(&problem).unwrap().run(|_| {}).unwrap();
     assert!(solution.converged());
     for level in solution.levels() {
         let exact = f64::from(level.two_j * (level.two_j + 2)) / 4.0;

@@ -2,7 +2,7 @@
 
 use deuteron_runtime::DeviceName;
 use deuteron_shell::{
-    Analyzer, Backend, Multipole, Parity, Problem, ProblemBuilder, Schematic, Solution, Solver, Species,
+    Analyzer, Device, Multipole, Parity, Problem, ProblemBuilder, Schematic, Solution, Solver, Species,
 };
 
 pub fn builder(name: &str) -> ProblemBuilder {
@@ -11,7 +11,7 @@ pub fn builder(name: &str) -> ProblemBuilder {
 }
 
 pub fn solve_with(solver: Solver, builder: ProblemBuilder) -> Solution {
-    let solution = solver.plan(&builder.build().unwrap()).unwrap().run(&mut |_| {}).unwrap();
+    let solution = solver.plan(&builder.build().unwrap()).unwrap().run(|_| {}).unwrap();
     assert!(solution.converged());
     solution
 }
@@ -138,11 +138,11 @@ fn transitions_obey_detailed_balance_across_parities_and_nuclei() {
 }
 
 /// The stored M, the projection on J and the device make no difference.
-fn check_independence(backend: Backend) {
+fn check_independence(device: &Device) {
     let all = solve(builder("F20"), 12);
-    let analyzer = Analyzer::new().backend(backend.clone());
+    let analyzer = Analyzer::new().device(device);
     for builder in [builder("F20").two_m(-4), builder("F20").two_j(6)] {
-        let some = solve_with(Solver::new().states(2).tolerance(1e-7).backend(backend.clone()), builder);
+        let some = solve_with(Solver::new().states(2).tolerance(1e-7).device(device), builder);
         let place = |state: usize| {
             all.levels()
                 .iter()
@@ -158,7 +158,7 @@ fn check_independence(backend: Backend) {
         }
         for operator in [Multipole::E2, Multipole::M1] {
             let expected =
-                Analyzer::new().backend(Backend::Cpu).transitions(&all, &all.clone(), operator).unwrap();
+                Analyzer::new().device(&crate::cpu()).transitions(&all, &all.clone(), operator).unwrap();
             let found = analyzer.transitions(&some, &all, operator).unwrap();
             assert!(found.len() > 4);
             for line in found {
@@ -177,18 +177,18 @@ fn check_independence(backend: Backend) {
 
 #[test]
 fn nothing_depends_on_the_stored_m() {
-    check_independence(Backend::Cpu);
+    check_independence(&crate::cpu());
 }
 
 #[test]
 fn emulated_observables_agree_with_the_cpu() {
-    check_independence(Backend::open(DeviceName::Emulated).unwrap());
+    check_independence(&Device::open(DeviceName::Emulated).unwrap());
 }
 
 #[test]
 #[ignore = "needs a CUDA GPU"]
 fn observables_agree_on_cuda() {
-    check_independence(Backend::open(DeviceName::Cuda(0)).unwrap());
+    check_independence(&Device::open(DeviceName::Cuda(0)).unwrap());
 }
 
 #[test]

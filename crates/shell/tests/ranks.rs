@@ -3,7 +3,7 @@
 use crate::observables::{builder, solve, solve_with};
 use crate::runs::assert_same_levels;
 use deuteron_runtime::Ranks;
-use deuteron_shell::{Analyzer, Backend, Error, Event, Multipole, Problem, ProblemBuilder, Solution, Solver};
+use deuteron_shell::{Analyzer, Error, Event, Multipole, Problem, ProblemBuilder, Solution, Solver};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs::File, io::Cursor, time::Duration};
@@ -17,11 +17,11 @@ fn on_ranks<T: Send>(count: usize, work: impl Fn(Ranks) -> T + Sync) -> Vec<T> {
 }
 
 fn solver(ranks: &Ranks, states: usize) -> Solver {
-    Solver::new().states(states).backend(Backend::Cpu).ranks(ranks.clone())
+    Solver::new().states(states).device(&crate::cpu()).ranks(ranks.clone())
 }
 
 fn run(solver: Solver, builder: ProblemBuilder) -> Solution {
-    solver.plan(&builder.build().unwrap()).unwrap().run(&mut |_| {}).unwrap()
+    solver.plan(&builder.build().unwrap()).unwrap().run(|_| {}).unwrap()
 }
 
 fn assert_alike(found: &[f64], expected: &[f64], within: f64) {
@@ -86,7 +86,7 @@ fn checkpoints_and_results_reopen_on_other_ranks() {
     on_ranks(3, |ranks| {
         let stop = Arc::new(AtomicBool::new(false));
         let solver = solver(&ranks, 4).checkpoint(&checkpoint, Duration::MAX).stop_flag(stop.clone());
-        let ending = solver.plan(&builder("Mg24").build().unwrap()).unwrap().run(&mut |event| {
+        let ending = solver.plan(&builder("Mg24").build().unwrap()).unwrap().run(|event| {
             let is_time =
                 matches!(event, Event::Step(step) if step.even_j == Some(false) && step.iteration == 5);
             stop.fetch_or(is_time && ranks.rank() == 2, Ordering::Relaxed);

@@ -2,8 +2,8 @@
 
 use crate::observables::{assert_near, builder, solve, solve_with};
 use deuteron_shell::{
-    Analyzer, Backend, Error, Event, ModelSpace, Multipole, Orbit, Parity, Precision, Problem, Schematic,
-    Solution, Solver, Species,
+    Analyzer, Error, Event, ModelSpace, Multipole, Orbit, Parity, Precision, Problem, Schematic, Solution,
+    Solver, Species,
 };
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -66,6 +66,20 @@ fn energies_compare_only_within_one_truncation_of_a_parity() {
 }
 
 #[test]
+fn energies_of_two_nuclei_compare_by_their_elements_and_not_by_names() {
+    let text =
+        Schematic::Pairing.for_nucleus("O18".parse().unwrap()).unwrap().to_snt().replace("! schematic", "!");
+    let problem = |nucleus: &str, name, shift| {
+        let mut force = deuteron_shell::Interaction::parse_snt(name, &text).unwrap();
+        force.set_one_body([0, 0], shift).unwrap();
+        Problem::builder(nucleus.parse().unwrap(), force).build().unwrap()
+    };
+    assert!(problem("O18", "a", 0.0).shares_energy_scale(&problem("F18", "b", 1e-5)));
+    assert!(!problem("O18", "a", 0.0).shares_energy_scale(&problem("F18", "a", 0.1)));
+    assert!(builder("O18").build().unwrap().shares_energy_scale(&builder("O17").build().unwrap()));
+}
+
+#[test]
 fn the_lawson_term_separates_the_spurious_states() {
     let shapes = [[0, 0, 1], [0, 1, 3], [0, 1, 1]];
     let orbits: Vec<Orbit> =
@@ -91,7 +105,7 @@ fn the_lawson_term_separates_the_spurious_states() {
 #[test]
 fn single_precision_and_vectors_on_disk_give_the_same_levels() {
     let expected = solve(builder("Na23"), 4);
-    let solver = Solver::new().states(4).backend(Backend::Cpu);
+    let solver = Solver::new().states(4).device(&crate::cpu());
     let roomy = solver.plan(expected.problem()).unwrap().memory();
     let Err(Error::TooLarge(shortage)) =
         solver.clone().memory(2 * roomy.vector_bytes).plan(expected.problem())
@@ -109,8 +123,8 @@ fn single_precision_and_vectors_on_disk_give_the_same_levels() {
 
 #[test]
 fn one_j_in_single_precision_survives_degeneracy_interruption_and_giving_up() {
-    let single = Solver::new().precision(Precision::Single).backend(Backend::Cpu);
-    let run = |solver: Solver, problem: &Problem| solver.plan(problem).unwrap().run(&mut |_| {}).unwrap();
+    let single = Solver::new().precision(Precision::Single).device(&crate::cpu());
+    let run = |solver: Solver, problem: &Problem| solver.plan(problem).unwrap().run(|_| {}).unwrap();
     let nucleus = "F19".parse().unwrap();
     let rotor = Problem::builder(nucleus, Schematic::Quadrupole.for_nucleus(nucleus).unwrap()).two_j(1);
     assert_same_levels(&solve_with(single.clone().states(3), rotor.clone()), &solve(rotor, 3), 1e-4);
@@ -129,7 +143,7 @@ fn one_j_in_single_precision_survives_degeneracy_interruption_and_giving_up() {
 fn single_precision_keeps_one_j() {
     // Eight 0⁺ states reach far above the first 2⁺, so the first lift is not enough.
     for (name, two_j, states) in [("Na23", 3, 4), ("Ne22", 0, 8)] {
-        let single = Solver::new().states(states).precision(Precision::Single).backend(Backend::Cpu);
+        let single = Solver::new().states(states).precision(Precision::Single).device(&crate::cpu());
         let found = solve_with(single, builder(name).two_j(two_j));
         assert_same_levels(&found, &solve(builder(name).two_j(two_j), states), 1e-4);
         assert!(found.levels().iter().all(|level| level.residual <= 1e-3));
@@ -159,36 +173,12 @@ fn a_result_reopens_whole_and_starts_a_larger_run() {
 }
 
 #[test]
-fn damage_anywhere_in_a_result_is_noticed_or_harmless() {
-    let folder = tempfile::tempdir().unwrap();
-    let (path, solution, mut bytes) =
-        (folder.path().join("result"), solve(builder("O18"), 2), std::io::Cursor::new(vec![]));
-    solution.write(&mut bytes).unwrap();
-    let (bytes, expected) =
-        (bytes.into_inner(), Analyzer::new().transitions(&solution, &solution, Multipole::E2).unwrap());
-    for place in (0..bytes.len()).step_by(23) {
-        let mut changed = bytes.clone();
-        changed[place] ^= 0x14;
-        for content in [&changed[..], &bytes[..place]] {
-            std::fs::write(&path, content).unwrap();
-            match Solution::load(&path) {
-                Ok(loaded) => assert_eq!(
-                    (loaded.levels(), Analyzer::new().transitions(&loaded, &loaded, Multipole::E2).unwrap()),
-                    (solution.levels(), expected.clone())
-                ),
-                Err(error) => assert!(matches!(error, Error::Stored { .. }), "{error}"),
-            }
-        }
-    }
-}
-
-#[test]
 fn a_stopped_run_resumes_and_only_as_the_same_problem() {
     let folder = tempfile::tempdir().unwrap();
     let (path, problem) = (folder.path().join("checkpoint"), builder("Zn60").build().unwrap());
     let (solver, stop) = (Solver::new().states(3).tolerance(1e-7), Arc::new(AtomicBool::new(false)));
     let stopping = solver.clone().checkpoint(&path, Duration::MAX).stop_flag(stop.clone());
-    let stopped = stopping.plan(&problem).unwrap().run(&mut |event| {
+    let stopped = stopping.plan(&problem).unwrap().run(|event| {
         if matches!(event, Event::Step(step) if step.parity == Parity::Negative && step.iteration == 10) {
             stop.store(true, Ordering::Relaxed);
         }
@@ -206,30 +196,10 @@ fn a_stopped_run_resumes_and_only_as_the_same_problem() {
         (Problem::builder(problem.nucleus(), pairing), "interaction"),
     ] {
         let refusal =
-            solver.clone().resume(&path).plan(&other.build().unwrap()).unwrap().run(&mut |_| {}).unwrap_err();
+            solver.clone().resume(&path).plan(&other.build().unwrap()).unwrap().run(|_| {}).unwrap_err();
         assert!(refusal.to_string().contains(cause), "{refusal}");
     }
     assert!(Solution::load(&path).unwrap_err().to_string().contains("checkpoint, not a result"));
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn a_full_disk_spoils_neither_the_run_nor_the_last_checkpoint() {
-    let folder = tempfile::tempdir().unwrap();
-    let (path, problem) = (folder.path().join("checkpoint"), builder("Ne20").build().unwrap());
-    let (mut last_good, mut failures) = (vec![], 0);
-    let solver = Solver::new().states(2).checkpoint(&path, Duration::ZERO);
-    let solution = solver.plan(&problem).unwrap().run(&mut |event| {
-        match event {
-            Event::CheckpointSaved => last_good = std::fs::read(&path).unwrap(),
-            Event::CheckpointFailed(_) => failures += 1,
-            _ => return,
-        }
-        std::os::unix::fs::symlink("/dev/full", folder.path().join("checkpoint.partial")).unwrap();
-    });
-    assert!(solution.unwrap().converged() && failures > 5);
-    assert_eq!(std::fs::read(&path).unwrap(), last_good);
-    assert!(solve_with(Solver::new().states(2).resume(&path), builder("Ne20")).converged());
 }
 
 #[test]

@@ -133,8 +133,8 @@ fn faults_name_their_line_and_cause() {
         (last, "1 2 1 4 0 1.0", 14, "charge"),
         (last, "1 2 1 2 0.5 1.0", 14, "whole number"),
         (last, "1 2 1 2 0", 14, "ends before"),
-        ("0.75", "NaN", 14, "not finite"),
-        ("0.75", "1e999", 14, "not finite"),
+        ("0.75", "NaN", 14, "not a finite number"),
+        ("0.75", "1e999", 14, "not a finite number"),
         ("0.75", "1e200", 14, "finite energy"),
         ("0.75", "******", 14, "not a number"),
     ];

@@ -3,8 +3,8 @@
 use crate::observables::{builder, solve, solve_with};
 use crate::runs::assert_same_levels;
 use deuteron_shell::{
-    Analyzer, Backend, Event, Hamiltonian, Interaction, Level, Model, Multipole, Parity, Problem,
-    ProblemBuilder, Solution, Solver,
+    Analyzer, Event, Hamiltonian, Interaction, Level, Model, Multipole, Parity, Problem, ProblemBuilder,
+    Solution, Solver,
 };
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -95,7 +95,7 @@ fn a_run_stopped_before_odd_t_still_finds_it() {
     let (problem, solver) =
         (magnesium(|_| {}).build().unwrap(), |states| Solver::new().states(states).moments(false));
     let stopping = solver(6).checkpoint(&checkpoint, Duration::MAX).stop_flag(stop.clone());
-    let stopped = stopping.plan(&problem).unwrap().run(&mut |event| {
+    let stopped = stopping.plan(&problem).unwrap().run(|event| {
         stop.fetch_or(matches!(event, Event::Step(step) if step.even_j == Some(false)), Ordering::Relaxed);
     });
     assert!(stopped.is_err());
@@ -110,9 +110,9 @@ fn a_run_stopped_before_odd_t_still_finds_it() {
 fn a_folded_state_is_an_eigenvector_of_the_whole_hamiltonian() {
     let problem = builder("Mg24").parity(Parity::Positive).build().unwrap();
     let solver = Solver::new().states(6).tolerance(1e-7).moments(false);
-    let solution = solver.plan(&problem).unwrap().run(&mut |_| {}).unwrap();
+    let solution = solver.plan(&problem).unwrap().run(|_| {}).unwrap();
     assert!(solution.levels().iter().any(|level| level.two_j % 4 == 2));
-    let mut hamiltonian = Hamiltonian::new(&problem, &Backend::Cpu).unwrap();
+    let mut hamiltonian = Hamiltonian::new(&problem).unwrap();
     for (state, level) in solution.levels().iter().enumerate() {
         let (x, mut y) = (hamiltonian.coefficients(&solution, state).unwrap(), vec![0.0; 28_503]);
         hamiltonian.apply(&x, &mut y).unwrap();
@@ -140,7 +140,7 @@ fn a_start_from_high_states_still_finds_the_lowest() {
     let started = solver.clone().start_from(high);
     let stopping =
         started.clone().checkpoint(&checkpoint, Duration::MAX).stop_flag(Arc::new(AtomicBool::new(true)));
-    assert!(stopping.plan(all.problem()).unwrap().run(&mut |_| {}).is_err());
+    assert!(stopping.plan(all.problem()).unwrap().run(|_| {}).is_err());
     for solver in [started, solver.resume(&checkpoint)] {
         assert!(
             (solve_with(solver, builder("Al26")).levels()[0].energy - all.levels()[0].energy).abs() < 1e-6

@@ -6,7 +6,7 @@ use crate::output::{bytes, grouped};
 use crate::shell::{ProblemOptions, describe};
 use clap::Args;
 use deuteron_runtime::{Device, DeviceName, bench::memory_bandwidth};
-use deuteron_shell::{Backend, Nucleus, Precision, time_product};
+use deuteron_shell::{Nucleus, Precision, bench::time_product};
 use serde_json::json;
 
 #[derive(Args)]
@@ -24,8 +24,8 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Result<(), Failure> {
-    let backend = device.map_or_else(|| Ok(Backend::best()), Backend::open)?;
-    let name = backend.device_name();
+    let device = device.map_or_else(Device::best, Device::open)?;
+    let name = device.name();
     let usual = match name {
         DeviceName::Cpu => "Cr48",
         gpu if gpu.is_gpu() => "Fe52",
@@ -35,11 +35,8 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     let (mut document, heading) = describe(&problem);
     output.heading(heading)?;
 
-    let timing = time_product(&problem, &backend, ranks, options.precision, options.repeats.into())?;
-    let bandwidth = match &backend {
-        Backend::Gpu(device) if name.is_gpu() => memory_bandwidth(device)?,
-        _ => memory_bandwidth(&Device::open(DeviceName::Cpu)?)?,
-    };
+    let timing = time_product(&problem, &device, ranks, options.precision, options.repeats.into())?;
+    let bandwidth = memory_bandwidth(&if name.is_gpu() { device } else { Device::open(DeviceName::Cpu)? })?;
     let seconds = timing.median.as_secs_f64();
     document["device"] = json!(name.to_string());
     document["ranks"] = json!(ranks.count());

@@ -2,27 +2,20 @@
 
 use super::problem::per_species;
 use super::strength_file::StrengthFile;
-use super::table::Table;
-use crate::destination::Destination;
 use crate::failure::Failure;
 use crate::output::note;
 use bytesize::ByteSize;
 use clap::Args;
-use deuteron_runtime::{DeviceName, Ranks};
-use deuteron_shell::{Analyzer, Backend, Level, Solution, Spectrum};
+use deuteron_runtime::{Device, DeviceName, Ranks};
+use deuteron_shell::{Analyzer, Level, Solution, Spectrum};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 pub struct ChargeOptions {
     /// Other effective charges of proton and neutron [default: N/A,-Z/A for E1, else those of the result]
-    #[arg(long, value_name = "P,N", value_parser = charges, allow_hyphen_values = true)]
+    #[arg(long, value_name = "P,N", value_parser = per_species, allow_hyphen_values = true)]
     charges: Option<[f64; 2]>,
-}
-
-fn charges(text: &str) -> Result<[f64; 2], &'static str> {
-    let is_usable = |charges: &[f64; 2]| charges.iter().all(|charge| charge.abs() <= 1e3);
-    Some(per_species(text)?).filter(is_usable).ok_or("charges are in units of e, and at most 1000 in size")
 }
 
 impl ChargeOptions {
@@ -48,10 +41,11 @@ impl ResourceOptions {
         device: Option<DeviceName>,
         solution: &Solution,
     ) -> Result<(Analyzer, String), Failure> {
-        let work = solution.problem().dimension() * solution.levels().len() as u128;
-        let backend = device.map_or_else(|| Ok(Backend::for_work(work)), Backend::open)?;
-        let name = backend.device_name().to_string();
-        Ok((self.limited().backend(backend), name))
+        let device = match device {
+            Some(name) => Device::open(name)?,
+            None => Analyzer::new().device_for(solution)?,
+        };
+        Ok((self.limited().device(&device), device.name().to_string()))
     }
 
     fn limited(&self) -> Analyzer {
@@ -73,25 +67,6 @@ impl ResourceOptions {
         })?;
         warn_unless(solution.converged(), path);
         Ok(solution)
-    }
-}
-
-#[derive(Args)]
-pub struct CsvOptions {
-    /// Also write every row to this CSV file
-    #[arg(long, value_name = "PATH")]
-    out: Option<PathBuf>,
-    /// Replace the file if it exists
-    #[arg(long, requires = "out")]
-    force: bool,
-}
-
-impl CsvOptions {
-    /// Checks the destination now, and returns what writes a table to it.
-    pub fn prepare(&self, ranks: &Ranks) -> Result<impl FnOnce(&Table) -> Result<(), Failure>, Failure> {
-        let destination =
-            self.out.as_ref().map(|path| Destination::shared(path, self.force, ranks)).transpose()?;
-        Ok(move |table: &Table| destination.map_or(Ok(()), |to| to.write(|file| table.write_csv(file))))
     }
 }
 
@@ -135,6 +110,14 @@ impl Ends {
 
     pub fn to(&self) -> &Solution {
         self.other.as_ref().unwrap_or(&self.from)
+    }
+
+    pub fn warn_if_unlike(&self, affected: &str) {
+        if !self.from.problem().shares_energy_scale(self.to().problem()) {
+            note(format_args!(
+                "warning: the results have different interactions or truncations, so {affected} compare unlike energies"
+            ));
+        }
     }
 
     pub fn are_one(&self) -> bool {

@@ -1,6 +1,7 @@
 //! `deuteron shell densities`.
 
-use super::analysis::{CsvOptions, Ends, ResourceOptions};
+use super::analysis::{Ends, ResourceOptions};
+use super::listing::CsvOptions;
 use super::notation::{orbit_name, state_cells};
 use super::table::{Table, aligned};
 use crate::context::Context;
@@ -33,8 +34,8 @@ pub struct Options {
     resources: ResourceOptions,
 }
 
-pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Result<(), Failure> {
-    let write_csv = options.csv.prepare(ranks)?;
+pub fn run(options: &Options, context @ Context { device, ranks, .. }: Context) -> Result<(), Failure> {
+    let listing = options.csv.prepare(context)?;
     let ends = Ends::load(&options.resources, &options.from, options.to.as_deref(), ranks)?;
     let only = |solution: &Solution, state: Option<usize>| {
         state.map_or_else(|| Ok(solution.clone()), |state| solution.select(&[state]))
@@ -56,9 +57,6 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
         vec![json!(state), json!(to_state), json!(rank), json!(emptied + 1), json!(filled + 1), json!(value)]
     };
     let table = Table::new("state to_state rank orbit to_orbit density", rows.iter().map(values));
-    write_csv(&table)?;
-    let mut document = ends.document("to_nucleus", &device);
-    document["densities"] = table.objects();
 
     let orbits = ends.from.problem().interaction().space().orbits();
     let cells = |(rank, density): &(u32, Density)| {
@@ -69,8 +67,6 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
         let [emptied, filled] = [density.emptied, density.filled].map(|orbit| orbit_name(orbits[orbit]));
         [states.concat(), vec![rank.to_string(), emptied, filled, format!("{:.6}", density.value)]].concat()
     };
-    Ok(output.result(
-        &document,
-        aligned("From|Jπ|To|Jπ|Rank|From orbit|To orbit|Density", rows.iter().map(cells)),
-    )?)
+    let text = aligned("From|Jπ|To|Jπ|Rank|From orbit|To orbit|Density", rows.iter().map(cells));
+    listing.deliver(ends.document("to_nucleus", &device), "densities", table, text)
 }

@@ -10,7 +10,7 @@ use crate::destination::OutOptions;
 use crate::failure::Failure;
 use crate::output::note;
 use clap::{Args, ValueEnum};
-use deuteron_shell::{Analyzer, Backend, Level, Multipole, Solution, Spectrum};
+use deuteron_shell::{Analyzer, Level, Multipole, Solution, Spectrum};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -47,7 +47,6 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     let ends_in_csv =
         options.out.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
     if options.format.map_or(ends_in_csv, |format| format == Format::Csv) {
-        device.map(Backend::open).transpose()?;
         let table = match &options.results[..] {
             [only] => StrengthFile::read(only)?.map(pole_table),
             _ => None,

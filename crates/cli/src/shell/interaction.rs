@@ -41,7 +41,7 @@ impl InteractionOptions {
         if let Some(scaling) = self.mass_scaling {
             lookup = lookup.mass_scaling(scaling);
         }
-        Ok(lookup.load(nucleus, &mut |assumption| note(format_args!("note: {assumption}")))?)
+        Ok(lookup.load(nucleus, |assumption| note(format_args!("note: {assumption}")))?)
     }
 }
 

@@ -7,6 +7,7 @@ mod densities;
 mod export;
 mod interaction;
 mod levels;
+mod listing;
 mod notation;
 mod persistence;
 mod picture;
@@ -21,7 +22,6 @@ mod table;
 mod transitions;
 
 pub use interaction::describe_at;
-
 pub use problem::{ProblemOptions, describe};
 pub use transitions::quenching;
 
@@ -33,7 +33,7 @@ use clap::Subcommand;
 pub enum Command {
     /// Find the lowest levels of a nucleus
     #[command(
-        after_help = "Examples:\n  deuteron shell solve Mg24\n  deuteron shell solve Ni56 -i gxpf1a.snt --states 1 --tolerance 1e-3"
+        after_help = "Examples:\n  deuteron shell solve Mg24\n  deuteron shell solve Ne20 -i usdb.snt --states 6 --out ne20"
     )]
     Solve(Box<solve::Options>),
     /// Count the basis states without building them
@@ -47,13 +47,17 @@ pub enum Command {
     )]
     Transitions(transitions::Options),
     /// One-nucleon spectroscopic factors between two results
-    #[command(after_help = "Example:\n  deuteron shell spectroscopic ne21 ne20")]
+    #[command(
+        after_help = "Examples:\n  deuteron shell spectroscopic ne21 ne20\n  deuteron shell spectroscopic ne21 ne20 --out c2s.csv"
+    )]
     Spectroscopic(spectroscopic::Options),
     /// One-body transition densities within a result or between two
-    #[command(after_help = "Example:\n  deuteron shell densities ne20 --rank 2 --state 1 --to-state 0")]
+    #[command(after_help = "Examples:\n  deuteron shell densities ne20 --rank 2 --state 1 --to-state 0")]
     Densities(densities::Options),
     /// The strength function of an operator on one state, by the Lanczos method
-    #[command(after_help = "Example:\n  deuteron shell strength ca48 --op GT --daughter Sc48 --out gt.json")]
+    #[command(
+        after_help = "Examples:\n  deuteron shell strength ca48 --op M1\n  deuteron shell strength ca48 --op GT --daughter Sc48 --out gt.json"
+    )]
     Strength(strength::Options),
     /// Draw level schemes or strength functions, as SVG or PNG
     #[command(
@@ -66,7 +70,9 @@ pub enum Command {
     )]
     Export(export::Options),
     /// Write an interaction as a KSHELL .snt file
-    #[command(after_help = "Example:\n  deuteron shell convert usdb.int --space sd.sps --out usdb.snt")]
+    #[command(
+        after_help = "Examples:\n  deuteron shell convert usdb.int --space sd.sps --out usdb.snt\n  deuteron shell convert qq --nucleus Ne20 --out qq.snt"
+    )]
     Convert(convert::Options),
 }
 

@@ -4,6 +4,7 @@ use crate::checkpoint;
 use crate::destination::Destination;
 use crate::failure::Failure;
 use crate::job::{ask_first, on_first};
+use crate::output::bytes;
 use crate::signal::stop_on_signal;
 use clap::Args;
 use deuteron_runtime::Ranks;
@@ -77,9 +78,34 @@ impl PersistenceOptions {
         }
         Ok((solver, Files { out, checkpoint: checkpoint.filter(|_| ranks.is_first()) }))
     }
+
+    /// Collective: refuses a result of at least so many bytes if its disk has no room for it.
+    pub fn check_room(&self, needed: u128, ranks: &Ranks) -> Result<(), Failure> {
+        let Some(out) = &self.out else { return Ok(()) };
+        let check = || {
+            let disk = out.canonicalize().and_then(fs4::statvfs).or_else(|_| {
+                std::path::absolute(out).and_then(|path| fs4::statvfs(path.with_file_name(".")))
+            });
+            // Some file systems do not tell.
+            match disk.ok().filter(|disk| disk.total_space() > 0).map(|disk| disk.available_space()) {
+                Some(free) if needed > free.into() => Err(Failure::BadInput(format!(
+                    "cannot write {}: the result needs {}, but its disk has only {} free",
+                    out.display(),
+                    bytes(needed as u64),
+                    bytes(free)
+                ))),
+                _ => Ok(()),
+            }
+        };
+        on_first(ranks, check).map(drop)
+    }
 }
 
 impl Files {
+    pub fn stores(&self) -> bool {
+        self.out.is_some()
+    }
+
     /// Writes the result. A converged one makes the checkpoint needless.
     pub fn finish(&self, solution: &Solution) -> Result<(), Failure> {
         let Some(out) = &self.out else { return Ok(()) };

@@ -142,7 +142,7 @@ pub fn describe(problem: &Problem) -> (Value, String) {
     );
 
     if let Some(two_j) = problem.two_j() {
-        text += &format!(", of which {} have J = {}", grouped(problem.states()), Doubled(two_j as i32));
+        text += &format!(", of which {} have J = {}", grouped(problem.eigenstates()), Doubled(two_j as i32));
     }
 
     let document = json!({
@@ -154,7 +154,7 @@ pub fn describe(problem: &Problem) -> (Value, String) {
         "valence_n": problem.valence(Species::Neutron),
         "two_m": problem.two_m(),
         "dimension": problem.dimension(),
-        "eigenstates": problem.states(),
+        "eigenstates": problem.eigenstates(),
     });
     (document, text)
 }

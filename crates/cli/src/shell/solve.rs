@@ -9,8 +9,8 @@ use crate::output::{bytes, note};
 use crate::progress::StatusLine;
 use bytesize::ByteSize;
 use clap::Args;
-use deuteron_runtime::{DeviceName, Ranks};
-use deuteron_shell::{Analyzer, Backend, Event, Nucleus, Plan, Precision, Solver};
+use deuteron_runtime::{Device, DeviceName, Ranks};
+use deuteron_shell::{Analyzer, Event, Nucleus, Plan, Precision, Solver};
 use serde_json::json;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -37,7 +37,7 @@ pub struct Options {
     /// A budget on the device, for each rank, like 8GB. Further vectors go to main memory, then to disk [default: what is free]
     #[arg(long, value_name = "SIZE")]
     memory: Option<ByteSize>,
-    /// The folder for vectors on disk [default: the temporary folder]
+    /// The folder for vectors on disk [default: the temporary one]
     #[arg(long, value_name = "FOLDER")]
     scratch: Option<PathBuf>,
     #[command(flatten)]
@@ -54,7 +54,7 @@ impl Options {
             solver = solver.tolerance(tolerance);
         }
         if let Some(device) = device {
-            solver = solver.backend(Backend::open(device)?);
+            solver = solver.device(&Device::open(device)?);
         }
         if let Some(budget) = self.memory {
             solver = solver.memory(budget.as_u64());
@@ -79,19 +79,25 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
         (options.solver(device)?.ranks(ranks.clone()), options.loader().ranks(ranks.clone()));
     let (solver, files) = options.persistence.prepare(solver, &loader, ranks)?;
     let (mut document, heading) = describe(&problem);
-    output.heading(heading)?;
+    // A reader that has left is no reason to give up a result that will be stored.
+    let announce =
+        |text| output.heading(text).or_else(|error| if files.stores() { Ok(()) } else { Err(error) });
+    announce(heading)?;
     let plan = solver.plan(&problem)?;
-    output.heading(describe_plan(&plan, ranks))?;
-    if problem.states() < options.states as u128 {
+    let shortest = problem.dimensions().map(|(_, dimension)| dimension).min().unwrap_or(0);
+    let numbers = shortest * problem.eigenstates().min(options.states as u128);
+    options.persistence.check_room(numbers * options.precision.bytes() as u128, ranks)?;
+    announce(describe_plan(&plan, ranks))?;
+    if problem.eigenstates() < options.states as u128 {
         note(format_args!(
             "warning: {} states were asked for, but there are only {}",
             options.states,
-            problem.states()
+            problem.eigenstates()
         ));
     }
 
     let mut status = StatusLine::new("building tables");
-    let solution = plan.run(&mut |event| match event {
+    let solution = plan.run(|event| match event {
         Event::Step(progress) => status.show(progress.to_string()),
         Event::CheckpointSaved => status.announce("checkpoint saved"),
         Event::CheckpointFailed(error) => status.announce(format_args!("warning: {error}; the run goes on")),
@@ -104,9 +110,12 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     let (total, products, memory) = (start.elapsed().as_secs_f64(), solution.products(), plan.memory());
     let per_product = solution.product_time().as_secs_f64() / products as f64;
     document["hbar_omega"] = json!(problem.hbar_omega());
+    document["charges"] = json!(problem.charges());
+    document["gl"] = json!(problem.gl());
+    document["gs"] = json!(problem.gs());
     document["beta_cm"] = json!(problem.beta_cm());
     document["converged"] = json!(solution.converged());
-    document["device"] = json!(plan.backend().device_name().to_string());
+    document["device"] = json!(plan.device().name().to_string());
     document["ranks"] = json!(ranks.count());
     document["states"] = solution.levels().iter().map(|level| levels::fields(&problem, level)).collect();
     document["memory"] = json!({
@@ -118,8 +127,9 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     });
     document["timing"] =
         json!({ "total_s": total, "products": products, "seconds_per_product": per_product });
+    let [charges, gl, gs] = [problem.charges(), problem.gl(), problem.gs()].map(|[p, n]| format!("{p},{n}"));
     let text = format!(
-        "\n{products} products of {:.3} ms, {total:.2} s in all; ħω = {:.5} MeV\n\n{}\n\n{}",
+        "\n{products} products of {:.3} ms, {total:.2} s in all\nħω = {:.5} MeV, charges {charges}, gl {gl}, gs {gs}\n\n{}\n\n{}",
         1e3 * per_product,
         problem.hbar_omega(),
         levels::occupation_table(&problem, solution.levels()),
@@ -138,11 +148,11 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
 }
 
 fn describe_plan(plan: &Plan, ranks: &Ranks) -> String {
-    let (memory, name) = (plan.memory(), plan.backend().device_name());
-    let detail = match (plan.backend(), rayon::current_num_threads()) {
-        (Backend::Gpu(device), _) => device.info().model.clone(),
-        (_, 1) => "1 thread".to_owned(),
-        (_, threads) => format!("{threads} threads"),
+    let (memory, name) = (plan.memory(), plan.device().name());
+    let detail = match rayon::current_num_threads() {
+        _ if name != DeviceName::Cpu => plan.device().info().model.clone(),
+        1 => "1 thread".to_owned(),
+        threads => format!("{threads} threads"),
     };
     let others = if ranks.count() > 1 {
         format!(" on the first of {} ranks, which each need", ranks.count())

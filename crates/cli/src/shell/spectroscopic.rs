@@ -1,6 +1,7 @@
 //! `deuteron shell spectroscopic`.
 
-use super::analysis::{CsvOptions, Ends, ResourceOptions};
+use super::analysis::{Ends, ResourceOptions};
+use super::listing::CsvOptions;
 use super::notation::{orbit_name, state_cells};
 use super::table::{Table, aligned};
 use crate::context::Context;
@@ -23,9 +24,10 @@ pub struct Options {
     resources: ResourceOptions,
 }
 
-pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Result<(), Failure> {
-    let write_csv = options.csv.prepare(ranks)?;
+pub fn run(options: &Options, context @ Context { device, ranks, .. }: Context) -> Result<(), Failure> {
+    let listing = options.csv.prepare(context)?;
     let ends = Ends::load(&options.resources, &options.heavier, Some(&options.lighter), ranks)?;
+    ends.warn_if_unlike("separation energies");
     let (heavier, lighter) = (&ends.from, ends.to());
     let (analyzer, device) = options.resources.analyzer(device, heavier)?;
     let status = StatusLine::new("spectroscopic factors");
@@ -48,9 +50,6 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     };
     let table =
         Table::new("state lighter_state orbit c2s orbit_name separation_energy", factors.iter().map(values));
-    write_csv(&table)?;
-    let mut document = ends.document("lighter_nucleus", &device);
-    document["spectroscopic_factors"] = table.objects();
 
     let cells = |factor: &SpectroscopicFactor| {
         let states = [
@@ -68,5 +67,6 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
         heavier.problem().nucleus(),
         lighter.problem().nucleus()
     );
-    Ok(output.result(&document, aligned(&titles, factors.iter().map(cells)))?)
+    let text = aligned(&titles, factors.iter().map(cells));
+    listing.deliver(ends.document("lighter_nucleus", &device), "spectroscopic_factors", table, text)
 }

@@ -112,7 +112,7 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     let file = StrengthFile {
         format: FORMAT.to_owned(),
         format_version: VERSION,
-        program_version: env!("CARGO_PKG_VERSION").to_owned(),
+        program: concat!("deuteron ", env!("CARGO_PKG_VERSION")).to_owned(),
         nucleus: from.problem().nucleus().to_string(),
         to_nucleus: target.nucleus().to_string(),
         interaction: short_name(&target),
@@ -129,11 +129,10 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
         poles,
     };
     let document = json!(file);
-    if let Some(destination) = destination {
-        destination.write(|out| out.write_all(format!("{document:#}\n").as_bytes()))?;
-    }
+    let stored = destination.map_or(Ok(()), |to| to.write(|out| writeln!(out, "{document:#}")));
     let [_, spin] = state_cells(from.levels(), options.state);
-    Ok(output.result(&document, describe(&file, options.op, &spin))?)
+    let printed = output.result(&document, describe(&file, options.op, &spin));
+    stored.and(printed.map_err(Failure::from))
 }
 
 fn describe(file: &StrengthFile, operator: Multipole, spin: &str) -> String {

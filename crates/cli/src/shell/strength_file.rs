@@ -1,24 +1,24 @@
-//! A strength function on disk: the JSON document that `shell strength` prints.
+//! A strength function on disk: the JSON document that `shell strength` prints. `docs/results.md` describes it.
 
 use crate::failure::Failure;
-use deuteron_shell::Error;
+use deuteron_support::text;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-pub const FORMAT: &str = "deuteron-strength";
+pub const FORMAT: &str = "deuteron shell strength";
 pub const VERSION: u32 = 1;
 /// Both are above what the most Lanczos steps give.
-const LARGEST_FILE: u64 = 16 << 20;
+const LARGEST_FILE_MIB: u64 = 16;
 const MOST_POLES: usize = 50_000;
 
+/// Every name here is stored. A new field needs a default, and a new meaning needs a new version.
 #[derive(Serialize, Deserialize)]
 pub struct StrengthFile {
     pub format: String,
     pub format_version: u32,
-    pub program_version: String,
+    pub program: String,
     pub nucleus: String,
     pub to_nucleus: String,
     pub interaction: String,
@@ -45,40 +45,55 @@ pub struct Line {
     pub b: f64,
 }
 
+/// What every version has.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Stamp {
+    format: String,
+    format_version: u32,
+    program: String,
+}
+
 impl StrengthFile {
     /// Nothing if the file is not JSON, as the results of `solve` are not.
     pub fn read(path: &Path) -> Result<Option<Self>, Failure> {
-        let unusable = |reason: String| Failure::from(Error::Stored { path: path.to_owned(), reason });
-        let mut bytes = vec![];
-        let read = File::open(path).and_then(|file| file.take(LARGEST_FILE).read_to_end(&mut bytes));
-        read.map_err(|source| Error::Read { path: path.to_owned(), source })?;
-        if !bytes.trim_ascii_start().starts_with(b"{") {
+        let unusable = |reason: String| Failure::BadInput(format!("{}: {reason}", path.display()));
+        let mut start = [0; 2];
+        if path.is_file()
+            && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && start == *b"PK"
+        {
             return Ok(None);
         }
-        let damaged = |error: serde_json::Error| {
-            unusable(format!("it is damaged, or not a strength function ({error})"))
-        };
-        let document: Value = serde_json::from_slice(&bytes).map_err(damaged)?;
-        if document["format"] != FORMAT {
+        let json = text::read(path, LARGEST_FILE_MIB)
+            .map_err(|error| Failure::BadInput(format!("cannot read {}: {error}", path.display())))?;
+        if !json.trim_start().starts_with('{') {
+            return Ok(None);
+        }
+        let damaged = |error| unusable(format!("it is damaged, or no strength function ({error})"));
+        let Stamp { format, format_version, program } = serde_json::from_str(&json).map_err(damaged)?;
+        if format != FORMAT {
             return Err(unusable(
                 "it is not what `shell solve` or `shell strength` writes with --out".to_owned(),
             ));
         }
-        if document["format_version"] != VERSION {
+        if format_version > VERSION {
+            let found = format!("it has format version {format_version}, from {}", text::quoted(&program));
             return Err(unusable(format!(
-                "it has format version {}, and this program reads version {VERSION}",
-                document["format_version"]
+                "{found}, and this Deuteron reads up to {VERSION}: use a newer one"
             )));
         }
-        let file: Self = serde_json::from_value(document).map_err(damaged)?;
+        let file: Self = serde_json::from_str(&json).map_err(damaged)?;
         let is_sane = |line: &Line| line.excitation.abs() < 1e15 && (0.0..1e100).contains(&line.b);
+        let sum: f64 = file.poles.iter().map(|line| line.b).sum();
         match file.poles.len() <= MOST_POLES
+            && (sum - file.total).abs() <= 1e-6 * sum
             && file.poles.iter().all(is_sane)
             && file.poles.is_sorted_by_key(|line| line.excitation)
         {
             true => Ok(Some(file)),
             false => Err(unusable(format!(
-                "its poles must be at most {MOST_POLES}, ascend in energy and have finite strengths from 0 up"
+                "its poles must be at most {MOST_POLES}, ascend in energy, and have strengths from 0 up that add up to its total"
             ))),
         }
     }

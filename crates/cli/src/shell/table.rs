@@ -15,10 +15,9 @@ impl Table {
         Self { keys: keys.split_whitespace().map(str::to_owned).collect(), rows: rows.collect() }
     }
 
-    pub fn objects(&self) -> Value {
-        let object =
-            |row: &Vec<Value>| Value::Object(self.keys.iter().cloned().zip(row.iter().cloned()).collect());
-        self.rows.iter().map(object).collect()
+    pub fn into_objects(self) -> Value {
+        let object = |row| Value::Object(self.keys.iter().cloned().zip(row).collect());
+        self.rows.into_iter().map(object).collect()
     }
 
     /// Numbers keep every digit, and null is an empty cell.

@@ -1,11 +1,11 @@
 //! `deuteron shell transitions`.
 
-use super::analysis::{ChargeOptions, CsvOptions, Ends, ResourceOptions};
+use super::analysis::{ChargeOptions, Ends, ResourceOptions};
+use super::listing::CsvOptions;
 use super::notation::{state_cells, strength_cell, strength_title};
 use super::table::{Table, aligned};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::output::note;
 use crate::progress::StatusLine;
 use clap::Args;
 use deuteron_shell::{Multipole, Transition};
@@ -89,14 +89,10 @@ impl Row {
     }
 }
 
-pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Result<(), Failure> {
-    let write_csv = options.csv.prepare(ranks)?;
+pub fn run(options: &Options, context @ Context { device, ranks, .. }: Context) -> Result<(), Failure> {
+    let listing = options.csv.prepare(context)?;
     let ends = Ends::load(&options.resources, &options.from, options.to.as_deref(), ranks)?;
-    if !ends.from.problem().shares_energy_scale(ends.to().problem()) {
-        note(
-            "warning: the results have different interactions or truncations, so transition energies and lifetimes compare unlike energies",
-        );
-    }
+    ends.warn_if_unlike("transition energies and lifetimes");
     let (analyzer, device) = options.resources.analyzer(device, &ends.from)?;
     let (analyzer, status) = (options.charges.apply(analyzer), StatusLine::new("transitions"));
     let (mut rows, mut texts) = (vec![], vec![]);
@@ -121,12 +117,10 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     }
     texts.extend((!rates.is_empty()).then(|| describe_lifetimes(&ends, &rates)));
     let table = Table::new(Row::KEYS, rows.iter().map(|row| row.values(&ends)));
-    write_csv(&table)?;
     let mut document = ends.document("to_nucleus", &device);
-    document["transitions"] = table.objects();
     document["lifetimes"] =
         rates.iter().map(|(state, rate)| json!({ "state": state, "mean_life_s": rate.recip() })).collect();
-    Ok(output.result(&document, texts.join("\n\n"))?)
+    listing.deliver(document, "transitions", table, texts.join("\n\n"))
 }
 
 /// Within one result the text has each pair once, downwards.

@@ -1,6 +1,6 @@
 //! What follows from solutions.
 
-use super::{Solution, backend, bytes, with};
+use super::{Solution, bytes, named_device, with};
 use crate::columns::{columns, or_nan};
 use crate::error::{Result, bad_value};
 use crate::work::{Progress, Watch, brief};
@@ -37,7 +37,8 @@ impl Analyzer {
         scratch: Option<PathBuf>,
     ) -> Result<Self> {
         use shell::Analyzer as Own;
-        let analyzer = with(with(Own::new(), charges, Own::charges), backend(device)?, Own::backend);
+        let analyzer =
+            with(with(Own::new(), charges, Own::charges), named_device(device)?.as_ref(), Own::device);
         Ok(Self(with(with(analyzer, bytes(memory)?, Own::memory), scratch, Own::scratch)))
     }
 

@@ -53,7 +53,7 @@ impl Interaction {
         });
         let mut notes = vec![];
         let interaction =
-            lookup.load(nucleus.map(str::parse).transpose()?, &mut |note| notes.push(note.to_owned()))?;
+            lookup.load(nucleus.map(str::parse).transpose()?, |note| notes.push(note.to_owned()))?;
         Ok((Self(interaction), notes))
     }
 

@@ -15,7 +15,7 @@ pub use solver::{Model, Solver};
 use crate::error::{Result, bad_value};
 use crate::runtime::device_name;
 use bytesize::ByteSize;
-use deuteron_shell::Backend;
+use deuteron_runtime::Device;
 
 /// Makes a builder's setting if it was given.
 fn with<B, T>(builder: B, value: Option<T>, set: impl FnOnce(B, T) -> B) -> B {
@@ -26,8 +26,8 @@ fn with<B, T>(builder: B, value: Option<T>, set: impl FnOnce(B, T) -> B) -> B {
 }
 
 /// Nothing for `auto`.
-fn backend(device: &str) -> Result<Option<Backend>> {
-    Ok(device_name(device)?.map(Backend::open).transpose()?)
+fn named_device(name: &str) -> Result<Option<Device>> {
+    Ok(device_name(name)?.map(Device::open).transpose()?)
 }
 
 fn bytes(size: Option<&str>) -> Result<Option<u64>> {

@@ -1,9 +1,9 @@
 //! Problems, and their Hamiltonians.
 
-use super::{Interaction, Solution, backend, with};
+use super::{Interaction, Solution, named_device, with};
 use crate::error::Result;
 use crate::work::brief;
-use deuteron_shell::{self as shell, Backend, Doubled, ProblemBuilder};
+use deuteron_shell::{self as shell, Doubled, ProblemBuilder};
 use numpy::{PyArray1, PyReadonlyArray1};
 use parking_lot::Mutex;
 use pyo3::prelude::*;
@@ -75,7 +75,7 @@ impl Problem {
     }
 
     fn eigenstates(&self) -> u128 {
-        self.0.states()
+        self.0.eigenstates()
     }
 }
 
@@ -87,8 +87,11 @@ impl Hamiltonian {
     #[new]
     fn new(py: Python<'_>, problem: &Problem, device: &str) -> Result<Self> {
         brief(py, usize::MAX, || {
-            let backend = backend(device)?.unwrap_or_else(|| Backend::for_work(problem.0.dimension()));
-            Ok(Self(Mutex::new(shell::Hamiltonian::new(&problem.0, &backend)?)))
+            let hamiltonian = match named_device(device)? {
+                Some(device) => shell::Hamiltonian::on(&problem.0, &device),
+                None => shell::Hamiltonian::new(&problem.0),
+            };
+            Ok(Self(Mutex::new(hamiltonian?)))
         })
     }
 

@@ -1,6 +1,6 @@
 //! Solving, once or again and again.
 
-use super::{Interaction, Problem, Solution, backend, bytes, with};
+use super::{Interaction, Problem, Solution, bytes, named_device, with};
 use crate::error::{Result, bad_value};
 use crate::work::{Progress, Watch, brief};
 use deuteron_shell::{self as shell, Event};
@@ -82,7 +82,8 @@ impl Solver {
         );
         solver =
             with(with(solver, options.max_iterations, Own::max_iterations), options.moments, Own::moments);
-        solver = with(solver, backend(options.device.as_deref().unwrap_or("auto"))?, Own::backend);
+        solver =
+            with(solver, named_device(options.device.as_deref().unwrap_or("auto"))?.as_ref(), Own::device);
         solver =
             with(with(solver, bytes(options.memory.as_deref())?, Own::memory), options.scratch, Own::scratch);
         solver = with(solver, options.checkpoint, |solver, path| solver.checkpoint(path, interval));

@@ -23,7 +23,6 @@ pub(crate) use shares::{cut_evenly, line_up};
 use crate::{Error, Species, space::MOST_STATES};
 use deuteron_runtime::Ranks;
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 use std::sync::OnceLock;
 
 /// Indexes what comes once for the rows and once for the columns.
@@ -72,7 +71,7 @@ impl Form {
 }
 
 /// Where the modes are cut, and which run gives the rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Shape {
     /// The first mode of the second run.
     pub cut: usize,

@@ -7,7 +7,8 @@ use super::sweep::{Lists, Sweep};
 use crate::basis::{COLUMNS, ROWS};
 use crate::operator::{BLOCKED, Moving, Piece, Schedule};
 use bytemuck::cast_slice_mut;
-use deuteron_krylov::{Pages, Real};
+use deuteron_krylov::Real;
+use deuteron_support::memory::Pages;
 use pulp::{Simd, WithSimd};
 use std::ops::Range;
 

@@ -1,7 +1,7 @@
 //! The matrix elements of a scalar one- plus two-body operator, in coupled form.
 
 use crate::angular::{phase, square, triangle};
-use crate::{Error, ModelSpace};
+use crate::{Error, ModelSpace, Result};
 use std::collections::BTreeMap;
 
 /// Orbits a ≤ b and c ≤ d with (a, b) ≤ (c, d), and J.
@@ -57,9 +57,13 @@ impl Elements {
 
     /// Whether they are equal to rounding, counting missing elements as zero.
     pub fn agrees_with(&self, other: &Self) -> bool {
+        self.is_within(1e-10, other)
+    }
+
+    pub fn is_within(&self, tolerance: f64, other: &Self) -> bool {
         let mut difference = self.clone();
         difference.add(-1.0, other);
-        difference.one_body.values().chain(difference.two_body.values()).all(|value| value.abs() < 1e-10)
+        difference.one_body.values().chain(difference.two_body.values()).all(|value| value.abs() < tolerance)
     }
 
     /// self + factor · other.
@@ -112,25 +116,21 @@ fn check<const N: usize>(
     space: &ModelSpace,
     orbits: [usize; N],
     fault: impl FnOnce() -> Option<&'static str>,
-) -> Result<(), Error> {
+) -> Result<()> {
     if let Some(&unknown) = orbits.iter().find(|&&orbit| orbit >= space.orbits().len()) {
-        return Err(Error::Element(format!("unknown orbit: index {unknown} is past the last one")));
+        return Err(Error::Request(format!("unknown orbit: index {unknown} is past the last one")));
     }
-    fault().map_or(Ok(()), |law| Err(Error::Element(format!("the element breaks {law}"))))
+    fault().map_or(Ok(()), |law| Err(Error::Request(format!("the element breaks {law}"))))
 }
 
 /// The stored order of a one-body element.
-pub(crate) fn one_body_key(space: &ModelSpace, [a, b]: [usize; 2]) -> Result<[usize; 2], Error> {
+pub(crate) fn one_body_key(space: &ModelSpace, [a, b]: [usize; 2]) -> Result<[usize; 2]> {
     check(space, [a, b], || one_body_fault(space, [a, b]))?;
     Ok([a.min(b), a.max(b)])
 }
 
 /// The stored order of a two-body element, and the sign from reaching it.
-pub(crate) fn two_body_key(
-    space: &ModelSpace,
-    orbits: [usize; 4],
-    j: u32,
-) -> Result<(TwoBodyKey, f64), Error> {
+pub(crate) fn two_body_key(space: &ModelSpace, orbits: [usize; 4], j: u32) -> Result<(TwoBodyKey, f64)> {
     check(space, orbits, || two_body_fault(space, orbits, j))?;
     let ordered = |a: usize, b: usize| match a <= b {
         true => ([a, b], 1.0),

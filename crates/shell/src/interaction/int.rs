@@ -7,7 +7,7 @@ use super::listing::{Seen, VALUE, element, orbits, with_hint};
 use super::sp::SpaceFile;
 use super::{Interaction, MassScaling};
 use crate::angular::phase;
-use crate::{Error, ModelSpace};
+use crate::{ModelSpace, Result};
 
 /// An `.int` file, its space, and what the user says in place of them.
 pub(super) struct IntFile<'a> {
@@ -27,8 +27,7 @@ enum Form {
 }
 
 impl IntFile<'_> {
-    pub fn parse(&self, assumed: &mut dyn FnMut(&str)) -> Result<Interaction, Error> {
-        check_last_number(self.name, self.text)?;
+    pub fn parse(&self, assumed: &mut dyn FnMut(&str)) -> Result<Interaction> {
         let mut reader = Reader::new(self.name, self.text, Line::is_text);
         let header = Header::read(&mut reader)?;
         let (form, why) = self.form(&header);
@@ -46,6 +45,7 @@ impl IntFile<'_> {
         while let Some(line) = reader.next_if(|_| true) {
             list.read(&line)?;
         }
+        check_last_number(self.name, self.text)?;
 
         let [protons, neutrons] = self.core(&header, stated, assumed)?;
         let mut interaction = Interaction::new(self.name, ModelSpace::new(protons, neutrons, orbits)?);
@@ -97,7 +97,7 @@ impl IntFile<'_> {
         header: &Header<'_>,
         stated: Option<[f64; 3]>,
         assumed: &mut dyn FnMut(&str),
-    ) -> Result<[u32; 2], Error> {
+    ) -> Result<[u32; 2]> {
         if let Some(core) = self.core.or(self.space.core) {
             return Ok(core);
         }
@@ -120,7 +120,7 @@ struct List<'a> {
 
 impl List<'_> {
     /// Reads `a b c d J T V`.
-    fn read(&mut self, line: &Line<'_>) -> Result<(), Error> {
+    fn read(&mut self, line: &Line<'_>) -> Result<()> {
         let indices @ [a, b, c, d] = orbits(line, self.space.orbits().len())?;
         let (j, t, value) = (line.natural(4, "J")?, line.natural(5, "T")?, element(line, 6, VALUE)?);
         if t > 1 {
@@ -156,14 +156,7 @@ impl List<'_> {
         Ok(())
     }
 
-    fn record(
-        &mut self,
-        line: &Line<'_>,
-        indices: [usize; 4],
-        j: u32,
-        t: u32,
-        value: f64,
-    ) -> Result<(), Error> {
+    fn record(&mut self, line: &Line<'_>, indices: [usize; 4], j: u32, t: u32, value: f64) -> Result<()> {
         let (key, sign) = two_body_key(self.space, indices, j).map_err(|error| line.error(error))?;
         // The isospin part of a pair is antisymmetric for T = 0: one more sign for each swap.
         let swaps = u32::from(indices[0] > indices[1]) + u32::from(indices[2] > indices[3]);

@@ -3,7 +3,7 @@
 use super::MassScaling;
 use super::lines::{Line, Reader};
 use super::listing::element;
-use crate::Error;
+use crate::Result;
 
 /// With either sign, the count of a list that runs to the end of the file.
 const UNCOUNTED: u32 = 999;
@@ -27,11 +27,11 @@ pub(super) fn is_element(line: &Line<'_>) -> bool {
 
 impl<'a> Header<'a> {
     /// Long records wrap, so it runs up to the first element.
-    pub fn read(reader: &mut Reader<'a>) -> Result<Self, Error> {
+    pub fn read(reader: &mut Reader<'a>) -> Result<Self> {
         let line = reader
             .next(|| "before the single-particle energies: it is empty, or not an .int file".to_owned())?;
         let signed_count = line.integer(0, "the number of two-body elements")?;
-        let numbers_of = |line: &Line<'_>, first: usize| -> Result<Vec<f64>, Error> {
+        let numbers_of = |line: &Line<'_>, first: usize| -> Result<Vec<f64>> {
             (first..line.fields()).map(|place| element(line, place, "a single-particle energy")).collect()
         };
         let (mut numbers, mut last_line) = (numbers_of(&line, 1)?, line.number);
@@ -48,7 +48,7 @@ impl<'a> Header<'a> {
     }
 
     /// Checks that there are so many energies, and returns the core mass, A₀ and x if they follow.
-    pub fn after_energies(&self, energies: usize) -> Result<Option<[f64; 3]>, Error> {
+    pub fn after_energies(&self, energies: usize) -> Result<Option<[f64; 3]>> {
         match self.numbers.get(energies..) {
             Some([]) => Ok(None),
             Some(&[core, reference, x]) => Ok(Some([core, reference, x])),
@@ -61,7 +61,7 @@ impl<'a> Header<'a> {
     }
 
     /// The factor (A₀/A)^x, for a space whose core has this mass.
-    pub fn scaling(&self, stated: Option<[f64; 3]>, core_mass: u32) -> Result<MassScaling, Error> {
+    pub fn scaling(&self, stated: Option<[f64; 3]>, core_mass: u32) -> Result<MassScaling> {
         let fault = match stated {
             None if self.signed_count < 0 && self.count().is_some() => {
                 "the negative count asks for a mass scaling, but the core mass, A0 and x do not follow the energies".to_owned()

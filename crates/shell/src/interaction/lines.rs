@@ -1,27 +1,15 @@
 //! Lines of numbers as Fortran programs write them and people edit them.
 
-use crate::Error;
-use std::io::Read;
+use crate::{Error, Result};
+use deuteron_support::text;
 use std::iter::Peekable;
 use std::path::Path;
 
-/// Several times a file that lists every element of the largest space.
-const LARGEST_FILE: u64 = 128 << 20;
+/// Several times a file that lists every element of six oscillator shells.
+const LARGEST_FILE_MIB: u64 = 128;
 
-pub(super) fn read_text(path: &Path) -> Result<String, Error> {
-    let mut bytes = vec![];
-    let read = std::fs::File::open(path).and_then(|file| match file.metadata()?.len() {
-        size if size > LARGEST_FILE => Ok(size),
-        _ => file.take(LARGEST_FILE + 1).read_to_end(&mut bytes).map(|size| size as u64),
-    });
-    match read {
-        Ok(..=LARGEST_FILE) => Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned()),
-        Ok(_) => {
-            Err(std::io::Error::other(format!("it is larger than the limit of {} MiB", LARGEST_FILE >> 20)))
-        }
-        Err(source) => Err(source),
-    }
-    .map_err(|source| Error::Read { path: path.to_owned(), source })
+pub(super) fn read_text(path: &Path) -> Result<String> {
+    text::read(path, LARGEST_FILE_MIB).map_err(|source| Error::Read { path: path.to_owned(), source })
 }
 
 /// A line that holds something besides comments.
@@ -50,19 +38,20 @@ pub(super) fn data_lines<'a>(file: &'a str, text: &'a str) -> impl Iterator<Item
 
 /// Refuses a file that seems to be cut inside its last number: nothing follows that, and it has fewer
 /// digits than the same column of the lines before it, which all have equally many.
-pub(super) fn check_last_number(file: &str, text: &str) -> Result<(), Error> {
+pub(super) fn check_last_number(file: &str, text: &str) -> Result<()> {
     if text.ends_with(char::is_whitespace) {
         return Ok(());
     }
-    let (mut widths, mut last) = (vec![], None);
+    // Per line, the fields and the decimals of the last.
+    let (mut widths, mut last) = ([(0, 0); 4], None);
     for line in data_lines(file, text) {
         let number = line.fields.last().copied().unwrap_or_default();
-        widths
-            .push((line.fields.len(), number.split_once('.').map_or(0, |(_, decimals)| 1 + decimals.len())));
+        widths.rotate_left(1);
+        widths[3] = (line.fields.len(), number.split_once('.').map_or(0, |(_, decimals)| 1 + decimals.len()));
         last = text.ends_with(number).then_some(line);
     }
-    match (&widths[..], last) {
-        ([.., a, b, c, cut], Some(line)) if a == b && b == c && cut.0 == c.0 && cut.1 < c.1 => Err(line.error(
+    match (widths, last) {
+        ([a, b, c, cut], Some(line)) if a == b && b == c && cut.0 == c.0 && cut.1 < c.1 => Err(line.error(
             "the file seems to be cut short inside its last number, which has fewer digits than those above it; if it is whole, end the line",
         )),
         _ => Ok(()),
@@ -87,28 +76,19 @@ impl<'a> Reader<'a> {
         self.lines.next_if(wanted).inspect(|line| self.last_line = line.number)
     }
 
-    pub fn next(&mut self, missing: impl FnOnce() -> String) -> Result<Line<'a>, Error> {
-        self.next_if(|_| true).ok_or_else(|| Error::File {
-            file: self.file.to_owned(),
-            line: self.last_line,
-            message: format!("the file ends {}", missing()),
-        })
+    pub fn next(&mut self, missing: impl FnOnce() -> String) -> Result<Line<'a>> {
+        self.next_if(|_| true)
+            .ok_or_else(|| Error::file(self.file, self.last_line, format!("the file ends {}", missing())))
     }
 
     /// The next of the `count` lines that `header` announces.
-    pub fn listed(
-        &mut self,
-        header: &Line<'_>,
-        done: u32,
-        count: u32,
-        what: &str,
-    ) -> Result<Line<'a>, Error> {
+    pub fn listed(&mut self, header: &Line<'_>, done: u32, count: u32, what: &str) -> Result<Line<'a>> {
         let announced = header.number;
         self.next(|| format!("after {done} of the {count} {what} that line {announced} announces: it is cut short, or that count is wrong"))
     }
 
     /// Checks that nothing follows the `count` two-body elements that `header` announces.
-    pub fn finish(&mut self, header: &Line<'_>, count: u32) -> Result<(), Error> {
+    pub fn finish(&mut self, header: &Line<'_>, count: u32) -> Result<()> {
         match self.lines.next() {
             None => Ok(()),
             Some(line) => Err(line.error(format!(
@@ -124,14 +104,9 @@ fn split(text: &str, separator: fn(char) -> bool) -> Vec<&str> {
     fields.filter(|field| !field.is_empty()).take(MOST_FIELDS).collect()
 }
 
-/// Reads Fortran's `1.5D+02` too.
-fn number(field: &str) -> Option<f64> {
-    field.parse().ok().or_else(|| field.replace(['d', 'D'], "e").replace('−', "-").parse().ok())
-}
-
 impl Line<'_> {
     pub fn error(&self, message: impl ToString) -> Error {
-        Error::File { file: self.file.to_owned(), line: self.number, message: message.to_string() }
+        Error::file(self.file, self.number, message)
     }
 
     pub fn fields(&self) -> usize {
@@ -147,29 +122,16 @@ impl Line<'_> {
         self.fields
             .iter()
             .take(2)
-            .any(|field| field.starts_with(char::is_alphabetic) && number(field).is_none())
+            .any(|field| field.starts_with(char::is_alphabetic) && text::number(field).is_none())
     }
 
-    pub fn real(&self, place: usize, what: &str) -> Result<f64, Error> {
+    pub fn real(&self, place: usize, what: &str) -> Result<f64> {
         let field =
             self.fields.get(place).ok_or_else(|| self.error(format!("the line ends before {what}")))?;
-        match number(field) {
-            Some(value) if value.is_finite() => Ok(value),
-            found => {
-                let field: String = field.chars().take(40).collect();
-                let fault = match found {
-                    Some(_) => "is not finite",
-                    None if field.contains(',') => {
-                        "has a comma: write a decimal point, and separate fields in one way"
-                    }
-                    None => "is not a number",
-                };
-                Err(self.error(format!("{what}, {field:?}, {fault}")))
-            }
-        }
+        text::real(field).map_err(|fault| self.error(format!("{what}: {fault}")))
     }
 
-    pub fn integer(&self, place: usize, what: &str) -> Result<i32, Error> {
+    pub fn integer(&self, place: usize, what: &str) -> Result<i32> {
         let value = self.real(place, what)?;
         match f64::from(value as i32) == value {
             true => Ok(value as i32),
@@ -177,7 +139,7 @@ impl Line<'_> {
         }
     }
 
-    pub fn natural(&self, place: usize, what: &str) -> Result<u32, Error> {
+    pub fn natural(&self, place: usize, what: &str) -> Result<u32> {
         let value = self.integer(place, what)?;
         u32::try_from(value).map_err(|_| self.error(format!("{what}, {value}, is negative")))
     }

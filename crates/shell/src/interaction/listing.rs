@@ -2,31 +2,29 @@
 
 use super::lines::Line;
 use super::usable;
-use crate::Error;
+use crate::{Error, Result};
 use std::collections::BTreeMap;
 
 pub(super) const VALUE: &str = "the element's value";
 
 pub(super) fn with_hint(error: Error, hint: &str) -> Error {
     match error {
-        Error::File { file, line, message } => {
-            Error::File { file, line, message: format!("{message}; {hint}") }
-        }
+        Error::File { path, line, reason } => Error::file(path, line, format!("{reason}; {hint}")),
         other => other,
     }
 }
 
-pub(super) fn positive(line: &Line<'_>, place: usize, what: &str) -> Result<f64, Error> {
+pub(super) fn positive(line: &Line<'_>, place: usize, what: &str) -> Result<f64> {
     let value = line.real(place, what)?;
     if value > 0.0 { Ok(value) } else { Err(line.error(format!("{what}, {value}, is not positive"))) }
 }
 
-pub(super) fn element(line: &Line<'_>, place: usize, what: &str) -> Result<f64, Error> {
+pub(super) fn element(line: &Line<'_>, place: usize, what: &str) -> Result<f64> {
     usable(line.real(place, what)?).map_err(|error| line.error(error))
 }
 
 /// The orbits that start a line, numbered from 0, in a space of `count`.
-pub(super) fn orbits<const N: usize>(line: &Line<'_>, count: usize) -> Result<[usize; N], Error> {
+pub(super) fn orbits<const N: usize>(line: &Line<'_>, count: usize) -> Result<[usize; N]> {
     let mut orbits = [0; N];
     for (place, orbit) in orbits.iter_mut().enumerate() {
         let index = line.integer(place, "an orbit's index")?;
@@ -47,7 +45,7 @@ impl<Key: Ord> Seen<Key> {
         self.0.into_iter().map(|(key, (_, values))| (key, values))
     }
 
-    pub fn record(&mut self, line: &Line<'_>, key: Key, values: [f64; 2]) -> Result<(), Error> {
+    pub fn record(&mut self, line: &Line<'_>, key: Key, values: [f64; 2]) -> Result<()> {
         let &mut (first_line, first) = self.0.entry(key).or_insert((line.number, values));
         match first.into_iter().zip(values).find(|(old, new)| (old - new).abs() > 1e-9) {
             None => Ok(()),

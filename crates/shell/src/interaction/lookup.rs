@@ -4,7 +4,7 @@ use super::int::IntFile;
 use super::lines::read_text;
 use super::sp::SpaceFile;
 use super::{Interaction, MassScaling, Schematic};
-use crate::{Error, Nucleus};
+use crate::{Error, Nucleus, Result};
 use std::path::{Path, PathBuf};
 
 const SEARCH_PATH: &str = "DEUTERON_INTERACTIONS";
@@ -12,8 +12,8 @@ const SPACE_EXTENSIONS: [&str; 2] = [".sp", ".sps"];
 
 impl Interaction {
     /// The interaction of this name, as [`Lookup`] finds it with no further options.
-    pub fn find(name: impl AsRef<Path>, nucleus: Nucleus) -> Result<Self, Error> {
-        Lookup::new(name).load(Some(nucleus), &mut |_| {})
+    pub fn find(name: impl AsRef<Path>, nucleus: Nucleus) -> Result<Self> {
+        Lookup::new(name).load(Some(nucleus), |_| {})
     }
 }
 
@@ -22,6 +22,7 @@ impl Interaction {
 /// The name is the first of these that exists: a file; `name`, `name.snt` or `name.int` here or in a
 /// folder that `DEUTERON_INTERACTIONS` lists, in any letter case; a built-in interaction.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Lookup {
     name: PathBuf,
     /// No file stands in for it.
@@ -60,11 +61,7 @@ impl Lookup {
 
     /// Reads the interaction. Only a built-in one needs the nucleus. `assumed` is told, in a sentence,
     /// each thing that the files leave open and that was inferred.
-    pub fn load(
-        &self,
-        nucleus: Option<Nucleus>,
-        assumed: &mut dyn FnMut(&str),
-    ) -> Result<Interaction, Error> {
+    pub fn load(&self, nucleus: Option<Nucleus>, mut assumed: impl FnMut(&str)) -> Result<Interaction> {
         let for_int = self.space.is_some() || self.core.is_some();
         let extensions = if for_int { [".int", ".snt"] } else { [".snt", ".int"] };
         let has = |path: &Path, wanted: &str| {
@@ -72,7 +69,7 @@ impl Lookup {
         };
         let mut interaction = match search(&self.name, &extensions, None).filter(|_| !self.only_built_in) {
             Some(path) if has(&path, "int") || for_int && !has(&path, "snt") => {
-                self.read_int(&path, assumed)?
+                self.read_int(&path, &mut assumed)?
             }
             Some(path) if !for_int => Interaction::read_snt(path)?,
             None if !for_int => self.compute(nucleus)?,
@@ -90,7 +87,7 @@ impl Lookup {
         Ok(interaction)
     }
 
-    fn read_int(&self, path: &Path, assumed: &mut dyn FnMut(&str)) -> Result<Interaction, Error> {
+    fn read_int(&self, path: &Path, assumed: &mut dyn FnMut(&str)) -> Result<Interaction> {
         let name = path.display().to_string();
         let space_path = match &self.space {
             Some(space) => search(space, &SPACE_EXTENSIONS, path.parent()).ok_or_else(|| {
@@ -122,7 +119,7 @@ impl Lookup {
         Schematic::ALL.into_iter().find(|kind| self.name.as_os_str().eq_ignore_ascii_case(kind.name()))
     }
 
-    fn compute(&self, nucleus: Option<Nucleus>) -> Result<Interaction, Error> {
+    fn compute(&self, nucleus: Option<Nucleus>) -> Result<Interaction> {
         let kind = self.schematic().ok_or_else(|| self.unknown())?;
         let needs_nucleus = || {
             Error::Request(format!(

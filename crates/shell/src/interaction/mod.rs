@@ -17,7 +17,7 @@ pub(crate) use elements::{Elements, two_body_key};
 pub use lookup::Lookup;
 pub use schematic::Schematic;
 
-use crate::{Error, ModelSpace};
+use crate::{Error, ModelSpace, Result};
 
 /// Larger elements are a mistake of units or of typing, and their squares could overflow.
 const LARGEST_ELEMENT: f64 = 1e12;
@@ -102,7 +102,7 @@ impl Interaction {
     }
 
     /// Replaces the mass scaling.
-    pub fn set_mass_scaling(&mut self, scaling: MassScaling) -> Result<(), Error> {
+    pub fn set_mass_scaling(&mut self, scaling: MassScaling) -> Result<()> {
         if let MassScaling::Power { reference_mass, power } = scaling {
             if !(reference_mass > 0.0 && reference_mass.is_finite() && power.is_finite()) {
                 return Err(Error::Request(
@@ -135,7 +135,7 @@ impl Interaction {
     }
 
     /// Sets ε(a, b) = ε(b, a), before any dependence on mass. Orbits are numbered from 0.
-    pub fn set_one_body(&mut self, orbits: [usize; 2], value: f64) -> Result<(), Error> {
+    pub fn set_one_body(&mut self, orbits: [usize; 2], value: f64) -> Result<()> {
         let key = elements::one_body_key(&self.space, orbits)?;
         self.elements.one_body.insert(key, usable(value)?);
         Ok(())
@@ -143,14 +143,14 @@ impl Interaction {
 
     /// Sets the normalised element V_J(ab, cd), before mass scaling, and with it every other order
     /// of its orbits.
-    pub fn set_two_body(&mut self, orbits: [usize; 4], j: u32, value: f64) -> Result<(), Error> {
+    pub fn set_two_body(&mut self, orbits: [usize; 4], j: u32, value: f64) -> Result<()> {
         let (key, sign) = two_body_key(&self.space, orbits, j)?;
         self.elements.two_body.insert(key, sign * usable(value)?);
         Ok(())
     }
 
     /// ε(a, b) before any dependence on mass.
-    pub fn one_body(&self, orbits: [usize; 2]) -> Result<f64, Error> {
+    pub fn one_body(&self, orbits: [usize; 2]) -> Result<f64> {
         Ok(*self.elements.one_body.get(&elements::one_body_key(&self.space, orbits)?).unwrap_or(&0.0))
     }
 
@@ -160,13 +160,13 @@ impl Interaction {
     }
 
     /// V_J(ab, cd) before mass scaling.
-    pub fn two_body(&self, orbits: [usize; 4], j: u32) -> Result<f64, Error> {
+    pub fn two_body(&self, orbits: [usize; 4], j: u32) -> Result<f64> {
         let (key, sign) = two_body_key(&self.space, orbits, j)?;
         Ok(sign * self.elements.two_body.get(&key).unwrap_or(&0.0))
     }
 
     /// The elements for a nucleus of this mass number.
-    pub(crate) fn at_mass(&self, mass: u32) -> Result<Elements, Error> {
+    pub(crate) fn at_mass(&self, mass: u32) -> Result<Elements> {
         let mut elements = self.elements.clone();
         if let MassScaling::Power { reference_mass, power } = self.scaling {
             let factor = (f64::from(mass) / reference_mass).powf(power);
@@ -181,16 +181,16 @@ impl Interaction {
         }
         for &value in elements.one_body.values().chain(elements.two_body.values()) {
             usable(value)
-                .map_err(|error| Error::Element(format!("{}, scaled to A = {mass}: {error}", self.name)))?;
+                .map_err(|error| Error::Request(format!("{}, scaled to A = {mass}: {error}", self.name)))?;
         }
         Ok(elements)
     }
 }
 
-fn usable(value: f64) -> Result<f64, Error> {
+fn usable(value: f64) -> Result<f64> {
     match value.abs() <= LARGEST_ELEMENT {
         true => Ok(value),
-        false => Err(Error::Element(format!(
+        false => Err(Error::Request(format!(
             "the element {value:e} is not a finite energy below {LARGEST_ELEMENT:e} MeV"
         ))),
     }

@@ -4,7 +4,7 @@ use super::scalars::{charge_exchange, multipole, self_energy};
 use super::{Elements, Interaction, shells::conventional_space};
 use crate::angular::{phase, reduced_harmonic};
 use crate::oscillator::{hbar_omega, radial_integral};
-use crate::{Error, ModelSpace, Nucleus, Orbit};
+use crate::{ModelSpace, Nucleus, Orbit, Result};
 use std::f64::consts::PI;
 
 /// A simple force. It shows the kind of spectrum that a nucleus has, not its measured levels.
@@ -41,7 +41,7 @@ impl Schematic {
     }
 
     /// The interaction in the conventional valence space of a nucleus.
-    pub fn for_nucleus(self, nucleus: Nucleus) -> Result<Interaction, Error> {
+    pub fn for_nucleus(self, nucleus: Nucleus) -> Result<Interaction> {
         Ok(self.in_space(conventional_space(nucleus)?, nucleus.mass()))
     }
 

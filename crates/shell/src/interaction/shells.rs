@@ -1,6 +1,6 @@
 //! The conventional valence space of a nucleus.
 
-use crate::{Error, ModelSpace, Nucleus, Orbit, Species};
+use crate::{Error, ModelSpace, Nucleus, Orbit, Result, Species};
 
 struct Shell {
     core: u32,
@@ -35,7 +35,7 @@ fn shell(count: u32, other: u32) -> Option<&'static Shell> {
     shared.or(usual(count, other)).map(|place| &SHELLS[place])
 }
 
-pub(super) fn conventional_space(nucleus: Nucleus) -> Result<ModelSpace, Error> {
+pub(super) fn conventional_space(nucleus: Nucleus) -> Result<ModelSpace> {
     let [protons, neutrons] = Species::BOTH.map(|species| nucleus.count(species));
     let (Some(proton_shell), Some(neutron_shell)) = (shell(protons, neutrons), shell(neutrons, protons))
     else {

@@ -5,17 +5,17 @@ use super::lines::{Line, Reader, check_last_number, read_text};
 use super::listing::{Seen, VALUE, element, orbits, positive, with_hint};
 use super::snt_writer::SCHEMATIC_MARK;
 use super::{Elements, Interaction, MassScaling, OneBodyUnits, Recoil};
-use crate::{Error, ModelSpace, Orbit, Species};
+use crate::{ModelSpace, Orbit, Result, Species};
 use std::path::Path;
 
 impl Interaction {
     /// Reads an `.snt` file.
-    pub fn read_snt(path: impl AsRef<Path>) -> Result<Self, Error> {
+    pub fn read_snt(path: impl AsRef<Path>) -> Result<Self> {
         Self::parse_snt(&path.as_ref().display().to_string(), &read_text(path.as_ref())?)
     }
 
     /// Reads the text of an `.snt` file. `name` stands for the file in messages.
-    pub fn parse_snt(name: &str, text: &str) -> Result<Self, Error> {
+    pub fn parse_snt(name: &str, text: &str) -> Result<Self> {
         let mut reader = Reader::new(name, text, Line::is_text);
         let mut interaction = Self::new(name, reader.space()?);
         interaction.schematic = text.lines().any(|line| line.trim() == SCHEMATIC_MARK);
@@ -27,7 +27,7 @@ impl Interaction {
 }
 
 impl Reader<'_> {
-    fn space(&mut self) -> Result<ModelSpace, Error> {
+    fn space(&mut self) -> Result<ModelSpace> {
         let header = self.next(|| "before the model space: it is empty, or not an .snt file".to_owned())?;
         let counts = [
             header.natural(0, "the number of proton orbits")?,
@@ -57,7 +57,7 @@ impl Reader<'_> {
     }
 
     /// Returns a hint for errors that a wrong count would cause further down.
-    fn one_body(&mut self, interaction: &mut Interaction) -> Result<String, Error> {
+    fn one_body(&mut self, interaction: &mut Interaction) -> Result<String> {
         let header = self.next(|| "before the one-body elements: it is cut short".to_owned())?;
         let count = header.natural(0, "the number of one-body elements")?;
         interaction.one_body_units = match header.integer(1, "the one-body method")? {
@@ -82,7 +82,7 @@ impl Reader<'_> {
         Ok(hint)
     }
 
-    fn two_body(&mut self, interaction: &mut Interaction, hint: &str) -> Result<(), Error> {
+    fn two_body(&mut self, interaction: &mut Interaction, hint: &str) -> Result<()> {
         let header =
             self.next(|| format!("before the two-body elements: it is cut short, or else {hint}"))?;
         let count = two_body_header(&header, interaction).map_err(|error| with_hint(error, hint))?;
@@ -119,7 +119,7 @@ impl Reader<'_> {
 }
 
 /// Sets the dependence on mass, and returns the count.
-fn two_body_header(header: &Line<'_>, interaction: &mut Interaction) -> Result<u32, Error> {
+fn two_body_header(header: &Line<'_>, interaction: &mut Interaction) -> Result<u32> {
     let count = header.natural(0, "the number of two-body elements")?;
     match header.integer(1, "the two-body method")? {
         0 => Ok(count),

@@ -1,7 +1,7 @@
 //! The model spaces of `.int` files: NuShellX's `.sp` and BIGSTICK's `.sps`.
 
 use super::lines::{Line, Reader};
-use crate::{Error, ModelSpace, Orbit, Species};
+use crate::{Error, ModelSpace, Orbit, Result, Species};
 
 pub(super) struct SpaceFile {
     /// Both species' orbits, above no core.
@@ -18,7 +18,7 @@ fn is_title(line: &Line<'_>) -> bool {
 
 impl SpaceFile {
     /// The first word tells the formats apart.
-    pub fn parse(name: &str, text: &str) -> Result<Self, Error> {
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
         let mut reader = Reader::new(name, text, is_title);
         let kind =
             reader.next(|| "before the kind of space: it is empty, or not an .sp or .sps file".to_owned())?;
@@ -41,7 +41,7 @@ impl SpaceFile {
     }
 }
 
-fn nushellx(reader: &mut Reader<'_>, isospin: bool) -> Result<SpaceFile, Error> {
+fn nushellx(reader: &mut Reader<'_>, isospin: bool) -> Result<SpaceFile> {
     let line = reader.next(|| "before the core's A and Z".to_owned())?;
     let (mass, protons) = (line.natural(0, "the core's A")?, line.natural(1, "the core's Z")?);
     let neutrons = mass
@@ -79,7 +79,7 @@ fn nushellx(reader: &mut Reader<'_>, isospin: bool) -> Result<SpaceFile, Error> 
     Ok(SpaceFile { valence, core: Some([protons, neutrons]) })
 }
 
-fn bigstick(reader: &mut Reader<'_>, isospin: bool) -> Result<SpaceFile, Error> {
+fn bigstick(reader: &mut Reader<'_>, isospin: bool) -> Result<SpaceFile> {
     let header = reader.next(|| "before the number of orbits".to_owned())?;
     let protons = header.natural(0, "the number of orbits")?;
     let neutrons = if isospin { 0 } else { header.natural(1, "the number of neutron orbits")? };
@@ -100,7 +100,7 @@ fn orbit_list(
     [protons, neutrons]: [u32; 2],
     isospin: bool,
     shape: impl Fn(&Line<'_>, u32) -> Result<[u32; 3], Error>,
-) -> Result<ModelSpace, Error> {
+) -> Result<ModelSpace> {
     let mut space = ModelSpace::new(0, 0, &[])?;
     for done in 0..protons + neutrons {
         let line = reader.listed(header, done, protons + neutrons, "orbits")?;

@@ -6,7 +6,7 @@
 use crate::angular::{HIGHEST_TWO_J, clebsch_gordan};
 use crate::basis::{EVEN_J, Mode, Shape};
 use crate::bridge::{Bridge, Term};
-use crate::{Backend, Error, Parity, Solution, wave::Wave};
+use crate::{Backend, Error, Parity, Result, Solution, wave::Wave};
 use deuteron_krylov::Storage;
 use deuteron_runtime::Ranks;
 use std::collections::{BTreeMap, BTreeSet};
@@ -72,7 +72,7 @@ fn choose_projections(two_js: [i32; 2], stored: [i32; 2], two_rank: i32) -> [i32
 }
 
 impl Workshop {
-    pub fn check_stop(&self) -> Result<(), Error> {
+    pub fn check_stop(&self) -> Result<()> {
         if self.ranks.any(self.stop.load(Ordering::Relaxed))? {
             Err(Error::Stopped { checkpoint: None })
         } else {
@@ -81,7 +81,7 @@ impl Workshop {
     }
 
     /// The mean number of nucleons in each orbit. R keeps those, so a folded vector gives them as it is.
-    pub fn occupations(&self, waves: &[Wave], orbits: usize) -> Result<Vec<Vec<f64>>, Error> {
+    pub fn occupations(&self, waves: &[Wave], orbits: usize) -> Result<Vec<Vec<f64>>> {
         let mut found = vec![vec![0.0; orbits]; waves.len()];
         for states in by_basis(waves) {
             let basis = &waves[states[0]].basis;
@@ -102,7 +102,7 @@ impl Workshop {
     }
 
     /// Puts those that are folded in the whole basis.
-    pub fn unfold(&mut self, waves: &mut [Wave]) -> Result<(), Error> {
+    pub fn unfold(&mut self, waves: &mut [Wave]) -> Result<()> {
         for states in by_basis(waves) {
             let folded = waves[states[0]].basis.clone();
             if folded.form.folded {
@@ -126,7 +126,7 @@ impl Workshop {
         solutions: [&Solution; 2],
         tensors: &Tensors,
         pairs: &[[usize; 2]],
-    ) -> Result<Vec<Vec<f64>>, Error> {
+    ) -> Result<Vec<Vec<f64>>> {
         let two_js = |pair: [usize; 2]| [0, 1].map(|end| solutions[end].levels[pair[end]].two_j as i32);
         let stored = solutions.map(|solution| solution.problem().two_m());
         let mut groups = BTreeMap::<_, Vec<usize>>::new();
@@ -177,7 +177,7 @@ impl Workshop {
         states: &BTreeSet<usize>,
         shape: Shape,
         two_m: i32,
-    ) -> Result<BTreeMap<usize, Wave>, Error> {
+    ) -> Result<BTreeMap<usize, Wave>> {
         let Some(&first) = states.first() else { return Ok(BTreeMap::new()) };
         let mut basis = solution.waves[first].basis.clone();
         if basis.shape != shape || basis.form.folded {
@@ -228,7 +228,7 @@ fn by_basis(waves: &[Wave]) -> Vec<Vec<usize>> {
         .collect()
 }
 
-pub(super) fn check_spins(two_js: &[i32]) -> Result<(), Error> {
+pub(super) fn check_spins(two_js: &[i32]) -> Result<()> {
     match two_js.iter().all(|&two_j| two_j <= HIGHEST_TWO_J) {
         true => Ok(()),
         false => Err(Error::Request(format!("observables are limited to J ≤ {}", HIGHEST_TWO_J / 2))),

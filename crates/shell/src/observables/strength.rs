@@ -11,7 +11,7 @@ use crate::bridge::Bridge;
 use crate::engine::Engine;
 use crate::memory::{self, Demand, Placement};
 use crate::set::{Set, Timed};
-use crate::{Error, Multipole, Problem, Solution, wave::Wave};
+use crate::{Error, Multipole, Problem, Result, Solution, wave::Wave};
 use deuteron_krylov::{Precision, spectral_weights};
 use std::{path::Path, sync::atomic::AtomicBool};
 
@@ -49,7 +49,7 @@ impl Analyzer {
         operator: Multipole,
         target: &Problem,
         steps: usize,
-    ) -> Result<Strength, Error> {
+    ) -> Result<Strength> {
         let level = from.level(state)?;
         if !(1..=MOST_STEPS).contains(&steps) {
             return Err(Error::Request(format!("the number of steps must be from 1 to {MOST_STEPS}")));
@@ -131,7 +131,7 @@ struct Spread<'a> {
 impl Job for Spread<'_> {
     type Output = Vec<(f64, f64)>;
 
-    fn run(self, engine: &impl Engine) -> Result<Self::Output, Error> {
+    fn run(self, engine: &impl Engine) -> Result<Self::Output> {
         let mut vectors = Set::new(engine, self.placement.allocate(engine, self.scratch)?);
         self.pivot.vector.load_into(&mut vectors, 0)?;
         Ok(spectral_weights(

@@ -23,9 +23,10 @@ use crate::solution::RunRecord;
 use crate::{Backend, Event, Parity, Precision, Problem, Solution, wave::Wave};
 use deuteron_krylov::Storage;
 use deuteron_runtime::{Device, Ranks};
+use deuteron_support::Schedule;
 use std::path::PathBuf;
 use std::sync::{Arc, atomic::AtomicBool};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// What to find, how well, and with which resources.
 #[derive(Clone, Debug)]
@@ -38,10 +39,9 @@ pub struct Solver {
     backend: Option<Backend>,
     memory: Option<u64>,
     scratch: PathBuf,
-    checkpoint: Option<(PathBuf, Duration)>,
+    schedule: Schedule,
     origin: Origin,
     moments: bool,
-    stop: Arc<AtomicBool>,
     ranks: Ranks,
 }
 
@@ -89,7 +89,7 @@ struct Course<'a> {
     /// The parities and classes that have been searched.
     searched: Vec<(Parity, usize)>,
     record: RunRecord,
-    last_checkpoint: Instant,
+    schedule: Schedule,
 }
 
 impl Course<'_> {
@@ -109,10 +109,9 @@ impl Default for Solver {
             backend: None,
             memory: None,
             scratch: std::env::temp_dir(),
-            checkpoint: None,
+            schedule: Schedule::default(),
             origin: Origin::Random,
             moments: true,
-            stop: Arc::default(),
             ranks: Ranks::alone(),
         }
     }
@@ -155,13 +154,8 @@ impl Solver {
     }
 
     /// Runs on this device and nowhere else. The CPU needs no compiler, and uses the threads of the current rayon pool.
-    pub fn device(self, device: &Device) -> Self {
-        self.backend(device.into())
-    }
-
-    /// Runs here and nowhere else.
-    pub fn backend(mut self, backend: Backend) -> Self {
-        self.backend = Some(backend);
+    pub fn device(mut self, device: &Device) -> Self {
+        self.backend = Some(device.into());
         self
     }
 
@@ -180,7 +174,7 @@ impl Solver {
 
     /// Replaces this file with the current vectors at each interval, and when the run is stopped.
     pub fn checkpoint(mut self, path: impl Into<PathBuf>, interval: Duration) -> Self {
-        self.checkpoint = Some((path.into(), interval));
+        self.schedule.checkpoint = Some((path.into(), interval));
         self
     }
 
@@ -198,7 +192,7 @@ impl Solver {
 
     /// When this flag is set, the run writes its checkpoint and ends with [`Error::Stopped`](crate::Error::Stopped).
     pub fn stop_flag(mut self, flag: Arc<AtomicBool>) -> Self {
-        self.stop = flag;
+        self.schedule.stop = flag;
         self
     }
 

@@ -30,7 +30,7 @@ impl Model {
     pub fn solve(
         &mut self,
         interaction: Interaction,
-        report: &mut dyn FnMut(Event),
+        mut report: impl FnMut(Event),
     ) -> Result<Solution, Error> {
         self.plan.problem.replace_interaction(interaction)?;
         let is_exchanged = self.plan.stages.iter().any(|stage| stage.blueprint.basis.is_exchanged());
@@ -39,6 +39,6 @@ impl Model {
             *self = Self::new(self.plan.solver.plan(&self.plan.problem)?)?;
         }
         self.engines.iter_mut().try_for_each(|engine| engine.retune(&self.plan.problem.elements))?;
-        self.plan.run_on(&self.engines, report)
+        self.plan.run_on(&self.engines, &mut report)
     }
 }

@@ -47,8 +47,9 @@ impl Solver {
         if let Some(backend) = &self.backend {
             return self.plan_on(problem, backend.clone());
         }
-        match Backend::for_work(problem.dimension().saturating_mul(problem.states().min(self.states as u128)))
-        {
+        match Backend::for_work(
+            problem.dimension().saturating_mul(problem.eigenstates().min(self.states as u128)),
+        ) {
             Backend::Cpu => self.plan_on(problem, Backend::Cpu),
             gpu => self.plan_on(problem, gpu).or_else(|error| match error {
                 Error::TooLarge(_) => self.plan_on(problem, Backend::Cpu).map_err(|_| error),
@@ -73,7 +74,7 @@ impl Solver {
             1 if problem.is_paired() && problem.two_j().is_none() => LEAST_FOLDED_GROUND_STATE,
             states => LEAST_FOLDED_DIMENSION.max(LEAST_FOLDED_ROOM.saturating_mul(states as u128)),
         };
-        problem.two_m() == 0 && block.dimension >= least && !matches!(self.backend, Some(Backend::Reference))
+        problem.two_m() == 0 && block.dimension >= least
     }
 
     /// The fewest and the most vectors for so many states. One state of one J can do without the projector's.

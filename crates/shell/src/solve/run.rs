@@ -3,21 +3,15 @@
 use super::{Course, Origin, Plan, Solver, stage};
 use crate::backend::AnyEngine;
 use crate::solution::RunRecord;
-use crate::stored::Stored;
+use crate::stored::{Source, Stored, write_checkpoint};
 use crate::{Analyzer, Backend, Error, Event, MemoryPlan, Precision, Solution};
 use deuteron_krylov::Storage;
 use deuteron_runtime::Device;
-use std::time::Instant;
 
 impl Plan {
     /// Where it runs.
     pub fn device(&self) -> &Device {
         &self.device
-    }
-
-    /// Where it runs.
-    pub fn backend(&self) -> &Backend {
-        &self.backend
     }
 
     /// The bound on each residual, in MeV.
@@ -32,8 +26,8 @@ impl Plan {
     }
 
     /// Finds the levels and their observables, telling `report` how it goes.
-    pub fn run(&self, report: &mut dyn FnMut(Event)) -> Result<Solution, Error> {
-        self.run_on(&[], report)
+    pub fn run(&self, mut report: impl FnMut(Event)) -> Result<Solution, Error> {
+        self.run_on(&[], &mut report)
     }
 
     /// A stage without a kept engine builds its own, and frees it before the next.
@@ -42,14 +36,14 @@ impl Plan {
         kept: &[AnyEngine],
         report: &mut dyn FnMut(Event),
     ) -> Result<Solution, Error> {
-        let Solver { states, scratch, .. } = &self.solver;
+        let Solver { states, scratch, schedule, ranks, .. } = &self.solver;
         let spare = self.stages.iter().map(|stage| stage.placement.spare_host_bytes).min().unwrap_or(0);
         let mut storage = Storage::new(spare, scratch);
         let (lift, had_start, waves) = match &self.solver.origin {
             Origin::Random => (None, false, vec![]),
             Origin::Solution(start) => (None, true, start.waves.clone()),
             Origin::Checkpoint(path) => {
-                let stored = Stored::open(path, &self.solver.ranks)?;
+                let stored = Stored::open(path, ranks)?;
                 (stored.lift(), stored.had_start(), stored.waves_of(&self.problem, &mut storage)?)
             }
         };
@@ -64,7 +58,8 @@ impl Plan {
             ..RunRecord::default()
         };
         let mut course =
-            Course { report, storage, waves, searched: vec![], record, last_checkpoint: Instant::now() };
+            Course { report, storage, waves, searched: vec![], record, schedule: schedule.clone() };
+        course.schedule.begin_interval();
 
         let mut found: Vec<stage::Found> = vec![];
         for (index, stage) in self.stages.iter().enumerate() {
@@ -84,12 +79,20 @@ impl Plan {
         }
 
         (course.report)(Event::Observables);
-        let mut analyzer = Analyzer::new().backend(self.backend.clone()).scratch(scratch);
+        let mut analyzer = Analyzer::new().device(&self.device).scratch(scratch);
         if let (Some(budget), Backend::Cpu) = (self.solver.memory, &self.backend) {
             let held = spare.saturating_add(self.memory().other_bytes);
             analyzer = analyzer.memory(budget.saturating_sub(held));
         }
-        analyzer.describe_levels(&mut solution)?;
+        if let Err(error) = analyzer.describe_levels(&mut solution) {
+            // The states are found, and need not be sought again. Other ranks could be anywhere by now.
+            if let Some(path) = schedule.path().filter(|_| ranks.count() == 1) {
+                let source = Source { waves: solution.waves.iter().collect(), live: None };
+                let saved = write_checkpoint(path, &self.problem, &solution.run, source);
+                (course.report)(saved.map_or_else(Event::CheckpointFailed, |()| Event::CheckpointSaved));
+            }
+            return Err(error);
+        }
         Ok(solution)
     }
 }

@@ -5,9 +5,8 @@ use crate::basis::{EVEN_J, has_even_t, j_class};
 use crate::stored::{Live, Source, write_checkpoint};
 use crate::{Error, Event, Progress, wave::Wave};
 use deuteron_krylov::{Iteration, Monitor, Operator, Vectors};
+use deuteron_support::Due;
 use std::ops::ControlFlow;
-use std::sync::atomic::Ordering;
-use std::time::Instant;
 
 pub(super) struct Watch<'a, 'c, S> {
     pub plan: &'a Plan,
@@ -21,21 +20,13 @@ pub(super) struct Watch<'a, 'c, S> {
 }
 
 impl<S> Watch<'_, '_, S> {
-    /// Whether the run must stop, and whether a checkpoint is due. The ranks agree on both.
-    fn demands(&self) -> Result<[bool; 2], Error> {
-        let solver = &self.plan.solver;
-        let is_due = solver
-            .checkpoint
-            .as_ref()
-            .is_some_and(|(_, interval)| self.course.last_checkpoint.elapsed() >= *interval);
-        let mut flags = [solver.stop.load(Ordering::Relaxed), is_due].map(u8::from);
-        solver.ranks.combine(&mut flags, u8::max)?;
-        Ok(flags.map(|flag| flag > 0))
+    fn due(&self) -> Result<Due, Error> {
+        Ok(self.course.schedule.due(&self.plan.solver.ranks)?)
     }
 
     /// Writes the current vectors, and those of the other classes and parity.
     fn save(&mut self, vectors: &mut dyn Vectors, count: usize) -> Result<(), Error> {
-        let Some((path, _)) = &self.plan.solver.checkpoint else { return Ok(()) };
+        let Some(path) = self.course.schedule.path() else { return Ok(()) };
         let (basis, precision) = (&self.stage.blueprint.basis, self.plan.solver.precision);
         // Vectors from another result are no start without their random share, which a resumed run would not add.
         let is_own =
@@ -53,18 +44,21 @@ impl<S> Watch<'_, '_, S> {
     where
         S: Operator<V>,
     {
-        let [must_stop, is_due] = self.demands()?;
-        if must_stop {
-            self.save(vectors, count)?;
-            return Err(Error::Stopped {
-                checkpoint: self.plan.solver.checkpoint.clone().map(|(path, _)| path),
-            });
-        }
-        if is_due {
-            let event =
-                self.save(vectors, count).map_or_else(Event::CheckpointFailed, |()| Event::CheckpointSaved);
-            (self.course.report)(event);
-            self.course.last_checkpoint = Instant::now();
+        match self.due()? {
+            Due::Stop => {
+                self.save(vectors, count)?;
+                return Err(Error::Stopped {
+                    checkpoint: self.course.schedule.path().map(ToOwned::to_owned),
+                });
+            }
+            Due::Checkpoint => {
+                let event = self
+                    .save(vectors, count)
+                    .map_or_else(Event::CheckpointFailed, |()| Event::CheckpointSaved);
+                (self.course.report)(event);
+                self.course.schedule.begin_interval();
+            }
+            Due::Nothing => {}
         }
         Ok(self.projector.map_or(Ok(false), |projector| projector.has_leaked(vectors, count))?)
     }
@@ -91,7 +85,7 @@ impl<V: Vectors, S: Operator<V>> Monitor<V> for Watch<'_, '_, S> {
     }
 
     fn wants_restart(&mut self) -> bool {
-        !matches!(self.demands(), Ok([false, false]))
+        !matches!(self.due(), Ok(Due::Nothing))
     }
 
     fn restarted(&mut self, vectors: &mut V, count: usize) -> ControlFlow<()> {

@@ -1,30 +1,38 @@
 //! Reading results and checkpoints. Nothing in them is trusted before it is checked.
 
-use super::arrays::{basis_files, npy_header};
+use super::archive::Reader;
+use super::header::{CHECKPOINT, Header, Number, RESULT, Stamp, VERSION, VectorHeader};
+use super::order::Order;
 use super::relay::{FirstOnly, distribute};
-use super::{FORMAT, HEADER, Header, INTERACTION, Stamp, VERSION, vector_name};
+use super::{HEADER, INTERACTION, vector_name};
 use crate::agreement::check_same;
-use crate::basis::{Basis, EVEN_J, Form};
-use crate::{Analyzer, Error, Interaction, Level, Precision, Problem, Solution, wave::Wave};
+use crate::basis::{Basis, CLASSES, EVEN_J, Form, Layout, rotation_sign};
+use crate::solution::RunRecord;
+use crate::{
+    Analyzer, Backend, Error, Interaction, Level, Parity, Precision, Problem, Result, Solution, wave::Wave,
+};
 use bytemuck::cast_slice_mut;
-use deuteron_krylov::{Storage, StoredVector};
+use deuteron_krylov::{self as krylov, Storage, StoredVector};
 use deuteron_runtime::Ranks;
-use serde::Deserialize;
+use deuteron_support::{memory, text::quoted};
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use zip::ZipArchive;
 
-const LARGEST_TEXT: u64 = 256 << 20;
+const LARGEST_TEXT_MIB: u64 = 256;
+/// No element, however scaled, gives an energy as large.
+const LARGEST_ENERGY: f64 = 1e20;
 
 /// An open file whose header has been read.
 pub(crate) struct Stored {
     path: PathBuf,
-    archive: ZipArchive<BufReader<File>>,
-    bytes: u64,
-    header: Header,
+    archive: Reader,
     problem: Problem,
+    run: RunRecord,
+    /// None in a checkpoint.
+    levels: Vec<Level>,
+    vectors: Vec<VectorHeader>,
     ranks: Ranks,
 }
 
@@ -42,183 +50,251 @@ pub struct Spectrum {
 
 impl Spectrum {
     /// Reads that much of a result, which is instant at any size.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let stored = Stored::open(path.as_ref(), &Ranks::alone())?;
-        Ok(Self { levels: stored.levels()?, converged: stored.header.run.converged, problem: stored.problem })
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let Stored { problem, levels, run, .. } = Stored::open_result(path.as_ref(), &Ranks::alone())?;
+        Ok(Self { problem, levels, converged: run.converged })
     }
 }
 
 impl Solution {
     /// Reads what [`write`](Self::write) wrote, within the default memory of [`Analyzer::load`].
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Analyzer::new().load(path)
     }
 }
 
 impl Analyzer {
     /// Reads a result. Wave functions beyond their share of [`memory`](Self::memory) go to a temporary file.
-    pub fn load(&self, path: impl AsRef<Path>) -> Result<Solution, Error> {
-        let mut stored = Stored::open(path.as_ref(), &self.ranks)?;
-        let levels = stored.levels()?;
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<Solution> {
+        let mut stored = Stored::open_result(path.as_ref(), &self.ranks)?;
         let waves = stored.waves(&mut self.storage(&stored.problem, &self.ranks)?)?;
-        Ok(Solution { problem: stored.problem, levels, waves, run: stored.header.run })
+        Ok(Solution { problem: stored.problem, levels: stored.levels, waves, run: stored.run })
     }
 }
 
-fn unusable(path: &Path, reason: impl ToString) -> Error {
-    Error::Stored { path: path.to_owned(), reason: reason.to_string() }
-}
-
 fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
-    unusable(path, format!("it is damaged, or not a shell-model result or checkpoint ({cause})"))
+    Error::file(path, None, format!("it is damaged, or no shell-model result or checkpoint ({cause})"))
 }
 
-/// A member of at most `limit` bytes. Reading to its end verifies its checksum.
-fn member(archive: &mut ZipArchive<BufReader<File>>, name: &str, limit: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = vec![];
-    archive.by_name(name)?.take(limit + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > limit { Err(io::Error::other(format!("{name} is too long"))) } else { Ok(bytes) }
+/// Where the vectors of a parity are read to.
+struct Target {
+    basis: Arc<Basis>,
+    /// The order in the file, if it is not that of this basis. The basis is then unfolded.
+    foreign: Option<Order>,
+    /// Where they end up: folded, if they were.
+    last: Arc<Basis>,
 }
 
 impl Stored {
     /// Every rank reads the header, and the first will read the vectors for all.
-    pub fn open(path: &Path, ranks: &Ranks) -> Result<Self, Error> {
-        #[derive(Deserialize)]
-        struct Stamped {
-            stamp: Stamp,
-        }
-        let unreadable = |source| Error::Read { path: path.to_owned(), source };
-        let file = File::open(path).map_err(unreadable)?;
-        let bytes = file.metadata().map_err(unreadable)?.len();
-        let mut archive = ZipArchive::new(BufReader::new(file)).map_err(|error| damaged(path, error))?;
+    pub fn open(path: &Path, ranks: &Ranks) -> Result<Self> {
+        let file = File::open(path).map_err(|source| Error::Read { path: path.to_owned(), source })?;
+        let mut archive = Reader::new(file).map_err(|error| damaged(path, error))?;
         let [header, interaction] = [HEADER, INTERACTION]
-            .map(|name| member(&mut archive, name, LARGEST_TEXT).map_err(|error| damaged(path, error)));
+            .map(|name| archive.text(name, LARGEST_TEXT_MIB).map_err(|error| damaged(path, error)));
         let header = header?;
         check_same(ranks, &format!("its copy of {}", path.display()), || {
             (&header, interaction.as_ref().ok())
         })?;
-        let Stamped { stamp } = serde_json::from_slice(&header).map_err(|error| damaged(path, error))?;
-        if stamp.format != FORMAT || stamp.format_version != VERSION {
-            let found = format!("it has format {:?}, version {}", stamp.format, stamp.format_version);
-            return Err(unusable(
+
+        let Stamp { format, format_version, program } =
+            serde_json::from_str(&header).map_err(|error| damaged(path, error))?;
+        if ![RESULT, CHECKPOINT].contains(&format.as_str()) {
+            return Err(damaged(path, format_args!("its format is {}", quoted(&format))));
+        }
+        if format_version > VERSION {
+            let found = format!("it has format version {format_version}, from {}", quoted(&program));
+            return Err(Error::file(
                 path,
-                format!("{found}, and this program reads {FORMAT:?} up to version {VERSION}"),
+                None,
+                format!("{found}, and this Deuteron reads up to {VERSION}: use a newer one"),
             ));
         }
-        let header: Header = serde_json::from_slice(&header).map_err(|error| damaged(path, error))?;
-        let problem = Interaction::parse_snt(&header.interaction, &String::from_utf8_lossy(&interaction?))
-            .and_then(|interaction| {
-                Problem::with_settings(header.nucleus.parse()?, interaction, header.settings.clone())
-            })
+        let Header { nucleus, interaction: name, settings, run, levels, vectors, .. } =
+            serde_json::from_str(&header).map_err(|error| damaged(path, error))?;
+        let problem = Interaction::parse_snt(&name, &interaction?)
+            .and_then(|interaction| Problem::with_settings(nucleus.parse()?, interaction, settings.into()))
             .map_err(|error| damaged(path, error))?;
-        Ok(Self { path: path.to_owned(), archive, bytes, header, problem, ranks: ranks.clone() })
+        let levels = levels.into_iter().map(Level::from).collect();
+        let stored = Self {
+            path: path.to_owned(),
+            archive,
+            problem,
+            run: run.into(),
+            levels,
+            vectors,
+            ranks: ranks.clone(),
+        };
+        match stored.is_consistent(format == RESULT) {
+            true => Ok(stored),
+            false => Err(damaged(path, "its levels, vectors and problem do not match")),
+        }
     }
 
-    fn levels(&self) -> Result<Vec<Level>, Error> {
-        let Some(levels) = &self.header.levels else {
-            return Err(unusable(&self.path, "it is a checkpoint, not a result: resume the run first"));
-        };
-        let two_m = self.problem.two_m().unsigned_abs();
-        let fits = |(level, vector): (&Level, &super::VectorHeader)| {
-            level.parity == vector.parity
+    fn open_result(path: &Path, ranks: &Ranks) -> Result<Self> {
+        Some(Self::open(path, ranks)?)
+            .filter(|stored| !stored.levels.is_empty())
+            .ok_or_else(|| Error::file(path, None, "it is a checkpoint, not a result: resume the run first"))
+    }
+
+    fn is_consistent(&self, is_result: bool) -> bool {
+        let (two_m, orbits) =
+            (self.problem.two_m().unsigned_abs(), self.problem.interaction().space().orbits());
+        let is_level = |(level, vector): (&Level, &VectorHeader)| {
+            level.parity == vector.parity.0
                 && vector.folded.is_none()
                 && (two_m..1 << 15).contains(&level.two_j)
                 && level.two_j % 2 == two_m % 2
+                && level.two_t < Some(1 << 15)
+                && [level.energy, level.centre_of_mass.unwrap_or(0.0)]
+                    .iter()
+                    .all(|x| x.abs() < LARGEST_ENERGY)
+                && [0, orbits.len()].contains(&level.occupations.len())
         };
-        match !levels.is_empty()
-            && levels.len() == self.header.vectors.len()
-            && levels.iter().zip(&self.header.vectors).all(fits)
-        {
-            true => Ok(levels.clone()),
-            false => Err(damaged(&self.path, "its levels do not match its vectors")),
-        }
+        let is_vector = |vector: &VectorHeader| {
+            vector.folded.is_none_or(|class| class < CLASSES && two_m == 0)
+                && self.problem.dimensions().any(|(parity, _)| parity == vector.parity.0)
+        };
+        !self.vectors.is_empty()
+            && self.levels.len() == if is_result { self.vectors.len() } else { 0 }
+            && self.vectors.iter().all(is_vector)
+            && self.levels.iter().zip(&self.vectors).all(is_level)
     }
 
     pub fn lift(&self) -> Option<f64> {
-        self.header.run.lift.filter(|lift| (1.0..1e6).contains(lift))
+        self.run.lift.filter(|lift| (1.0..1e6).contains(lift))
     }
 
     pub fn had_start(&self) -> bool {
-        self.header.run.had_start
+        self.run.had_start
     }
 
     /// The class of symmetry of the first vector of a parity, if it has any.
-    pub fn class_of(&self, parity: crate::Parity) -> Option<usize> {
-        let first = self.header.vectors.iter().find(|vector| vector.parity == parity)?;
+    pub fn class_of(&self, parity: Parity) -> Option<usize> {
+        let first = self.vectors.iter().find(|vector| vector.parity.0 == parity)?;
         Some(first.folded.unwrap_or(EVEN_J))
     }
 
     /// The vectors, provided that they belong to this very problem.
-    pub fn waves_of(mut self, problem: &Problem, storage: &mut Storage) -> Result<Vec<Wave>, Error> {
+    pub fn waves_of(mut self, problem: &Problem, storage: &mut Storage) -> Result<Vec<Wave>> {
         match self.problem.difference(problem) {
-            Some(what) => {
-                Err(unusable(&self.path, format!("it belongs to another problem: its {what} differs")))
-            }
+            Some(what) => Err(Error::file(
+                &self.path,
+                None,
+                format!("it belongs to another problem: its {what} differs"),
+            )),
             None => self.waves(storage),
         }
     }
 
-    fn waves(&mut self, storage: &mut Storage) -> Result<Vec<Wave>, Error> {
-        let mut waves: Vec<Wave> = vec![];
-        for (index, header) in self.header.vectors.clone().into_iter().enumerate() {
-            let basis = match waves.iter().find(|wave| wave.basis.fock.parity() == header.parity) {
-                Some(wave) => wave.basis.clone(),
-                None => Arc::new(self.basis(header).map_err(|error| damaged(&self.path, error))?),
-            };
-            if basis.form.folded != header.folded.is_some() || header.folded >= Some(crate::basis::CLASSES) {
-                return Err(damaged(&self.path, "its vectors do not match their basis"));
+    fn waves(&mut self, storage: &mut Storage) -> Result<Vec<Wave>> {
+        let (mut targets, mut waves): (Vec<Target>, _) = (vec![], vec![]);
+        for (index, header) in self.vectors.clone().into_iter().enumerate() {
+            let place = targets.iter().position(|target| target.basis.fock.parity() == header.parity.0);
+            if place.is_none() {
+                targets.push(self.target(header).map_err(|error| damaged(&self.path, error))?);
             }
-            let mut vector = storage.allocate(
-                basis.length(),
-                if header.single_precision { Precision::Single } else { Precision::Double },
-            )?;
-            self.read_vector(index, &basis, &mut vector).map_err(|error| damaged(&self.path, error))?;
-            waves.push(Wave { basis, class: header.folded.unwrap_or(EVEN_J), vector: Arc::new(vector) });
+            let target = &targets[place.unwrap_or(targets.len() - 1)];
+            let precision =
+                if header.precision == Number::F32 { Precision::Single } else { Precision::Double };
+            let mut vector = storage.allocate(target.basis.length(), precision)?;
+            self.read_vector(index, target, &mut vector)?;
+            let class = header.folded.unwrap_or(EVEN_J);
+            let wave = Wave { basis: target.basis.clone(), class, vector: Arc::new(vector) };
+            waves.push(match target.basis.form.folded == target.last.form.folded {
+                true => wave,
+                false => {
+                    Wave { class: EVEN_J, ..wave }.projected(&target.last, class, &Backend::Cpu, storage)?
+                }
+            });
         }
         Ok(waves)
     }
 
-    /// Rebuilds a basis, and checks that its order is the stored one.
-    fn basis(&mut self, header: super::VectorHeader) -> io::Result<Basis> {
-        let block = self
-            .problem
-            .blocks
-            .iter()
-            .find(|block| block.parity == header.parity && block.dimension <= u128::from(self.bytes / 2));
-        let fock = &block.ok_or_else(|| io::Error::other("its vectors do not match its problem"))?.fock;
+    fn target(&mut self, header: VectorHeader) -> io::Result<Target> {
+        let order = Order::read(&mut self.archive, header.parity.0)?;
+        // Even folded and in single precision, a vector has two bytes for each basis state.
+        let block = self.problem.blocks.iter().find(|block| {
+            block.parity == header.parity.0 && block.dimension <= u128::from(self.archive.bytes / 2)
+        });
+        let fock = &block.ok_or_else(|| io::Error::other("it is too short for its problem"))?.fock;
         let form = Form::new(header.folded.is_some(), &self.ranks);
-        let basis = Basis::with_shape(fock, header.shape, &form).map_err(io::Error::other)?;
-        for (name, expected) in basis_files(&basis)? {
-            if member(&mut self.archive, &name, expected.len() as u64)? != expected {
-                return Err(io::Error::other(format!("{name} does not match its problem")));
-            }
+        let alike =
+            Basis::with_shape(fock, order.shape(), &form).ok().filter(|basis| Order::of(basis) == order);
+        if let Some(basis) = alike.map(Arc::new) {
+            return Ok(Target { basis: basis.clone(), foreign: None, last: basis });
         }
-        Ok(basis)
+        let last = Arc::new(Basis::new(fock, Layout::Tall, &form).map_err(io::Error::other)?);
+        let basis = Arc::new(last.unfolded(fock, last.shape).map_err(io::Error::other)?);
+        Ok(Target { basis, foreign: Some(order), last })
     }
 
-    fn read_vector(&mut self, index: usize, basis: &Basis, vector: &mut StoredVector) -> io::Result<()> {
-        let (name, shape, single) =
-            (vector_name(index), [basis.dimension], vector.precision() == Precision::Single);
-        let expected = if single { npy_header::<f32>(&shape) } else { npy_header::<f64>(&shape) }?;
-        let (archive, mut found) = (&mut self.archive, vec![0; expected.len()]);
-        let mut file = FirstOnly::new(&self.ranks, || Ok(archive.by_name(&name)?));
-        file.with(|file| file.read_exact(&mut found));
-        let give = |staged: &mut [f64]| {
+    fn read_vector(&mut self, index: usize, target: &Target, vector: &mut StoredVector) -> Result<()> {
+        let (Target { basis, foreign, last }, header, name) =
+            (target, self.vectors[index], vector_name(index));
+        let misfit = || io::Error::other(format!("{name} does not match its basis"));
+        if last.form.folded != header.folded.is_some() {
+            return Err(damaged(&self.path, misfit()));
+        }
+        let mut file = FirstOnly::new(&self.ranks, || {
+            Ok(Numbers {
+                bytes: BufReader::new(self.archive.numbers(&name)?),
+                kind: header.precision,
+                squares: 0.0,
+            })
+        });
+        let keep = |first, staged: &[f64]| vector.write(first, staged);
+        if let Some(order) = foreign {
+            let (length, dimension) =
+                (if self.ranks.is_first() { basis.dimension } else { 0 }, basis.dimension);
+            let mut whole = memory::zeros(length as u128)
+                .map_err(|_| krylov::Error::OutOfMemory { count: 1, dimension })?;
             file.with(|file| {
-                if !single {
-                    return file.read_exact(cast_slice_mut(staged));
-                }
-                let mut narrow = vec![0f32; staged.len()];
-                file.read_exact(cast_slice_mut(&mut narrow))?;
-                staged.iter_mut().zip(narrow).for_each(|(wide, narrow)| *wide = narrow.into());
-                Ok(())
+                let sign = header.folded.map(rotation_sign);
+                order.translate(basis, sign, || file.next().ok(), &mut whole).ok_or_else(misfit)
             });
-        };
-        distribute(basis, give, |first, staged| vector.write(first, staged))?;
-        // Reading past the end verifies the checksum.
-        file.close(&self.ranks, |mut file| match file.read(&mut [0])? == 0 && found == expected {
+            let mut rest = whole.iter();
+            distribute(
+                basis,
+                |staged| staged.iter_mut().zip(&mut rest).for_each(|(to, from)| *to = *from),
+                keep,
+            )?;
+        } else {
+            distribute(basis, |staged| file.with(|file| file.fill(staged)), keep)?;
+        }
+        // Reading past the end verifies the checksum. The vectors of a checkpoint are only guesses, of any length.
+        let is_whole =
+            |squares: f64| if self.levels.is_empty() { squares < 1e6 } else { (squares - 1.0).abs() < 1e-2 };
+        file.close(&self.ranks, |mut file| match file.bytes.read(&mut [0])? == 0 && is_whole(file.squares) {
             true => Ok(()),
-            false => Err(io::Error::other(format!("{name} has the wrong shape"))),
+            false => Err(misfit()),
         })
+        .map_err(|error| damaged(&self.path, error))
+    }
+}
+
+/// A stored vector, and the sum of the squares that have been read of it.
+struct Numbers<R> {
+    bytes: R,
+    kind: Number,
+    squares: f64,
+}
+
+impl<R: Read> Numbers<R> {
+    fn fill(&mut self, values: &mut [f64]) -> io::Result<()> {
+        if self.kind == Number::F32 {
+            let mut narrow = vec![0f32; values.len()];
+            self.bytes.read_exact(cast_slice_mut(&mut narrow))?;
+            values.iter_mut().zip(narrow).for_each(|(wide, narrow)| *wide = narrow.into());
+        } else {
+            self.bytes.read_exact(cast_slice_mut(values))?;
+        }
+        self.squares += values.iter().map(|value| value * value).sum::<f64>();
+        Ok(())
+    }
+
+    fn next(&mut self) -> io::Result<f64> {
+        let mut value = [0.0];
+        self.fill(&mut value).map(|()| value[0])
     }
 }

@@ -1,6 +1,6 @@
 //! Between the ranks' parts of a vector and the first rank's file, which holds it whole and in order.
 
-use crate::basis::Basis;
+use crate::{Result, basis::Basis};
 use bytemuck::{cast_slice, cast_slice_mut};
 use deuteron_krylov::{self as krylov, in_stages};
 use deuteron_runtime::{Parcel, Ranks};
@@ -11,14 +11,14 @@ use std::io;
 fn in_order(
     basis: &Basis,
     mut pass: impl FnMut(usize, usize, &mut [f64]) -> Result<(), krylov::Error>,
-) -> io::Result<()> {
+) -> Result<()> {
     let ranks = &basis.form.ranks;
     let seen = if ranks.is_first() { 0..ranks.count() } else { ranks.rank()..ranks.rank() + 1 };
     let shares: Vec<_> = seen.map(|rank| (rank, basis.sectors_of(rank))).collect();
     for sector in 0..basis.sectors.len() {
         for (rank, sectors) in &shares {
             let stretch = |first, staged: &mut [f64]| pass(*rank, sectors[sector].offset + first, staged);
-            in_stages(sectors[sector].length(), stretch).map_err(io::Error::other)?;
+            in_stages(sectors[sector].length(), stretch)?;
         }
     }
     Ok(())
@@ -39,7 +39,7 @@ pub(super) fn collect(
     basis: &Basis,
     mut read: impl FnMut(usize, &mut [f64]) -> Result<(), krylov::Error>,
     mut take: impl FnMut(&[f64]),
-) -> io::Result<()> {
+) -> Result<()> {
     let ranks = &basis.form.ranks;
     in_order(basis, |holder, first, staged| {
         if holder == ranks.rank() {
@@ -54,7 +54,7 @@ pub(super) fn distribute(
     basis: &Basis,
     mut give: impl FnMut(&mut [f64]),
     mut write: impl FnMut(usize, &[f64]) -> Result<(), krylov::Error>,
-) -> io::Result<()> {
+) -> Result<()> {
     let ranks = &basis.form.ranks;
     in_order(basis, |holder, first, staged| {
         give(staged);

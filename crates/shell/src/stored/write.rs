@@ -1,19 +1,19 @@
 //! Writing results and checkpoints.
 
-use super::arrays::{basis_files, npy, npy_header};
+use super::archive::Writer;
+use super::header::{CHECKPOINT, Header, Number, RESULT, Sign, VERSION, VectorHeader};
+use super::order::Order;
 use super::relay::{FirstOnly, collect};
-use super::{FORMAT, HEADER, Header, INTERACTION, Stamp, VERSION, VectorHeader, vector_name};
+use super::{HEADER, INTERACTION, vector_name};
 use crate::basis::Basis;
 use crate::bridge::Bridge;
 use crate::solution::RunRecord;
-use crate::{Backend, Error, Level, Precision, Problem, Solution, wave::Wave};
-use bytemuck::cast_slice;
+use crate::{Backend, Error, Level, Precision, Problem, Result, Solution, wave::Wave};
 use deuteron_krylov::Vectors;
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Seek, Write};
+use deuteron_support::Draft;
+use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::sync::Arc;
-use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
 /// The vectors of a file: some at rest, and then the first few of a set that is in use.
 pub(crate) struct Source<'a> {
@@ -29,6 +29,13 @@ pub(crate) struct Live<'a> {
     pub count: usize,
 }
 
+/// All of a file but its vectors. A checkpoint has no levels.
+struct Contents<'a> {
+    problem: &'a Problem,
+    run: &'a RunRecord,
+    levels: &'a [Level],
+}
+
 /// How a vector will be stored.
 #[derive(Clone)]
 struct Planned {
@@ -41,141 +48,123 @@ impl Solution {
     /// Writes the levels, wave functions, interaction and settings as a NumPy `.npz` archive. With several ranks
     /// all must call it, and only the first one's writer is used.
     pub fn write(&self, writer: impl Write + Seek) -> io::Result<()> {
+        let contents = Contents { problem: &self.problem, run: &self.run, levels: &self.levels };
         let source = Source { waves: self.waves.iter().collect(), live: None };
-        write(
-            || Ok(writer),
-            &self.problem,
-            &self.run,
-            Some(&self.levels),
-            source,
-            |mut writer| writer.flush(),
-        )
+        contents.write(|| Ok(writer), source, |mut writer| writer.flush())
     }
 }
 
-/// Writes aside and renames, so that the last checkpoint survives a kill or a full disk.
+/// The last checkpoint survives a kill or a full disk.
 pub(crate) fn write_checkpoint(
     path: &Path,
     problem: &Problem,
     run: &RunRecord,
     source: Source<'_>,
-) -> Result<(), Error> {
-    let mut aside = path.as_os_str().to_owned();
-    aside.push(".partial");
-    let run = RunRecord { converged: false, ..run.clone() };
-    let finish = |file: File| file.sync_all().and_then(|()| fs::rename(&aside, path));
-    write(|| File::create(&aside), problem, &run, None, source, finish).map_err(|source| {
-        let _ = fs::remove_file(&aside);
-        Error::Write { path: path.to_owned(), source }
-    })
+) -> Result<()> {
+    Contents { problem, run: &RunRecord { converged: false, ..run.clone() }, levels: &[] }
+        .write(|| Draft::new(path), source, |draft| draft.keep(true))
+        .map_err(|source| Error::Write { path: path.to_owned(), source })
 }
 
-/// A result has its vectors unfolded, and a checkpoint as they are.
-fn write<W: Write + Seek>(
-    open: impl FnOnce() -> io::Result<W>,
-    problem: &Problem,
-    run: &RunRecord,
-    levels: Option<&[Level]>,
-    mut source: Source<'_>,
-    finish: impl FnOnce(W) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut vectors: Vec<Planned> = vec![];
-    for wave in &source.waves {
-        let basis = match vectors.iter().find(|other| other.basis.fock == wave.basis.fock) {
-            Some(other) => other.basis.clone(),
-            None if levels.is_none() || !wave.basis.form.folded => wave.basis.clone(),
-            None => {
-                Arc::new(wave.basis.unfolded(&wave.basis.fock, wave.basis.shape).map_err(io::Error::other)?)
-            }
-        };
-        vectors.push(Planned { basis, class: wave.class, precision: wave.vector.precision() });
-    }
-    if let Some(Live { basis, class, precision, count, .. }) = source.live {
-        vectors.extend(vec![Planned { basis: basis.clone(), class, precision }; count]);
+impl Source<'_> {
+    fn plan(&self, unfolds: bool) -> Result<Vec<Planned>> {
+        let mut vectors: Vec<Planned> = vec![];
+        for wave in &self.waves {
+            let basis = match vectors.iter().find(|other| other.basis.fock == wave.basis.fock) {
+                Some(other) => other.basis.clone(),
+                None if unfolds && wave.basis.form.folded => {
+                    Arc::new(wave.basis.unfolded(&wave.basis.fock, wave.basis.shape)?)
+                }
+                None => wave.basis.clone(),
+            };
+            vectors.push(Planned { basis, class: wave.class, precision: wave.vector.precision() });
+        }
+        if let Some(Live { basis, class, precision, count, .. }) = self.live {
+            vectors.extend(vec![Planned { basis: basis.clone(), class, precision }; count]);
+        }
+        Ok(vectors)
     }
 
-    let (ranks, options) = (&vectors[0].basis.form.ranks, SimpleFileOptions::default());
-    let options = options.compression_method(CompressionMethod::Stored).large_file(true);
-    let mut archive = FirstOnly::new(ranks, || Ok(ZipWriter::new(BufWriter::new(open()?))));
-    archive.with(|archive| {
-        small_files(problem, run, levels, &vectors)?.into_iter().try_for_each(|(name, bytes)| {
-            archive.start_file(name, options)?;
-            archive.write_all(&bytes)
-        })
-    });
-    for (index, Planned { basis, precision, .. }) in vectors.iter().enumerate() {
-        let (single, shape) = (*precision == Precision::Single, [basis.dimension]);
-        archive.with(|archive| {
-            archive.start_file(vector_name(index), options)?;
-            archive.write_all(&if single { npy_header::<f32>(&shape) } else { npy_header::<f64>(&shape) }?)
-        });
-        let take = |values: &[f64]| {
-            archive.with(|archive| match single {
-                true => archive
-                    .write_all(cast_slice(&values.iter().map(|&value| value as f32).collect::<Vec<_>>())),
-                false => archive.write_all(cast_slice(values)),
-            });
-        };
-        match (source.waves.get(index), &mut source.live) {
+    /// Gives the first rank's `take` a whole vector in its planned basis.
+    fn pass(&mut self, index: usize, basis: &Arc<Basis>, take: impl FnMut(&[f64])) -> Result<()> {
+        match (self.waves.get(index), &mut self.live) {
             (Some(wave), _) if wave.basis.form.folded != basis.form.folded => {
-                let mut bridge =
-                    Bridge::folding(&Backend::Cpu, &wave.basis, basis).map_err(io::Error::other)?;
-                bridge.apply(&Bridge::folding_weights(wave.class), wave).map_err(io::Error::other)?;
+                let mut bridge = Bridge::folding(&Backend::Cpu, &wave.basis, basis)?;
+                bridge.apply(&Bridge::folding_weights(wave.class), wave)?;
                 collect(basis, |first, staged| bridge.target().read(0, first, staged), take)
             }
             (Some(wave), _) => collect(basis, |first, staged| wave.vector.read(first, staged), take),
             (None, Some(live)) => collect(
                 basis,
-                |first, staged| live.vectors.read(index - source.waves.len(), first, staged),
+                |first, staged| live.vectors.read(index - self.waves.len(), first, staged),
                 take,
             ),
             (None, None) => Ok(()),
-        }?;
-    }
-    archive.close(ranks, |archive| finish(archive.finish()?.into_inner()?))
-}
-
-/// The names and contents of all but the vectors.
-fn small_files(
-    problem: &Problem,
-    run: &RunRecord,
-    levels: Option<&[Level]>,
-    vectors: &[Planned],
-) -> io::Result<Vec<(String, Vec<u8>)>> {
-    let describe = |Planned { basis, class, precision }: &Planned| VectorHeader {
-        parity: basis.fock.parity(),
-        shape: basis.shape,
-        single_precision: *precision == Precision::Single,
-        folded: basis.form.folded.then_some(*class),
-    };
-    let header = Header {
-        stamp: Stamp { format: FORMAT.to_owned(), format_version: VERSION },
-        program_version: env!("CARGO_PKG_VERSION").to_owned(),
-        nucleus: problem.nucleus().to_string(),
-        interaction: problem.interaction().name().to_owned(),
-        settings: problem.settings.clone(),
-        run: run.clone(),
-        levels: levels.map(<[Level]>::to_vec),
-        vectors: vectors.iter().map(describe).collect(),
-    };
-    let mut files = vec![
-        (HEADER.to_owned(), serde_json::to_vec_pretty(&header)?),
-        (INTERACTION.to_owned(), problem.interaction().to_snt().into_bytes()),
-    ];
-    if let Some(levels) = levels {
-        let integers =
-            |field: fn(&Level) -> i32| npy(&[levels.len()], &levels.iter().map(field).collect::<Vec<_>>());
-        files.push((
-            "energy.npy".to_owned(),
-            npy(&[levels.len()], &levels.iter().map(|level| level.energy).collect::<Vec<_>>())?,
-        ));
-        files.push(("two_j.npy".to_owned(), integers(|level| level.two_j as i32)?));
-        files.push(("parity.npy".to_owned(), integers(|level| level.parity.sign())?));
-    }
-    for block in &problem.blocks {
-        if let Some(vector) = vectors.iter().find(|vector| vector.basis.fock.parity() == block.parity) {
-            files.extend(basis_files(&vector.basis)?);
         }
     }
-    Ok(files)
+}
+
+impl Contents<'_> {
+    /// A result has its vectors unfolded, and a checkpoint as they are.
+    fn write<W: Write + Seek>(
+        &self,
+        open: impl FnOnce() -> io::Result<W>,
+        mut source: Source<'_>,
+        finish: impl FnOnce(W) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let vectors = source.plan(!self.levels.is_empty()).map_err(io::Error::other)?;
+        let ranks = &vectors[0].basis.form.ranks;
+        let mut archive = FirstOnly::new(ranks, || open().map(Writer::new));
+        archive.with(|archive| self.describe(archive, &vectors));
+        for (index, Planned { basis, precision, .. }) in vectors.iter().enumerate() {
+            let (single, name, shape) =
+                (*precision == Precision::Single, vector_name(index), [basis.dimension]);
+            archive.with(|archive| match single {
+                true => archive.array::<f32>(&name, &shape, &[]),
+                false => archive.array::<f64>(&name, &shape, &[]),
+            });
+            let take = |values: &[f64]| {
+                archive.with(|archive| match single {
+                    true => archive.more(&Vec::from_iter(values.iter().map(|&value| value as f32))),
+                    false => archive.more(values),
+                });
+            };
+            source.pass(index, basis, take).map_err(io::Error::other)?;
+        }
+        archive.close(ranks, |archive| finish(archive.finish()?))
+    }
+
+    fn describe(&self, archive: &mut Writer<impl Write + Seek>, vectors: &[Planned]) -> io::Result<()> {
+        let Self { problem, run, levels } = *self;
+        let describe = |Planned { basis, class, precision }: &Planned| VectorHeader {
+            parity: Sign(basis.fock.parity()),
+            precision: if *precision == Precision::Single { Number::F32 } else { Number::F64 },
+            folded: basis.form.folded.then_some(*class),
+        };
+        let header = Header {
+            format: if levels.is_empty() { CHECKPOINT } else { RESULT }.to_owned(),
+            format_version: VERSION,
+            program: concat!("deuteron ", env!("CARGO_PKG_VERSION")).to_owned(),
+            nucleus: problem.nucleus().to_string(),
+            interaction: problem.interaction().name().to_owned(),
+            settings: (&problem.settings).into(),
+            run: run.clone().into(),
+            levels: levels.iter().map(Into::into).collect(),
+            vectors: vectors.iter().map(describe).collect(),
+        };
+        archive.member(HEADER, &serde_json::to_vec_pretty(&header)?)?;
+        archive.member(INTERACTION, problem.interaction().to_snt().as_bytes())?;
+        if !levels.is_empty() {
+            let (each, shape) = (|| levels.iter(), [levels.len()]);
+            archive.array("energy.npy", &shape, &Vec::from_iter(each().map(|level| level.energy)))?;
+            archive.array("two_j.npy", &shape, &Vec::from_iter(each().map(|level| level.two_j as i32)))?;
+            archive.array("parity.npy", &shape, &Vec::from_iter(each().map(|level| level.parity.sign())))?;
+        }
+        for (parity, _) in problem.dimensions() {
+            if let Some(vector) = vectors.iter().find(|vector| vector.basis.fock.parity() == parity) {
+                Order::of(&vector.basis).write(archive, parity)?;
+            }
+        }
+        Ok(())
+    }
 }

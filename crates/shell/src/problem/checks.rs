@@ -1,0 +1,158 @@
+//! From settings to a problem, or to the reason why no state satisfies them.
+
+use super::{Block, Problem, ProblemBuilder, Settings};
+use crate::basis::{Bound, Fock, MOST_BOUNDS};
+use crate::interaction::Elements;
+use crate::{Doubled, Error, Interaction, Orbit, Parity, Result, Species};
+use std::ops::RangeInclusive;
+
+impl ProblemBuilder {
+    /// Checks the settings and counts the basis states, without building them.
+    pub fn build(self) -> Result<Problem> {
+        self.check_parameters()?;
+        let valence = [self.valence(Species::Proton)?, self.valence(Species::Neutron)?];
+        let (two_m, space) = (self.checked_two_m(valence)?, self.interaction.space());
+        let bounds = self.bounds(valence)?;
+        let mut blocks = vec![];
+        for parity in [Parity::Positive, Parity::Negative] {
+            let fock = Fock::new(space, valence, two_m, parity, &bounds);
+            let dimension = fock.dimension()?;
+            let states =
+                dimension - self.settings.two_j.map_or(Ok(0), |_| fock.at_two_m(two_m + 2).dimension())?;
+            if states > 0 {
+                blocks.push(Block { parity, dimension, states, fock });
+            }
+        }
+
+        let within = if bounds.is_empty() { "in this space" } else { "within this truncation" };
+        let nothing =
+            format!("{} has no states with {} = {} {within}", self.nucleus, self.letter(), Doubled(two_m));
+        if blocks.is_empty() {
+            return Err(Error::Request(nothing));
+        }
+        blocks.retain(|block| self.settings.parity.is_none_or(|parity| parity == block.parity));
+        if let (Some(parity), []) = (self.settings.parity, &blocks[..]) {
+            return Err(Error::Request(format!("impossible parity: {nothing} that have parity {parity}")));
+        }
+        let Self { nucleus, interaction, settings } = self;
+        let centre_of_mass = Some(Elements::centre_of_mass(interaction.space()))
+            .filter(|found| settings.beta_cm > 0.0 || !found.one_body.is_empty());
+        let (empty, elements) = (Interaction::new("", interaction.space().clone()), Elements::default());
+        let mut problem = Problem {
+            nucleus,
+            interaction: empty,
+            valence,
+            two_m,
+            settings,
+            elements,
+            centre_of_mass,
+            blocks,
+        };
+        problem.replace_interaction(interaction).map(|()| problem)
+    }
+
+    fn check_parameters(&self) -> Result<()> {
+        let Settings { beta_cm, hbar_omega, charges, gl, gs, two_j, two_m, .. } = self.settings;
+        let fault = if !(0.0..=1e6).contains(&beta_cm) {
+            "the strength of the Lawson term must be from 0 to 1e6 MeV"
+        } else if hbar_omega.is_some_and(|energy| !(1e-3..=1e6).contains(&energy)) {
+            "ħω must be a positive energy, from 1e-3 to 1e6 MeV"
+        } else if ![charges, gl, gs].as_flattened().iter().all(|value| value.abs() <= 1e6) {
+            "charges and g-factors must be finite, and at most 1e6"
+        } else if two_j.zip(two_m).is_some_and(|(two_j, two_m)| i64::from(two_j) != i64::from(two_m)) {
+            "keeping one J sets M = J, so a different M cannot be given too"
+        } else {
+            return Ok(());
+        };
+        Err(Error::Request(fault.to_owned()))
+    }
+
+    fn letter(&self) -> char {
+        if self.settings.two_j.is_some() { 'J' } else { 'M' }
+    }
+
+    fn valence(&self, species: Species) -> Result<u32> {
+        let (space, count) = (self.interaction.space(), self.nucleus.count(species));
+        let (core, states) = (space.core(species), space.states(species));
+        count.checked_sub(core).filter(|&valence| valence <= states).ok_or_else(|| Error::DoesNotFit {
+            nucleus: self.nucleus,
+            reason: format!(
+                "it has {count} {species}s, and {} holds from {core} (the core) to {}",
+                self.interaction.name(),
+                core.saturating_add(states)
+            ),
+        })
+    }
+
+    /// Σ over the valence nucleons of a single-particle quantity, filling from its lowest values.
+    fn lowest_sum(&self, valence: [u32; 2], value: impl Fn(Orbit, i32) -> i32) -> i32 {
+        let of_species = |species: Species| {
+            let orbits = self.interaction.space().orbits().iter().filter(|orbit| orbit.species == species);
+            let states = orbits.flat_map(|&orbit| orbit.projections().map(move |two_m| (orbit, two_m)));
+            let mut values: Vec<i32> = states.map(|(orbit, two_m)| value(orbit, two_m)).collect();
+            values.sort_unstable();
+            values[..valence[species.index()] as usize].iter().sum::<i32>()
+        };
+        Species::BOTH.map(of_species).iter().sum()
+    }
+
+    fn checked_two_m(&self, valence: [u32; 2]) -> Result<i32> {
+        let nucleons = valence[0] + valence[1];
+        let two_m = self
+            .settings
+            .two_j
+            .map(|two_j| two_j.min(1 << 30) as i32)
+            .or(self.settings.two_m)
+            .unwrap_or(nucleons as i32 % 2);
+        let highest = -self.lowest_sum(valence, |_, two_m| two_m);
+        let reason = if two_m.unsigned_abs() % 2 != nucleons % 2 {
+            format!(
+                "its {nucleons} valence nucleons give {} value",
+                ["a whole", "a half-integer"][nucleons as usize % 2]
+            )
+        } else if two_m.unsigned_abs() > highest.unsigned_abs() {
+            format!("the highest in this space is {}", Doubled(highest))
+        } else {
+            return Ok(two_m);
+        };
+        Err(Error::Request(format!(
+            "{} = {} is impossible for {}: {reason}",
+            self.letter(),
+            Doubled(two_m),
+            self.nucleus
+        )))
+    }
+
+    fn bounds(&self, valence: [u32; 2]) -> Result<Vec<Bound>> {
+        let orbits = self.interaction.space().orbits();
+        if self.settings.occupations.len() >= MOST_BOUNDS {
+            return Err(Error::Request(format!(
+                "at most {} occupation bounds can be combined",
+                MOST_BOUNDS - 1
+            )));
+        }
+        let shifted = |range: &RangeInclusive<u32>, by: i32| match range.is_empty() {
+            true => Err(Error::Request(format!("the bound {}:{} is empty", range.start(), range.end()))),
+            false => Ok([*range.start(), *range.end()].map(|end| end.min(1 << 20) as i32 + by)),
+        };
+        let mut bounds = vec![];
+        if let Some(range) = &self.settings.excitations {
+            let lowest = self.lowest_sum(valence, |orbit, _| orbit.quanta() as i32);
+            bounds.push(Bound {
+                weights: orbits.iter().map(|orbit| orbit.quanta() as i16).collect(),
+                range: shifted(range, lowest)?,
+            });
+        }
+        for (members, range) in &self.settings.occupations {
+            if members.iter().any(|&member| member >= orbits.len()) {
+                return Err(Error::Request(format!(
+                    "an occupation bound names an unknown orbit: the space has {}",
+                    orbits.len()
+                )));
+            }
+            let weights = (0..orbits.len()).map(|orbit| members.contains(&orbit).into()).collect();
+            bounds.push(Bound { weights, range: shifted(range, 0)? });
+        }
+        Ok(bounds)
+    }
+}

@@ -1,0 +1,167 @@
+//! One validated problem: a nucleus, an interaction and the basis states that count.
+
+mod builder;
+mod checks;
+
+pub use builder::ProblemBuilder;
+pub(crate) use builder::Settings;
+
+use crate::basis::Fock;
+use crate::interaction::Elements;
+use crate::{Error, Interaction, Nucleus, Parity, Result, Species, oscillator};
+
+/// A nucleus in the space of an interaction, with at least one basis state.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    nucleus: Nucleus,
+    interaction: Interaction,
+    valence: [u32; 2],
+    two_m: i32,
+    pub(crate) settings: Settings,
+    /// H for this mass, with any Lawson term.
+    pub(crate) elements: Elements,
+    /// Where it does not vanish, or was asked for.
+    pub(crate) centre_of_mass: Option<Elements>,
+    pub(crate) blocks: Vec<Block>,
+}
+
+/// The basis states of one parity.
+#[derive(Clone, Debug)]
+pub(crate) struct Block {
+    pub parity: Parity,
+    pub dimension: u128,
+    /// The eigenstates that count: all, or those of one J.
+    pub states: u128,
+    pub fock: Fock,
+}
+
+impl Problem {
+    /// The nucleus.
+    pub fn nucleus(&self) -> Nucleus {
+        self.nucleus
+    }
+
+    /// The interaction.
+    pub fn interaction(&self) -> &Interaction {
+        &self.interaction
+    }
+
+    /// Protons or neutrons outside the core.
+    pub fn valence(&self, species: Species) -> u32 {
+        self.valence[species.index()]
+    }
+
+    /// Twice the projection of angular momentum.
+    pub fn two_m(&self) -> i32 {
+        self.two_m
+    }
+
+    /// Twice the one J that is kept, if one was named.
+    pub fn two_j(&self) -> Option<u32> {
+        self.settings.two_j
+    }
+
+    /// The strength of the Lawson term, in MeV.
+    pub fn beta_cm(&self) -> f64 {
+        self.settings.beta_cm
+    }
+
+    /// The oscillator energy of the radial functions in MeV: as set, else the file's, else 41 A^(−1/3).
+    pub fn hbar_omega(&self) -> f64 {
+        self.settings
+            .hbar_omega
+            .or(self.interaction.hbar_omega())
+            .unwrap_or(oscillator::hbar_omega(self.nucleus.mass()))
+    }
+
+    /// The effective charges of proton and neutron for E2 and E3.
+    pub fn charges(&self) -> [f64; 2] {
+        self.settings.charges
+    }
+
+    /// The orbital g-factors of proton and neutron.
+    pub fn gl(&self) -> [f64; 2] {
+        self.settings.gl
+    }
+
+    /// The spin g-factors of proton and neutron.
+    pub fn gs(&self) -> [f64; 2] {
+        self.settings.gs
+    }
+
+    /// Whether both species have an even number of nucleons.
+    pub(crate) fn is_paired(&self) -> bool {
+        self.valence.iter().all(|nucleons| nucleons.is_multiple_of(2))
+    }
+
+    /// The number of basis states, summed over the parities.
+    pub fn dimension(&self) -> u128 {
+        self.blocks.iter().map(|block| block.dimension).sum()
+    }
+
+    /// Each parity that has states, and its dimension.
+    pub fn dimensions(&self) -> impl Iterator<Item = (Parity, u128)> {
+        self.blocks.iter().map(|block| (block.parity, block.dimension))
+    }
+
+    /// The number of eigenstates: the dimension, or fewer if one J is kept.
+    pub fn eigenstates(&self) -> u128 {
+        self.blocks.iter().map(|block| block.states).sum()
+    }
+
+    /// Whether differences between the energies of the two mean anything: they have one interaction and,
+    /// within one nucleus, the same Hamiltonian and the same truncation of each parity that both have.
+    pub fn shares_energy_scale(&self, other: &Self) -> bool {
+        if self.nucleus != other.nucleus {
+            let [ours, theirs] = [self, other].map(Self::interaction);
+            // The strength of a built-in force follows the nucleus. Two files of one force differ by rounding.
+            return match [ours, theirs].map(|force| force.at_mass(self.nucleus.mass())) {
+                _ if ours.is_schematic() && theirs.is_schematic() && ours.name() == theirs.name() => true,
+                [Ok(ours), Ok(theirs)] => ours.is_within(1e-3, &theirs),
+                _ => false,
+            };
+        }
+        let same_basis =
+            |a: &Block, b: &Block| a.parity != b.parity || a.fock.at_two_m(0) == b.fock.at_two_m(0);
+        self.elements.agrees_with(&other.elements)
+            && self.blocks.iter().all(|a| other.blocks.iter().all(|b| same_basis(a, b)))
+    }
+
+    /// Whether a state of the other can be written in this one's basis, as far as the truncations allow.
+    pub(crate) fn has_states_like(&self, other: &Self) -> bool {
+        (self.nucleus, self.two_m, self.interaction.space())
+            == (other.nucleus, other.two_m, other.interaction.space())
+    }
+
+    /// Keeps the basis and every setting.
+    pub(crate) fn replace_interaction(&mut self, interaction: Interaction) -> Result<()> {
+        if interaction.space() != self.interaction.space() {
+            return Err(Error::Request(format!(
+                "{} has another model space than {}",
+                interaction.name(),
+                self.interaction.name()
+            )));
+        }
+        self.elements = interaction.at_mass(self.nucleus.mass())?;
+        if let Some(centre_of_mass) = self.centre_of_mass.as_ref().filter(|_| self.settings.beta_cm > 0.0) {
+            self.elements.add(self.settings.beta_cm, centre_of_mass);
+        }
+        self.interaction = interaction;
+        Ok(())
+    }
+
+    /// The first thing in which two eigenvalue problems differ.
+    pub(crate) fn difference(&self, other: &Self) -> Option<&'static str> {
+        let same_bases =
+            self.blocks.iter().map(|block| &block.fock).eq(other.blocks.iter().map(|block| &block.fock));
+        let checks = [
+            ("nucleus", self.nucleus == other.nucleus),
+            ("model space", self.interaction.space() == other.interaction.space()),
+            ("J or M", (self.two_j(), self.two_m) == (other.two_j(), other.two_m)),
+            ("parity or truncation", same_bases),
+            ("Lawson term", self.beta_cm() == other.beta_cm()),
+            ("interaction", self.elements.agrees_with(&other.elements)),
+        ];
+        checks.into_iter().find(|(_, same)| !same).map(|(what, _)| what)
+    }
+}
