@@ -25,7 +25,7 @@ fn check(bytes: &[u8]) {
     let lookup = Lookup::new(file("a.int", &bytes[place + 1..]));
     let space = &bytes[..place];
     for lookup in [lookup.clone().space(file("a.sp", space)), lookup.space(file("a.sps", space)).core(2, 2)] {
-        if let Ok(found) = lookup.load(None, &mut |_| {}) {
+        if let Ok(found) = lookup.load(None, |_| {}) {
             assert_eq!(Interaction::parse_snt(found.name(), &found.to_snt()).unwrap(), found);
         }
     }
