@@ -167,7 +167,8 @@ fn a_file_of_a_later_version_is_refused_by_name() {
 #[test]
 fn damage_is_refused_or_changes_nothing() {
     let (problem, file) = (kept_problem("listed.toml"), tempfile::NamedTempFile::new().unwrap());
-    let readers: [(_, &dyn Fn(&Path) -> Result<Outcome>); 2] =
+    type Read<'a> = &'a dyn Fn(&Path) -> Result<Outcome>;
+    let readers: [(_, Read); 2] =
         [("listed.h5", &|path| Outcome::load(path)), ("listed.checkpoint", &|path| resume(&problem, path))];
     for (name, read) in readers {
         let (whole, right) = (std::fs::read(kept(name)).unwrap(), bytes(&read(&kept(name)).unwrap()));
@@ -176,15 +177,42 @@ fn damage_is_refused_or_changes_nothing() {
         for &place in places.iter().step_by(places.len() / 100) {
             let mut flipped = whole.clone();
             flipped[place] ^= 1 << (place % 8);
-            for damaged in [&flipped, &whole[..place]] {
-                std::fs::write(&file, damaged).unwrap();
-                match read(file.path()) {
-                    Ok(outcome) => assert!(bytes(&outcome) == right, "{name} at {place}"),
-                    Err(error) => refused += u32::from(error.to_string().contains("damaged")),
-                }
+            std::fs::write(&file, flipped).unwrap();
+            match read(file.path()) {
+                Ok(outcome) => assert!(bytes(&outcome) == right, "{name} at {place}"),
+                Err(error) => refused += u32::from(error.to_string().contains("damaged")),
             }
+            std::fs::write(&file, &whole[..place]).unwrap();
+            assert!(read(file.path()).unwrap_err().to_string().contains("damaged"), "{name} cut at {place}");
         }
-        assert!(refused > 150, "{name}: {refused}");
+        assert!(refused > 50, "{name}: {refused}");
+    }
+}
+
+#[test]
+fn damage_to_the_summary_is_refused() {
+    let (whole, file) = (std::fs::read(kept("listed.h5")).unwrap(), tempfile::NamedTempFile::new().unwrap());
+    for bytes in [&1641i64.to_le_bytes()[..], b"slowing_down_time_s"] {
+        let mut flipped = whole.clone();
+        flipped[whole.windows(bytes.len()).position(|window| window == bytes).unwrap()] ^= 1;
+        std::fs::write(&file, flipped).unwrap();
+        assert!(Outcome::load(&file).unwrap_err().to_string().contains("damaged or cut off at summary"));
+    }
+}
+
+#[test]
+fn a_size_that_the_file_cannot_hold_is_refused() {
+    let (whole, file) =
+        (std::fs::read(kept("repacked.h5")).unwrap(), tempfile::NamedTempFile::new().unwrap());
+    let find = |bytes: &[u8]| whole.windows(bytes.len()).position(|window| window == bytes).unwrap();
+    // The stored size of a chunk, and the extents of distribution/values with their maxima.
+    let (chunk, extents) = (find(b"TREE\x01") + 24, find(&[3u64, 2, 3, 2].map(u64::to_le_bytes).concat()));
+    for places in [[chunk, chunk], [extents, extents + 16]] {
+        let mut changed = whole.clone();
+        places.into_iter().for_each(|place| changed[place..][..4].fill(0xff));
+        std::fs::write(&file, changed).unwrap();
+        let message = Outcome::load(&file).unwrap_err().to_string();
+        assert!(message.contains("claims more than the file can hold"), "{message}");
     }
 }
 

@@ -4,6 +4,7 @@ pub mod checkpoint;
 pub mod markers;
 mod reader;
 mod result;
+mod summary;
 mod writer;
 
 /// A kind of file, and its latest version.
@@ -13,7 +14,7 @@ struct Format {
     version: i64,
 }
 
-/// The attribute with the CRC-32 of a dataset's values. HDF5 itself checks only its headers.
+/// The attribute with the CRC-32 of a dataset's values, or of the summary. HDF5 itself checks only its headers.
 const CHECKSUM: &str = "crc32";
 
 const _: () = assert!(cfg!(target_endian = "little"), "checksums and digests are of little-endian bytes");

@@ -25,6 +25,12 @@ impl<'a> Reader<'a> {
         }
         let file = File::open_streaming(path)
             .map_err(|error| refusal(format!("the file is damaged or cut off: {error}")))?;
+        let (held, whole) = (file.file_size(), file.superblock().eof_address);
+        if held < whole {
+            return Err(refusal(format!(
+                "the file is damaged or cut off: it has {held} of its {whole} bytes"
+            )));
+        }
         let reader = Self { path, file };
         let root = reader.attributes("/")?;
         let text = |name| root.get(name).and_then(AttrValue::as_str).unwrap_or_default();
@@ -97,22 +103,37 @@ impl<'a> Reader<'a> {
     ) -> Result<Vec<T>> {
         let damaged = |error| self.damaged(name, error);
         let dataset = self.file.dataset(name).map_err(damaged)?;
-        let element = dataset.element_size().map_err(damaged)?;
+        let (element, held) = (dataset.element_size().map_err(damaged)?, self.file.file_size());
+        let overstated = || Err(self.damaged(name, "it claims more than the file can hold"));
         let chunk = dataset.chunk_shape().map_err(damaged)?.unwrap_or_default();
         for shape in [dataset.shape().map_err(damaged)?, chunk] {
             let count = shape.into_iter().fold(1, u64::saturating_mul);
-            if count.saturating_mul(element) / MOST_COMPRESSION > self.file.file_size() {
-                return Err(self.damaged(name, "it claims more than the file can hold"));
+            if count.saturating_mul(element) / MOST_COMPRESSION > held {
+                return overstated();
             }
             memory::check(u128::from(count) * (u128::from(element) + size_of::<T>() as u128))
                 .map_err(Error::too_large(format!("{name} of {}", self.path.display())))?;
         }
+        let chunks = if dataset.is_chunked() { dataset.chunks().map_err(damaged)? } else { vec![] };
+        if chunks.iter().map(|chunk| chunk.storage_size).fold(0, u64::saturating_add) > held {
+            return overstated();
+        }
         let values = read(&dataset).map_err(damaged)?;
-        match dataset.attrs().map_err(damaged)?.get(CHECKSUM) {
-            Some(stored) if stored.as_i64() != Some(checksum(&values).into()) => {
+        self.verify(name, &dataset.attrs().map_err(damaged)?, Some(checksum(&values).into())).map(|()| values)
+    }
+
+    /// Whoever edits a file may remove a checksum.
+    pub fn verify(
+        &self,
+        name: &str,
+        attributes: &HashMap<String, AttrValue>,
+        own: Option<i64>,
+    ) -> Result<()> {
+        match attributes.get(CHECKSUM) {
+            Some(stored) if stored.as_i64() != own => {
                 Err(self.damaged(name, format_args!("its values do not match its attribute {CHECKSUM}")))
             }
-            _ => Ok(values),
+            _ => Ok(()),
         }
     }
 }

@@ -3,10 +3,11 @@
 use super::Format;
 use super::markers::{put_end_states, put_traces};
 use super::reader::Reader;
+use super::summary::put_summary;
 use super::writer::{add_group, failure, put, put_rows, put_texts, stamped};
 use crate::equilibrium::{NODES, Tables};
 use crate::quantity::MOST_AXES;
-use crate::{Distribution, Equilibrium, Heating, Outcome, Quantity, Result, Summary, WallLoads};
+use crate::{Distribution, Equilibrium, Heating, Outcome, Quantity, Result, WallLoads};
 use hdf5_pure::{AttrValue, GroupBuilder};
 use std::io::{self, Write};
 use std::path::Path;
@@ -20,13 +21,7 @@ impl Outcome {
         put_texts(&mut file, "device", &[&self.device])?;
         put_texts(&mut file, "case", &[&self.case])?;
         put_texts(&mut file, "warnings", &self.warnings)?;
-        let summary = toml::Table::try_from(&self.summary).map_err(io::Error::other)?;
-        add_group(&mut file, "summary", |group| {
-            for (name, value) in &summary {
-                let real = || AttrValue::F64(value.as_float().unwrap_or(f64::NAN));
-                group.set_attr(name, value.as_integer().map_or_else(real, AttrValue::I64));
-            }
-        });
+        add_group(&mut file, "summary", |group| put_summary(group, &self.summary));
         add_group(&mut file, "equilibrium", |group| put_equilibrium(group, &self.equilibrium.tables));
         if let Some(distribution) = &self.distribution {
             add_group(&mut file, "distribution", |group| {
@@ -99,14 +94,6 @@ fn put_equilibrium(group: &mut GroupBuilder, tables: &Tables) {
 }
 
 impl Reader<'_> {
-    fn summary(&self) -> Result<Summary> {
-        let entry = |(name, value): (String, AttrValue)| {
-            Some((name, value.as_i64().map(toml::Value::from).or(value.as_f64().map(toml::Value::from))?))
-        };
-        let table: toml::Table = self.attributes("summary")?.into_iter().filter_map(entry).collect();
-        table.try_into().map_err(|error| self.damaged("summary", error))
-    }
-
     fn equilibrium(&self) -> Result<Tables> {
         let nodes = |name| self.rows::<f64, 1>(name, |count| NODES.contains(&count)).map(Vec::into_flattened);
         let (r, z) = (nodes("equilibrium/R_m")?, nodes("equilibrium/Z_m")?);

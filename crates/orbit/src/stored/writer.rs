@@ -52,7 +52,7 @@ pub fn put_rows<T: H5Element + Pod, const N: usize>(
     put(group, name, rows.as_flattened(), units).with_shape(&[rows.len() as u64, N as u64]);
 }
 
-fn checksum(bytes: &[u8]) -> AttrValue {
+pub fn checksum(bytes: &[u8]) -> AttrValue {
     AttrValue::I64(crc32fast::hash(bytes).into())
 }
 
