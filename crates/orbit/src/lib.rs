@@ -2,8 +2,7 @@
 //!
 //! A [`Case`] holds the settings. A [`Problem`] is a case that has been checked, with its [`Equilibrium`] and
 //! markers read. A [`Run`] follows them on a device, and gives an [`Outcome`], which can be stored as HDF5.
-//! docs/orbits.md lists the keys of a case, and docs/orbit-method.md has the equations. Devices and ranks
-//! are those of `deuteron-runtime`.
+//! docs/orbits.md lists the keys of a case, and docs/orbit-method.md has the equations.
 //!
 //! ```
 //! use deuteron_orbit::{Case, End, Problem, Run};
@@ -33,6 +32,7 @@ mod conversion;
 mod engine;
 mod equilibrium;
 mod error;
+mod event;
 mod field;
 mod follower;
 mod ledger;
@@ -57,9 +57,11 @@ mod trace;
 mod wall;
 
 pub use case::{Case, Model};
+pub use deuteron_runtime::{Device, DeviceName, Ranks};
 pub use equilibrium::{Equilibrium, FieldPoint};
 pub use error::{Error, Result};
+pub use event::{Event, Progress};
 pub use outcome::{Distribution, End, EndState, Heating, Outcome, State, Summary, Timing, Trace, WallLoads};
 pub use problem::Problem;
 pub use quantity::Quantity;
-pub use run::{Event, Progress, Run};
+pub use run::Run;

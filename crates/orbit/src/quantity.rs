@@ -77,12 +77,6 @@ const MOST_BINS: f64 = 1e6;
 
 pub(crate) fn axes(given: &[case::Axis]) -> Result<Vec<(Quantity, Axis)>> {
     within("distribution.axes: the number", given.len() as f64, 1.0, MOST_AXES as f64)?;
-    let cells: f64 = given.iter().map(|axis| axis.bins.map_or(1.0, |bins| bins.0 as f64)).product();
-    if cells > 1e13 {
-        let reason =
-            format!("has {cells:.1e} cells, which need {:.1e} bytes: too large for any memory", 8.0 * cells);
-        return Err(Error::invalid("distribution", reason));
-    }
     let mut axes: Vec<(Quantity, Axis)> = vec![];
     for given in given {
         let key = format!("distribution.axes: {}", given.name.name());

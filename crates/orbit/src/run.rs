@@ -5,7 +5,7 @@ use crate::follower::Follower;
 use crate::ledger::Ledger;
 use crate::stored::checkpoint::{Checkpoint, fingerprint};
 use crate::trace::MOST_TRACES;
-use crate::{Distribution, Error, Outcome, Problem, Result, Timing, memory};
+use crate::{Distribution, Error, Event, Outcome, Problem, Result, Timing, memory};
 use deuteron_runtime::{Device, DeviceName, Ranks};
 use deuteron_support::{Schedule, agree};
 use deuteron_tally::Tally;
@@ -17,36 +17,6 @@ use std::time::{Duration, Instant};
 const LARGEST_BATCH: u64 = 1 << 24;
 /// A GPU takes about as long over one step of one marker as a core does over this many.
 const GPU_LATENCY_IN_STEPS: u64 = 32;
-
-/// What a run tells its caller on the way.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Event {
-    /// The markers have moved on. This comes a few times a second.
-    Step(Progress),
-    /// A checkpoint was written.
-    CheckpointSaved,
-    /// A checkpoint could not be written. The one before is intact, and the run goes on.
-    CheckpointFailed(Error),
-}
-
-/// How far a run has come on all ranks, with what its checkpoint held.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Progress {
-    /// The markers that have ended.
-    pub ended: u64,
-    /// The markers of the run.
-    pub markers: u64,
-    /// The steps of all markers so far.
-    pub steps: u64,
-}
-
-impl std::fmt::Display for Progress {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{} of {} markers ended; {:.2e} steps", self.ended, self.markers, self.steps as f64)
-    }
-}
 
 /// How to follow a problem. None of these choices, but the kind of device, changes a bit of the results.
 #[must_use]

@@ -42,8 +42,8 @@ fn each_mistake_is_named() {
         ("'pitch', min = -1e0", "'phi_rad', min = -180", "radians"),
         ("min = 1.5e0", "min = 3", "R_m` is no valid axis"),
         ("min = 1.5e0,", "", "needs `min`, `max` and `bins`"),
-        ("bins = 7 }", "bins = 1e6 }, { name = 'Z_m', min = 0, max = 1, bins = 1e6 }", "cells needs 24.0 TB"),
-        ("bins = 7 }", "bins = 1e15 }", "too large for any memory"),
+        ("bins = 7 }", "bins = 1e6 }, { name = 'Z_m', min = 0, max = 1, bins = 1e5 }", "cells needs 2.4 TB"),
+        ("bins = 7 }", "bins = 1e15 }", "bins` is 1e15, but must be from 1 to 1e6"),
         (TOKAMAK, "", "`equilibrium` or else a [tokamak]"),
         (TOKAMAK, "equilibrium = 'absent'\n", "cannot read absent"),
     ] {

@@ -80,7 +80,7 @@ fn a_bad_file_is_refused_with_its_line_and_cause() {
         (CLEAN[..42].to_owned(), "no marker follows"),
         (CLEAN[42..].to_owned(), "no header"),
     ] {
-        let message = load(text.as_bytes()).err().expect(cause).to_string();
+        let message = load(text.as_bytes()).expect_err(cause).to_string();
         assert!(message.contains(cause), "{message}");
     }
 }

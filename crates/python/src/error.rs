@@ -57,7 +57,8 @@ impl From<Failure> for Error {
             Failure::Write { source, .. }
             | Failure::Shell(shell::Error::Read { source, .. } | shell::Error::Write { source, .. })
             | Failure::Orbit(orbit::Error::Read { source, .. } | orbit::Error::Write { source, .. })
-            | Failure::Sparse(sparse::Error::Read { source, .. }) => {
+            | Failure::Sparse(sparse::Error::Read { source, .. })
+            | Failure::Device(runtime::Error::Io { source, .. }) => {
                 return Self(io::Error::new(source.kind(), message).into());
             }
             Failure::Device(error)
@@ -69,7 +70,7 @@ impl From<Failure> for Error {
                 shell::Error::TooLarge(_) | shell::Error::Eigensolver(krylov::Error::OutOfMemory { .. }),
             )
             | Failure::Orbit(orbit::Error::TooLarge { .. })
-            | Failure::Sparse(sparse::Error::OutOfMemory { .. })
+            | Failure::Sparse(sparse::Error::TooLarge { .. })
             | Failure::Tally(tally::Error::TooLarge { .. }) => PyMemoryError::new_err,
             other if other.status() == CANNOT_BE_DONE => PyValueError::new_err,
             _ => PyRuntimeError::new_err,

@@ -9,6 +9,7 @@ use deuteron_orbit::{self as orbit, Case, Equilibrium, Event, Problem, Run, Stat
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
+use pythonize::Depythonizer;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -28,7 +29,7 @@ pub fn read_case(path: Option<PathBuf>) -> Result<String> {
 #[pyo3(from_item_all)]
 pub struct Options {
     device: String,
-    batch: Option<u64>,
+    batch: Option<i64>,
     checkpoint: Option<PathBuf>,
     checkpoint_interval: f64,
     resume: Option<PathBuf>,
@@ -44,7 +45,8 @@ pub fn follow(
     options: Options,
     progress: Progress<'_, '_>,
 ) -> Result<(Outcome, Vec<String>)> {
-    let case: Case = pythonize::depythonize(case).map_err(bad_value)?;
+    let case: Case =
+        serde_path_to_error::deserialize(&mut Depythonizer::from_object(case)).map_err(bad_value)?;
     let markers = markers
         .iter()
         .map(|(name, values)| Ok((&name[..], values.as_slice()?)))
@@ -73,7 +75,7 @@ pub fn follow(
             _ => {}
         });
         run = context.iter().fold(run, |run, context| run.device(context.device()));
-        run = options.batch.into_iter().fold(run, Run::batch);
+        run = options.batch.into_iter().fold(run, |run, batch| run.batch(batch.unsigned_abs()));
         run = options.checkpoint.into_iter().fold(run, |run, path| run.checkpoint(path, interval));
         let outcome = options.resume.into_iter().fold(run, Run::resume).follow()?;
         Ok((Outcome(outcome), failures))

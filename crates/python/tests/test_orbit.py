@@ -58,6 +58,7 @@ def test_files_keywords_and_the_command_agree(path):
     theirs = pandas.DataFrame(json.loads(subprocess.check_output(words))["each_marker"])
     ours = pandas.DataFrame(result.end_states)
     assert_array_equal(ours[["id", "end", "R_m", "Z_max_m"]], theirs[["id", "end", "R_m", "Z_max_m"]])
+    assert_allclose(result.start_states["pitch"], MARKERS["pitch"])
     assert_allclose(ours["energy_eV"], 3e4, rtol=1e-6)
     table = pandas.DataFrame(MARKERS).assign(mass_amu=2.0135532, charge_e=1)
     assert pickle.loads(pickle.dumps(orbit.run(path, markers=table))).summary == result.summary
@@ -81,6 +82,8 @@ def test_errors_name_their_cause(path):
     bare = {"mass_amu": 2, "charge_e": 1}
     for keys, kind, cause in [
         ({"stepp_s": 1}, ValueError, "stepp_s"),
+        ({"end": {"time_s": "1e-4"}}, ValueError, "end.time_s"),
+        ({"batch": -1}, ValueError, "a batch has from 1"),
         ({"markers": bare | MARKERS | {"pitch": 1.5}}, ValueError, "pitch"),
         ({"markers": bare | MARKERS | {"pich": 1}}, ValueError, "pich"),
         ({"tokamak": None, "equilibrium": Path("absent")}, FileNotFoundError, "absent"),

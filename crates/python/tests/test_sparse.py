@@ -78,6 +78,7 @@ def test_solvers_and_new_values(device):
     assert ours.block == (2, 2)
     for method in ("cg", "bicgstab", "gmres"):
         assert_allclose(ours.solve(b, method, tolerance=1e-11).x, expected, atol=1e-8)
+    assert_allclose(ours.solve(b, preconditioner="none", tolerance=1e-11).x, expected, atol=1e-8)
     assert ours.solve(b, x0=expected).iterations == 0
     ours.values = 2 * ours.values
     assert_allclose(ours @ expected, 2 * b)

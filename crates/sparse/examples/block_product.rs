@@ -1,8 +1,7 @@
 //! A matrix of 2×3 blocks times a vector, and times a matrix of 3×4 blocks: in main memory, and then by
 //! kernels that are compiled for those shapes. It takes a device's name, and otherwise uses the best one.
 
-use deuteron_runtime::Device;
-use deuteron_sparse::{Block, BlockMatrix, DeviceMatrix, Result, TypedMatrix};
+use deuteron_sparse::{Block, BlockMatrix, Device, DeviceMatrix, Result, TypedMatrix};
 use std::process::ExitCode;
 
 fn main() -> ExitCode {

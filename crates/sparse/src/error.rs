@@ -100,9 +100,9 @@ pub enum Error {
         limit: usize,
     },
     /// Main memory cannot hold something.
-    #[error("{what} would take {}, but {} of memory are free", size(*needed), size((*free).into()))]
+    #[error("{what} would take {}, but only {} of memory is free", size(*needed), size((*free).into()))]
     #[non_exhaustive]
-    OutOfMemory {
+    TooLarge {
         /// What was to be held.
         what: &'static str,
         /// The bytes that it needs.

@@ -5,12 +5,11 @@
 //! - [`DeviceMatrix`] is the same on a GPU, with kernels that are compiled for its shape.
 //! - [`Apply`] describes y = α op(A) x + β y. [`ProductPlan`] and [`DeviceProductPlan`] repeat the product of
 //!   two sparse matrices.
-//! - Both matrices are operators for the solvers of `deuteron-krylov`, alone or [`Preconditioned`].
+//! - Both matrices are operators for the [`linear`] solvers, alone or [`Preconditioned`].
 //! - [`files`] reads and writes Matrix Market and `.npy`.
 //!
 //! ```
-//! use deuteron_runtime::Device;
-//! use deuteron_sparse::{Apply, BlockMatrix, DeviceMatrix};
+//! use deuteron_sparse::{Apply, BlockMatrix, Device, DeviceMatrix};
 //!
 //! let entries = [(0, 0, 1.0), (1, 2, 2.0), (3, 4, 3.0)];
 //! let a = BlockMatrix::from_triplets([4, 5], "2x3".parse()?, entries)?;
@@ -48,7 +47,8 @@ mod typed;
 pub use apply::Apply;
 pub use blocking::Blocking;
 pub use cpu::{ProductPlan, Scalar};
-pub use deuteron_krylov::{Complex32, Complex64};
+pub use deuteron_krylov::{Complex32, Complex64, linear};
+pub use deuteron_runtime::{Buffer, Device, DeviceName, Stream, View};
 pub use error::{Error, Result};
 pub use gpu::{DeviceMatrix, DeviceProductPlan};
 pub use matrix::BlockMatrix;
@@ -62,5 +62,5 @@ pub use {faer, sprs};
 
 /// Runs the code of the guide.
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/sparse.md")]
+#[doc = include_str!("../guide.md")]
 struct Guide;

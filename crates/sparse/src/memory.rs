@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use deuteron_support::memory::{self, Shortfall};
 
 fn named(what: &'static str) -> impl Fn(Shortfall) -> Error {
-    move |Shortfall { needed, free }| Error::OutOfMemory { what, needed, free }
+    move |Shortfall { needed, free }| Error::TooLarge { what, needed, free }
 }
 
 pub(crate) fn check(what: &'static str, needed: u128) -> Result<()> {

@@ -120,7 +120,7 @@ fn bad_text_is_refused_with_its_line() {
     }
     assert!(message(MatrixFile::parse("a", b"")).contains("expected a banner"));
     let vast = market(&general("4000000000 4000000000 0")).unwrap();
-    assert!(message(vast.to_dense::<f64>()).contains("of memory are free"));
+    assert!(message(vast.to_dense::<f64>()).contains("of memory is free"));
 }
 
 #[test]

@@ -257,5 +257,5 @@ fn a_product_too_large_for_memory_is_refused_at_once() {
     let column =
         BlockMatrix::from_triplets([1 << 20, 1], BlockShape::SCALAR, (0..1 << 20).map(|row| (row, 0, 1f32)))
             .unwrap();
-    assert!(matches!(column.product(&column.transpose().unwrap()), Err(Error::OutOfMemory { .. })));
+    assert!(matches!(column.product(&column.transpose().unwrap()), Err(Error::TooLarge { .. })));
 }

@@ -4,6 +4,7 @@ mod info;
 mod multiply;
 mod operands;
 mod solve;
+mod system;
 
 pub use solve::tolerance;
 

@@ -2,17 +2,15 @@
 
 use super::info::best_square;
 use super::operands::{Backend, Precision, ResultFile, dense, is_complex, named, sparse};
+use super::system::System;
 use crate::context::Context;
 use crate::destination::OutOptions;
 use crate::failure::Failure;
 use crate::output::{Output, grouped};
 use crate::progress::StatusLine;
-use deuteron_krylov::linear::{DeviceSystem, Ending, HostSystem, Method, Outcome, Solver, Step};
-use deuteron_runtime::Stream;
+use deuteron_krylov::linear::{Ending, Method, Outcome, Solver, Step};
 use deuteron_sparse::files::MatrixFile;
-use deuteron_sparse::{
-    BlockMatrix, BlockShape, Complex32, Complex64, DeviceMatrix, Error, Preconditioned, Scalar,
-};
+use deuteron_sparse::{BlockMatrix, BlockShape, Complex32, Complex64, Error, Scalar};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -86,51 +84,6 @@ pub fn run(options: &Options, Context { device, output, .. }: Context) -> Result
     solve(options, [a, b], backend, &result, output)
 }
 
-/// The matrix and its preconditioner, where they are used.
-enum System<'a, T> {
-    Host(BlockMatrix<T>, Option<BlockMatrix<T>>),
-    Device(&'a Stream, Box<(DeviceMatrix<T>, Option<DeviceMatrix<T>>)>),
-}
-
-impl<'a, T: Scalar> System<'a, T> {
-    fn new(a: BlockMatrix<T>, preconditioner: Preconditioner, backend: &'a Backend) -> Result<Self, Error> {
-        let size = (preconditioner == Preconditioner::BlockJacobi).then_some(a.block().rows());
-        let Some(stream) = &backend.0 else {
-            return size.map(|size| a.block_jacobi(size)).transpose().map(|inverse| Self::Host(a, inverse));
-        };
-        let a = DeviceMatrix::upload(stream, &a)?;
-        let inverse = size.map(|size| a.block_jacobi(stream, size)).transpose()?;
-        Ok(Self::Device(stream, Box::new((a, inverse))))
-    }
-
-    fn solve(
-        &self,
-        solver: Solver,
-        b: &[T],
-        x: &mut [T],
-        progress: &mut dyn FnMut(Step),
-    ) -> Result<Outcome, Error> {
-        match self {
-            Self::Host(a, inverse) => {
-                let pair = inverse.as_ref().map(|inverse| Preconditioned::new(a, inverse));
-                Ok(solver.solve(
-                    pair.as_ref().map_or(a as &dyn HostSystem<T>, |pair| pair),
-                    b,
-                    x,
-                    progress,
-                )?)
-            }
-            Self::Device(stream, matrices) => {
-                let pair = matrices.1.as_ref().map(|inverse| Preconditioned::new(&matrices.0, inverse));
-                let system = pair.as_ref().map_or(&matrices.0 as &dyn DeviceSystem<T>, |pair| pair);
-                let (b, solution) = (stream.buffer_from(b)?, stream.buffer_from(x)?);
-                let outcome = solver.solve_on(stream, system, b.view(), solution.view(), progress)?;
-                Ok(stream.download(&solution, x).map(|()| outcome)?)
-            }
-        }
-    }
-}
-
 /// Whether it is Hermitian to rounding with a diagonal of one sign, as a definite matrix is.
 fn may_be_definite<T: Scalar>(a: &BlockMatrix<T>) -> bool {
     let diagonal: Vec<_> = (0..a.shape()[0]).map(|row| a.get(row, row).widen().re).collect();
@@ -200,13 +153,16 @@ fn solve<T: Scalar>(
     let a = if block == a.block() { a } else { a.with_block(block)? };
     // Solving takes a thousand products, more or less.
     let backend = backend.unwrap_or_else(|| Backend::for_work(1e3 * a.values().len() as f64));
-    let system = System::new(a, options.preconditioner, &backend).map_err(|error| match error {
-        Error::SingularBlock { .. } => Failure::BadInput(format!(
-            "{}: {error}; try another --block, or --preconditioner none",
-            options.a.display()
-        )),
-        other => other.into(),
-    })?;
+    let system =
+        System::new(a, options.preconditioner == Preconditioner::BlockJacobi, &backend).map_err(|error| {
+            match error {
+                Error::SingularBlock { .. } => Failure::BadInput(format!(
+                    "{}: {error}; try another --block, or --preconditioner none",
+                    options.a.display()
+                )),
+                other => other.into(),
+            }
+        })?;
 
     let (mut status, mut outcomes) = (StatusLine::new("Solving"), vec![]);
     for side in 0..sides.min(values.len()) {

@@ -3,6 +3,7 @@
 mod beam;
 mod columns;
 mod file;
+mod lines;
 mod list;
 mod volume;
 

@@ -1,0 +1,121 @@
+//! The lines, the header and the fields of a table, as programs and spreadsheets save it.
+
+use super::columns;
+use crate::{Error, Result};
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use std::cmp::Reverse;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+pub const SEPARATORS: [char; 5] = [',', ';', '\t', '|', ' '];
+const LONGEST_LINE: u64 = 1 << 16;
+const MOST_LINES_BEFORE_DATA: usize = 1000;
+
+/// A file's lines, whichever of CR, LF and CRLF ends them.
+pub struct Lines<'a> {
+    path: &'a Path,
+    reader: BufReader<DecodeReaderBytes<File, Vec<u8>>>,
+    bytes: Vec<u8>,
+    number: usize,
+    /// Lines that were read too early, and come next.
+    again: std::vec::IntoIter<String>,
+}
+
+impl<'a> Lines<'a> {
+    pub fn open(path: &'a Path) -> Result<Self> {
+        let file = File::open(path).map_err(Error::reading(path))?;
+        let reader =
+            BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(file));
+        Ok(Self { path, reader, bytes: vec![], number: 0, again: Default::default() })
+    }
+
+    pub fn next(&mut self) -> Result<Option<String>> {
+        self.bytes.clear();
+        self.number += 1;
+        if let Some(line) = self.again.next() {
+            return Ok(Some(line));
+        }
+        let mut bytes = (&mut self.reader).take(LONGEST_LINE).bytes();
+        let end = loop {
+            match bytes.next().transpose().map_err(Error::reading(self.path))? {
+                end @ (None | Some(b'\r' | b'\n')) => break end,
+                Some(byte) => self.bytes.push(byte),
+            }
+        };
+        if self.bytes.len() as u64 == LONGEST_LINE {
+            return Err(self.error(format!("the line is longer than the limit of {LONGEST_LINE} bytes")));
+        }
+        if end == Some(b'\r') && self.reader.fill_buf().map_err(Error::reading(self.path))?.starts_with(b"\n")
+        {
+            self.reader.consume(1);
+        }
+        Ok((end.is_some() || !self.bytes.is_empty())
+            .then(|| String::from_utf8_lossy(&self.bytes).into_owned()))
+    }
+
+    /// Of the lines above the numbers that name three columns, the one least like a title or a comment.
+    pub fn header(&mut self) -> Result<(Vec<String>, char)> {
+        let (mut read, mut candidates) = (vec![], vec![]);
+        while let Some(line) = self.next()? {
+            // NumPy puts # before the header.
+            let (names, is_comment) = (line.trim_start_matches('#'), line.starts_with('#'));
+            let names_columns =
+                |&separator: &char| fields(names, separator).filter_map(columns::known).count() >= 3;
+            let words = line.split(SEPARATORS).map(|word| word.trim_matches('"'));
+            let mut is_data = !is_comment && !candidates.is_empty() && words.filter_map(finite).count() >= 4;
+            if let Some(separator) = SEPARATORS.into_iter().find(names_columns) {
+                // Several tabs together align the columns.
+                let separator =
+                    if separator == '\t' && names.trim().contains("\t\t") { ' ' } else { separator };
+                let names: Vec<String> = fields(names, separator).map(str::to_owned).collect();
+                let is_prose = separator == ' ' && names.iter().any(|name| columns::known(name).is_none());
+                is_data = false;
+                candidates.push(((is_prose, is_comment, Reverse(self.number)), names, separator));
+            }
+            read.push(line);
+            if is_data || read.len() == MOST_LINES_BEFORE_DATA {
+                break;
+            }
+        }
+        let ((_, _, Reverse(number)), names, separator) = candidates.into_iter().min().ok_or_else(|| {
+            Error::file(
+                self.path,
+                None,
+                "no header names the columns, as in `id,R_m,phi_rad,Z_m,energy_eV,pitch`",
+            )
+        })?;
+        (self.number, self.again) = (number, read.split_off(number).into_iter());
+        Ok((names, separator))
+    }
+
+    pub fn error(&self, reason: String) -> Error {
+        Error::file(self.path, self.number, reason)
+    }
+}
+
+pub fn finite(field: &str) -> Option<f64> {
+    deuteron_support::text::number(field).filter(|value| value.is_finite())
+}
+
+/// A separator within quotes is text. A blank stands for any run of blanks and tabs.
+pub fn fields(line: &str, separator: char) -> impl Iterator<Item = &str> {
+    let mut is_quoted = false;
+    let fields = line.split(move |c| {
+        is_quoted ^= c == '"';
+        (c == separator || (c, separator) == ('\t', ' ')) && !is_quoted
+    });
+    fields
+        .filter(move |field| separator != ' ' || !field.is_empty())
+        .map(|field| field.trim().trim_matches('"').trim())
+}
+
+/// A row's values, without a remark after them, if there are `count`. Its separator need not be the header's.
+pub fn values_of(line: &str, separator: char, count: usize) -> Option<Vec<&str>> {
+    let remark = line.match_indices('#').find(|&(at, _)| line[..at].ends_with([' ', '\t']));
+    let texts = [remark.map_or(line, |(at, _)| &line[..at]), line];
+    let ways =
+        [separator].into_iter().chain(SEPARATORS).flat_map(|separator| texts.map(|text| (text, separator)));
+    ways.map(|(text, separator)| fields(text, separator).collect::<Vec<_>>())
+        .find(|row| row.get(count..).is_some_and(|rest| rest.iter().all(|field| field.is_empty())))
+}
