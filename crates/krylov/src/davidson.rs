@@ -27,6 +27,7 @@ pub struct Davidson {
     seed: u64,
     rivals: Vec<f64>,
     wanted: usize,
+    far: f64,
 }
 
 /// The lowest eigenvalues. Their eigenvectors are the first vectors of the set, in the same order.
@@ -62,6 +63,7 @@ impl Davidson {
             seed: 0,
             rivals: vec![],
             wanted: usize::MAX,
+            far: 0.0,
         }
     }
 
@@ -99,9 +101,10 @@ impl Davidson {
     /// For one block of a block-diagonal operator: only the lowest `wanted` count, of its eigenvalues and the
     /// `rivals` from other blocks. Its pairs above those are converged only far enough to show that, and are
     /// left out of the result. That is safe from random vectors, but not from guesses that may lack a low pair.
+    /// `far` is a few times the spacing of the eigenvalues.
     #[doc(hidden)]
-    pub fn competing(mut self, rivals: &[f64], wanted: usize) -> Self {
-        (self.rivals, self.wanted) = (rivals.to_vec(), wanted);
+    pub fn competing(mut self, rivals: &[f64], wanted: usize, far: f64) -> Self {
+        (self.rivals, self.wanted, self.far) = (rivals.to_vec(), wanted, far);
         self
     }
 
@@ -115,7 +118,15 @@ impl Davidson {
     /// The residual that each pair must reach.
     fn bounds(&self, values: &[f64]) -> Vec<f64> {
         let ceiling = self.ceiling(values);
-        values.iter().map(|value| self.tolerance.max(SHARE_OF_DISTANCE * (value - ceiling))).collect()
+        // The steps hardly favour an eigenvector that is only a little lower, and one start vector in a hundred has so
+        // little of it. Two seldom both do, but a single pair above the ceiling must go further.
+        let is_single = values.iter().filter(|&&value| value > ceiling).count() == 1;
+        let loose = |distance: f64| {
+            SHARE_OF_DISTANCE
+                * distance
+                * if is_single { (distance / self.far).powi(2).min(1.0) } else { 1.0 }
+        };
+        values.iter().map(|value| self.tolerance.max(loose(value - ceiling))).collect()
     }
 
     /// The size of the set of vectors that converges fastest. Any size from the minimum up works.

@@ -62,7 +62,6 @@ pub use vectors::{Operator, Vectors};
 // For Deuteron's own crates. Like all that the documentation hides, they may change in any release.
 #[doc(hidden)]
 pub use {
-    deuteron_support::memory::Pages,
     host::random,
     lanczos::{normalize, spectral_weights},
     scalar::scalar_program,

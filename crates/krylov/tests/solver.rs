@@ -66,6 +66,18 @@ fn finds_every_degenerate_state_with_any_amount_of_memory() {
 }
 
 #[test]
+fn a_pair_just_below_a_rival_is_not_hidden_by_one_just_above() {
+    let matrix =
+        Disguised([0.0, 0.07].into_iter().chain((0..78).map(|level| 2.0 + 0.1 * f64::from(level))).collect());
+    for seed in 0..400 {
+        let solver = Davidson::new(1).competing(&[0.005], 1, 3.0).seed(seed);
+        let mut vectors = HostVectors::new(80, solver.preferred_vectors(80)).unwrap();
+        let values = solver.solve(&matrix, &mut vectors, &mut ()).unwrap().values;
+        assert!(values.len() == 1 && values[0].abs() < 1e-9, "seed {seed} gives {values:?}");
+    }
+}
+
+#[test]
 fn a_multiple_of_the_identity_needs_no_steps() {
     let (matrix, mut vectors) = (Disguised(vec![0.0; 200]), HostVectors::new(200, 30).unwrap());
     let pairs = Davidson::new(7).solve(&matrix, &mut vectors, &mut ()).unwrap();
@@ -137,9 +149,9 @@ fn a_block_gives_only_the_pairs_that_beat_its_rivals() {
     };
     // Its levels are −50, −49.63 twice, and −49.26 three times.
     let alone = solve(Davidson::new(6), 6);
-    assert!(solve(Davidson::new(6).competing(&[-51.0, -49.5, -40.0], 5), 3) < alone);
-    assert!(solve(Davidson::new(6).competing(&[-60.0], 1), 0) < alone / 2);
-    assert_eq!(solve(Davidson::new(6).competing(&[-60.0], 7), 6), alone);
+    assert!(solve(Davidson::new(6).competing(&[-51.0, -49.5, -40.0], 5, 1.0), 3) < alone);
+    assert!(solve(Davidson::new(6).competing(&[-60.0], 1, 1.0), 0) < alone / 2);
+    assert_eq!(solve(Davidson::new(6).competing(&[-60.0], 7, 1.0), 6), alone);
 }
 
 /// Nearly the exact inverse, which turns a residual almost back into its Ritz vector.

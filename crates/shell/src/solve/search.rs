@@ -10,6 +10,8 @@ use deuteron_krylov::{Davidson, Eigenpairs, Symmetry, Vectors, means_and_spreads
 
 /// The random share of a vector from another result. It lets in the symmetries which that result lacks.
 const START_NOISE: f64 = 0.3;
+/// A few spacings of the lowest levels of one class, in MeV.
+const FAR: f64 = 3.0;
 
 pub(super) struct Search<'a, 'c> {
     pub plan: &'a Plan,
@@ -18,7 +20,6 @@ pub(super) struct Search<'a, 'c> {
     pub states: usize,
     /// The eigenvalues of other classes and parities, if states above the wanted ones may be converged loosely.
     pub rivals: Option<Vec<f64>>,
-
     pub steps: usize,
 }
 
@@ -66,7 +67,9 @@ impl Search<'_, '_> {
         let solver = Davidson::new(states).tolerance(self.plan.tolerance());
         let spare = vectors.count().saturating_sub(solver.preferred_vectors(vectors.dimension()));
         let solver = solver.reserved(if projects { spare.max(PROJECTOR_VECTORS) } else { spare });
-        self.rivals.iter().fold(solver, |solver, rivals| solver.competing(rivals, self.plan.solver.states))
+        self.rivals
+            .iter()
+            .fold(solver, |solver, rivals| solver.competing(rivals, self.plan.solver.states, FAR))
     }
 
     pub fn is_whole(&self, vectors: &impl Vectors) -> bool {
