@@ -99,10 +99,12 @@ fn a_run_stopped_before_odd_t_still_finds_it() {
         stop.fetch_or(matches!(event, Event::Step(step) if step.even_j == Some(false)), Ordering::Relaxed);
     });
     assert!(stopped.is_err());
-    // Three states are too few for the exchange.
+    // A fresh run for three states would not use the exchange.
     for states in [6, 3] {
         let resumed = solve_with(solver(states).resume(&checkpoint), magnesium(|_| {}));
-        assert_same_levels(&resumed, &solve_with(solver(states), magnesium(|_| {})), 1e-7);
+        let fresh = solve_with(solver(states), magnesium(|_| {}));
+        assert_same_levels(&resumed, &fresh, 1e-7);
+        assert_ne!(resumed.products(), fresh.products());
     }
 }
 

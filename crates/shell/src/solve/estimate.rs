@@ -59,7 +59,7 @@ impl Solver {
                 "the problem is too large to be planned in this machine's memory".to_owned(),
             ));
         }
-        let form = self.form(problem, largest, &Ranks::in_threads(ranks)[0]);
+        let form = self.form(problem, largest, &Ranks::in_threads(ranks)[0], None);
         let blueprint = Blueprint::new(&largest.fock, Layout::for_gpus(ranks), &form, self.precision)?;
         let (basis, division, bytes) = (&blueprint.basis, &blueprint.division, |numbers: usize| {
             (numbers * self.precision.bytes()) as u64

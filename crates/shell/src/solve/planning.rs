@@ -59,8 +59,15 @@ impl Solver {
     }
 
     /// The symmetries that pay. The exchange does where pairing keeps odd T high, so that it is soon ruled out.
-    pub(super) fn form(&self, problem: &Problem, block: &Block, ranks: &Ranks) -> Form {
-        let may_exchange = EXCHANGED_STATES.contains(&self.states)
+    /// Earlier vectors say whether they `have_sharp_t`, and then that decides: in the other form they would be lost.
+    pub(super) fn form(
+        &self,
+        problem: &Problem,
+        block: &Block,
+        ranks: &Ranks,
+        have_sharp_t: Option<bool>,
+    ) -> Form {
+        let may_exchange = have_sharp_t.unwrap_or(EXCHANGED_STATES.contains(&self.states))
             && problem.two_j().is_none()
             && problem.is_paired()
             && problem.valence(Species::Proton) == problem.valence(Species::Neutron)
@@ -118,19 +125,19 @@ impl Solver {
                 budget: self.memory,
                 scratch: &self.scratch,
             };
-            // Earlier vectors that mix even and odd T would lose a part. And the exchange needs a buffer, for which no
-            // vector should leave the device.
-            let (form, earlier) = (self.form(problem, block, &self.ranks), resumed.as_ref());
-            let is_mixed = matches!(self.origin, Origin::Solution(_))
-                || earlier
-                    .and_then(|stored| stored.class_of(block.parity))
-                    .is_some_and(|class| has_even_t(class).is_none());
-            let fit = |form: &Form| memory::fit(&backend, &block.fock, form, demand);
-            let plain = form.clone().exchanging(false);
-            let (blueprint, placement) = match (form.may_exchange && !is_mixed).then(|| fit(&form)) {
-                Some(Ok(fitted)) if fitted.1.is_resident() || !fitted.0.basis.is_exchanged() => fitted,
-                _ => fit(&plain)?,
+            let have_sharp_t = match &resumed {
+                Some(stored) => stored.class_of(block.parity).map(|class| has_even_t(class).is_some()),
+                None => matches!(self.origin, Origin::Solution(_)).then_some(false),
             };
+            let form = self.form(problem, block, &self.ranks, have_sharp_t);
+            let fit = |form: &Form| memory::fit(&backend, &block.fock, form, demand);
+            let mut fitted = fit(&form);
+            // No vector should leave the device for the sake of the exchange's buffer.
+            let is_resident = fitted.as_ref().is_ok_and(|(_, placement)| placement.is_resident());
+            if form.may_exchange && have_sharp_t.is_none() && !is_resident {
+                fitted = fit(&form.exchanging(false));
+            }
+            let (blueprint, placement) = fitted?;
             stages.push(Stage {
                 parity: block.parity,
                 states,
