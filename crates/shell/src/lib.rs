@@ -35,8 +35,6 @@ mod basis;
 mod bridge;
 mod cpu;
 mod division;
-#[cfg(test)]
-mod division_tests;
 mod engine;
 mod error;
 mod gpu;
@@ -49,8 +47,6 @@ mod observables;
 mod operator;
 mod oscillator;
 mod problem;
-#[cfg(test)]
-mod product_tests;
 mod rates;
 #[cfg(test)]
 mod reference;
@@ -59,6 +55,8 @@ mod solution;
 mod solve;
 mod space;
 mod stored;
+#[cfg(test)]
+mod tests;
 mod wave;
 
 use backend::Backend;

@@ -115,7 +115,7 @@ impl Bridge {
         Ok(Self { to: to.clone(), map, terms: terms.len(), needs, place, loaded: [None, None] })
     }
 
-    /// Between a basis and the same one folded, either way.
+    /// 1 and R between two bases of one nucleus, of which either may be folded.
     pub fn folding(backend: &Backend, from: &Basis, to: &Arc<Basis>) -> Result<Self, Error> {
         let terms =
             [false, true].map(|own_images| [false, true].map(|turned| Term::Keep { own_images, turned }));

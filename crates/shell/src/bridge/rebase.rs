@@ -22,14 +22,18 @@ impl Wave {
         storage: &mut Storage,
     ) -> Result<Self, Error> {
         check_ranks(&self.basis, basis)?;
-        let is_alike = self.basis.shape == basis.shape && self.basis.fock == basis.fock;
         let (from, to) = (self.basis.form.folded, basis.form.folded);
-        if is_alike && (from, j_class(self.class)) == (to, j_class(class)) {
-            return Ok(Self { basis: basis.clone(), class, ..self.clone() });
-        }
-        if is_alike && from != to {
+        if self.basis.shape == basis.shape {
+            let is_same_class = j_class(self.class) == j_class(class);
+            if self.basis.fock == basis.fock && from == to && is_same_class {
+                return Ok(Self { basis: basis.clone(), class, ..self.clone() });
+            }
+            let weights = match from == to {
+                true => [1.0, 0.0, 1.0, 0.0].map(|weight| weight * f64::from(is_same_class)),
+                false => Bridge::folding_weights(if from { self.class } else { class }),
+            };
             let mut bridge = Bridge::folding(backend, &self.basis, basis)?;
-            bridge.apply(&Bridge::folding_weights(if from { self.class } else { class }), self)?;
+            bridge.apply(&weights, self)?;
             return Ok(Self { class, ..bridge.store(self.vector.precision(), storage)? });
         }
         let Some(folded) = [&self.basis, basis].into_iter().find(|basis| basis.form.folded) else {
@@ -39,7 +43,7 @@ impl Wave {
         self.projected(&between, EVEN_J, backend, storage)?.projected(basis, class, backend, storage)
     }
 
-    /// State by state, from whichever rank holds each.
+    /// To another shape: state by state, from whichever rank holds each.
     fn looked_up(&self, basis: &Arc<Basis>, storage: &mut Storage) -> Result<Self, Error> {
         let (source, ranks) = (&*self.basis, &basis.form.ranks);
         let mut old = vec![0.0; source.length()];

@@ -264,7 +264,7 @@ mod tests {
         /// Emulation cannot show a race between warps, so this follows the slots, counting terms for sums.
         #[test]
         fn no_round_uses_a_slot_twice_and_no_term_is_lost(
-            rows in prop::collection::vec(prop::collection::btree_set(0..150u32, 0..=PAIRS), 1..400),
+            rows in prop::collection::vec(prop::collection::btree_set(0..150u32, 0..=2 * PAIRS + 3), 1..200),
             warps in 1..5usize,
             slots in 0..60usize,
         ) {
@@ -289,7 +289,8 @@ mod tests {
                     }
                 }
             }
-            let mut expected: Vec<u32> = rows.into_iter().flatten().collect();
+            // A spectator that is cut gives each output once for every part of its inputs.
+            let mut expected: Vec<u32> = rows.iter().flat_map(|rows| std::iter::repeat_n(rows, rows.len().div_ceil(PAIRS))).flatten().copied().collect();
             expected.sort_unstable();
             flushed.sort_unstable();
             prop_assert_eq!(flushed, expected);

@@ -1,12 +1,12 @@
 //! Folded and shared among ranks, a product is still the reference's.
 
+use super::products::{
+    assert_close, awkward_problems, mirror_problems, precision_of, problems, random_elements, seeded,
+};
 use crate::basis::{Basis, EVEN_J, Form, Layout, Mirror, Mode};
 use crate::engine::{Blueprint, Engine};
 use crate::interaction::Elements;
 use crate::operator::Vacuum;
-use crate::product_tests::{
-    assert_close, awkward_problems, mirror_problems, precision_of, problems, random_elements, seeded,
-};
 use crate::solve::symmetrised;
 use crate::{Backend, Error, Precision, Problem, backend::Job, wave::Wave};
 use deuteron_krylov::{Storage, Vectors, random};
@@ -141,6 +141,35 @@ fn compare_sodium(device: DeviceName) {
     let problem = problem.occupy(&[0, 3], 2..=6).build().unwrap();
     for (seed, ranks) in [(1, 1), (2, 3), (7, 2)] {
         assert_eq!(compare(&problem, seed, ranks, (seed == 2).then_some(12), &backend), seed != 2);
+    }
+}
+
+#[test]
+fn a_wave_function_crosses_truncations_alike_in_any_shape() {
+    let nucleus = "Ne22".parse().unwrap();
+    let builder = || Problem::builder(nucleus, crate::Schematic::Pairing.for_nucleus(nucleus).unwrap());
+    let [source, target] = [builder().occupy(&[0, 3], 3..=6), builder().occupy(&[0, 3], 1..=4)]
+        .map(|builder| builder.build().unwrap());
+    let storage = &mut Storage::new(u64::MAX, "");
+    let basis = |problem: &Problem, layout, folded| {
+        Arc::new(Basis::new(&problem.blocks[0].fock, layout, &Form::new(folded, &Ranks::alone())).unwrap())
+    };
+    let whole = basis(&source, Layout::Tall, false);
+    let mut vector = storage.allocate(whole.dimension, Precision::Double).unwrap();
+    vector.write(0, &Vec::from_iter((0..whole.dimension).map(|place| random(1, place as u64)))).unwrap();
+    let wave = Wave { basis: whole, class: EVEN_J, vector: Arc::new(vector) };
+    for (from, to) in [(false, false), (false, true), (true, false), (true, true)] {
+        let [expected, found] = [Layout::Wide, Layout::Tall].map(|layout| {
+            let start =
+                wave.projected(&basis(&source, layout, from), from.into(), &Backend::Cpu, storage).unwrap();
+            let end = start
+                .projected(&basis(&target, Layout::Tall, to), to.into(), &Backend::Cpu, storage)
+                .unwrap();
+            assert!(end.squared_norm().unwrap() > 1.0);
+            let mut values = vec![0.0; end.basis.dimension];
+            end.vector.read(0, &mut values).map(|()| values).unwrap()
+        });
+        assert_close(&found, &expected, "rebased", Precision::Double);
     }
 }
 

@@ -1,0 +1,4 @@
+//! Tests that compare the engines, which are private.
+
+mod division;
+mod products;
