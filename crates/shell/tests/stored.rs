@@ -200,6 +200,15 @@ fn a_file_that_contradicts_itself_or_is_newer_is_refused() {
 }
 
 #[test]
+fn a_basis_that_lists_a_state_twice_is_refused() {
+    let mut members = Members::of(&kept("version-1.result"));
+    let sectors: Vec<[usize; 5]> = members.rows("sectors_negative");
+    let first = 16 * sectors.iter().find(|sector| sector[2] > 1).unwrap()[1];
+    members.numbers("rows_negative").copy_within(first..first + 16, first + 16);
+    assert!(Solution::load(members.write()).unwrap_err().to_string().contains("does not match its basis"));
+}
+
+#[test]
 fn damage_anywhere_in_a_result_is_noticed_or_harmless() {
     let folder = tempfile::tempdir().unwrap();
     let (solution, mut bytes) = (solve(builder("He6"), 2), Cursor::new(vec![]));

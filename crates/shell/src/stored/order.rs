@@ -102,6 +102,7 @@ impl Order {
         whole: &mut [f64],
     ) -> Option<()> {
         let (images, mut stored, mut placed) = (self.images(basis)?, 0, 0);
+        whole.fill(f64::NAN);
         for &[offset, first_row, rows, first_column, columns] in &self.sectors {
             let span = |side: usize, first: u64, count: u64| {
                 let words = self.determinants[side].get(first as usize..)?.get(..count as usize)?;
@@ -129,7 +130,8 @@ impl Order {
                 }
             }
         }
-        (placed == basis.dimension).then_some(())
+        // So each basis state was there exactly once.
+        (placed == whole.len() && !whole.iter().any(|value| value.is_nan())).then_some(())
     }
 
     /// Those of all stored modes, in their stored order.
