@@ -39,6 +39,15 @@ def test_it_gives_the_commands_numbers_and_files():
         solution.save("ours")
 
 
+def test_an_int_file_takes_the_commands_options():
+    Path("s.sps").write_text("iso\n1\n1 0 0.5 1\n")
+    Path("toy.int").write_text("2 -1.0\n1 1 1 1 0 1 -1.0\n1 1 1 1 1 0 -3.0\n")
+    solution = shell.solve("Li6", "toy.int", space="s.sps", core=(2, 2), mass_scaling=(2, 1), states=2)
+    assert_allclose(solution.energies, [-11, -5])
+    with pytest.raises(TypeError, match="already read"):
+        shell.count("Li6", solution.interaction, space="s.sps")
+
+
 def test_counts_pass_64_bits_and_take_every_spelling():
     assert shell.count("Ni56") == 1_087_455_228
     spellings = [{"m": "5/2"}, {"m": 2.5}, {"m": np.float64(-2.5), "parity": 1, "hw": 0}]

@@ -108,6 +108,8 @@ def strength(
     GT needs the `daughter` nucleus. The final states have the solution's truncation, unless `hw` is given.
     The sum of `b` is exact, and so are the first 2·`steps` moments in energy.
     """
+    if op.upper() == "GT" and daughter is None:
+        raise ValueError("GT leads to another nucleus: name it with daughter")
     with reporter(progress) as report:
         poles = _analyzer(options).strength(
             (solution._native, state), op, (daughter, pair(hw)), steps, report

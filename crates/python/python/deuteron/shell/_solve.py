@@ -21,6 +21,12 @@ Bounds = int | tuple[int, int]
 class BasisOptions(TypedDict, total=False):
     """The keywords that define a problem. None means the default."""
 
+    space: str | os.PathLike[str] | None
+    """As for `Interaction`, if the interaction is given by name."""
+    core: tuple[int, int] | None
+    """Likewise."""
+    mass_scaling: tuple[float, float] | Literal["none"] | None
+    """Likewise."""
     parity: Literal["+", "-", 1, -1] | None
     """By default, every parity that the space has."""
     m: float | str | None
@@ -98,8 +104,11 @@ def _plain(options: Mapping[str, Any], known: type) -> dict[str, Any]:
 
 
 def _problem(nucleus: str, interaction: AnyInteraction, plain: dict[str, Any]) -> _native.Problem:
+    reading = {name: plain[name] for name in ("space", "core", "mass_scaling") if name in plain}
     if not isinstance(interaction, Interaction):
-        interaction = Interaction(interaction, nucleus)
+        interaction = Interaction(interaction, nucleus, **reading)
+    elif reading:
+        raise TypeError(f"{min(reading)} says how to read a file, but this Interaction is already read")
     return _native.Problem(nucleus, interaction._native, plain)
 
 
