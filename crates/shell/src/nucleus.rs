@@ -71,7 +71,7 @@ impl FromStr for Nucleus {
 
 impl fmt::Display for Nucleus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", symbol(self.protons).unwrap_or_default(), self.mass())
+        f.pad(&format!("{}{}", symbol(self.protons).unwrap_or_default(), self.mass()))
     }
 }
 

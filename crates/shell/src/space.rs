@@ -29,7 +29,7 @@ impl Species {
 
 impl fmt::Display for Species {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["proton", "neutron"][self.index()])
+        f.pad(["proton", "neutron"][self.index()])
     }
 }
 
@@ -63,7 +63,7 @@ impl FromStr for Parity {
 
 impl fmt::Display for Parity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Positive { "+" } else { "-" })
+        f.pad(if *self == Self::Positive { "+" } else { "-" })
     }
 }
 
@@ -94,7 +94,7 @@ impl FromStr for Doubled {
 
 impl fmt::Display for Doubled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0 % 2 == 0 { write!(f, "{}", self.0 / 2) } else { write!(f, "{}/2", self.0) }
+        f.pad(&if self.0 % 2 == 0 { (self.0 / 2).to_string() } else { format!("{}/2", self.0) })
     }
 }
 
@@ -148,7 +148,7 @@ impl Orbit {
 impl fmt::Display for Orbit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let letter = "spdfghijklmnoqrt".chars().nth(self.l as usize).unwrap_or('?');
-        write!(f, "{}{letter}{}/2", self.n, self.two_j)
+        f.pad(&format!("{}{letter}{}/2", self.n, self.two_j))
     }
 }
 

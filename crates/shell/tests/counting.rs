@@ -71,3 +71,11 @@ fn what_only_speeds_a_product_takes_no_room_from_the_vectors() {
     let memory = pool.install(|| solver.plan(&problem)).unwrap().memory();
     assert!(memory.vectors_on_disk == 0 && memory.device_bytes <= 10_000_000, "{memory:?}");
 }
+
+#[test]
+fn names_fill_the_columns_of_a_table() {
+    let problem = crate::observables::builder("Ne21").build().unwrap();
+    let (orbit, two_m) =
+        (problem.interaction().space().orbits()[0], deuteron_shell::Doubled(problem.two_m()));
+    assert_eq!(format!("{:<6}{orbit:>6}{two_m:>4}", problem.nucleus()), "Ne21   0d5/2 1/2");
+}
