@@ -20,6 +20,7 @@ pub enum Command {
     /// Time block-sparse products
     Sparse(sparse::Options),
     /// Time the filling of histograms
+    #[command(after_help = "Example:\n  deuteron bench tally --arrays-only --threads 1")]
     Tally(tally::Options),
     /// Time packed transfers, launches and the kernel cache
     Pack,

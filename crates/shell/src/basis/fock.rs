@@ -8,6 +8,9 @@ use super::label::{Conserved, Label};
 use crate::{Error, ModelSpace, Parity, Species};
 use std::ops::Range;
 
+/// Counting tries each pair of classes, and takes a few seconds for so many.
+const MOST_PAIRS: usize = 1 << 26;
+
 /// A bound on the sum over nucleons of a weight per orbit. Both ends are included.
 #[derive(Clone, Debug)]
 pub(crate) struct Bound {
@@ -145,6 +148,12 @@ impl Fock {
     /// The number of basis states.
     pub fn dimension(&self) -> Result<u128, Error> {
         let [protons, neutrons] = self.species_graphs()?;
+        let partners = |class| neutrons.with_conserved(self.total - protons.label(class).conserved).count();
+        if protons.classes().map(partners).sum::<usize>() > MOST_PAIRS {
+            let reason =
+                format!("the truncation gives more than {MOST_PAIRS} pairs of proton and neutron classes");
+            return Err(Error::Request(format!("{reason}: use fewer or tighter bounds")));
+        }
         self.sectors(&protons, &neutrons)
             .try_fold(0u128, |sum, [left, right]| {
                 sum.checked_add(protons.count(left).checked_mul(neutrons.count(right))?)
