@@ -50,6 +50,7 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn run(arguments: &Arguments, ranks: &Ranks) -> Result<(), Failure> {
+    signal::survive_file_limit()?;
     threads::start(arguments.threads, ranks)?;
     let (output, device) = (Output { json: arguments.json }, arguments.device.on(ranks));
     if ranks.first_unlike(&[u8::from(device.is_some())])?.is_some() {

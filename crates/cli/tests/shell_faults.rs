@@ -7,7 +7,7 @@ use std::process::{Command, Output};
 
 /// Runs `deuteron shell ARGUMENTS` where no file can grow beyond a kilobyte.
 fn on_full_disk(work: &Workspace, arguments: &str, status: i32) -> Output {
-    let script = format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" shell {arguments} --json");
+    let script = format!("ulimit -f 1; exec \"$0\" shell {arguments} --json");
     let mut command = Command::new("sh");
     finish(command.args(["-c", &script, env!("CARGO_BIN_EXE_deuteron")]).current_dir(work.folder()), status)
 }
