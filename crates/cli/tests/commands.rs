@@ -96,7 +96,7 @@ fn bad_requests_exit_2_and_name_the_cause() {
         ("Ne20 --gs nan,1", "finite"),
         ("Ne20 --resume", "needs a path"),
         (
-            &format!("Dy160 {}", String::from_iter((1..12).map(|orbit| format!(" --occupy {orbit}=1:14")))),
+            &format!("Er168 {}", String::from_iter((1..12).map(|orbit| format!(" --occupy {orbit}=0:14")))),
             "tighter bounds",
         ),
         ("Dy170", "not enough memory"),
