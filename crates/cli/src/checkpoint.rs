@@ -2,6 +2,9 @@
 
 use crate::destination::Destination;
 use crate::failure::Failure;
+use crate::job::ask_first;
+use crate::output::note;
+use deuteron_runtime::Ranks;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -20,8 +23,16 @@ pub fn beside(out: &Path) -> PathBuf {
     path
 }
 
-pub fn nothing_to_resume() -> Failure {
-    Failure::BadInput("--resume needs a path, or the --out or --checkpoint of the earlier run".to_owned())
+/// Collective: where `--resume` without a path goes on. The earlier run may have died before its first checkpoint.
+pub fn to_resume(checkpoint: Option<&Path>, ranks: &Ranks) -> Result<Option<PathBuf>, Failure> {
+    let needs = "--resume needs a path, or the --out or --checkpoint of the earlier run";
+    let path = checkpoint.ok_or_else(|| Failure::BadInput(needs.to_owned()))?;
+    let exists = ask_first(ranks, || path.exists())?;
+    if !exists {
+        let name = path.display();
+        note(format_args!("warning: there is no checkpoint {name}, so the run starts from the beginning"));
+    }
+    Ok(exists.then(|| path.to_owned()))
 }
 
 pub fn check_apart(checkpoint: &Path, out: Option<&Path>) -> Result<(), Failure> {

@@ -2,6 +2,7 @@
 
 use crate::failure::Failure;
 use crate::job::on_first;
+use crate::output::bytes;
 use deuteron_runtime::Ranks;
 use deuteron_support::Draft;
 use std::io::{self, Seek, Write};
@@ -58,6 +59,26 @@ impl Destination {
         Ok(Self { path: path.to_owned(), force, ranks: Ranks::alone() })
     }
 
+    /// Collective: refuses a result of at least so many bytes if its disk has no room for it.
+    pub fn check_room(&self, needed: u128) -> Result<(), Failure> {
+        let check = || {
+            let disk = self.path.canonicalize().and_then(fs4::statvfs).or_else(|_| {
+                std::path::absolute(&self.path).and_then(|path| fs4::statvfs(path.with_file_name(".")))
+            });
+            // Some file systems do not tell.
+            match disk.ok().filter(|disk| disk.total_space() > 0).map(|disk| disk.available_space()) {
+                Some(free) if needed > free.into() => Err(Failure::BadInput(format!(
+                    "cannot write {}: the result needs {}, but its disk has only {} free",
+                    self.path.display(),
+                    bytes(needed as u64),
+                    bytes(free)
+                ))),
+                _ => Ok(()),
+            }
+        };
+        on_first(&self.ranks, check).map(drop)
+    }
+
     /// Every rank calls `fill`.
     pub fn write(&self, fill: impl FnOnce(&mut dyn Sink) -> io::Result<()>) -> Result<(), Failure> {
         let failure = |source| Failure::Write { path: self.path.clone(), source };
@@ -89,6 +110,14 @@ mod tests {
         assert_eq!(failure.unwrap_err().status(), 1);
         assert_eq!(std::fs::read_to_string(&path).unwrap(), "old");
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_result_larger_than_its_disk_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let destination = Destination::new(folder.path().join("result"), false).unwrap();
+        destination.check_room(1).unwrap();
+        assert!(destination.check_room(1 << 62).unwrap_err().to_string().contains("its disk has only"));
     }
 
     #[test]

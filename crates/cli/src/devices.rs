@@ -1,7 +1,7 @@
 //! `deuteron devices`.
 
 use crate::failure::Failure;
-use crate::output::{Output, bytes};
+use crate::output::{Output, bytes, note};
 use deuteron_runtime::{Device, DeviceInfo, DeviceName, Error};
 use serde_json::{Value, json};
 
@@ -18,6 +18,19 @@ pub fn document() -> Result<(Vec<Value>, Vec<String>), Failure> {
         Err(other) => Err(other),
     });
     Ok(entries.collect::<Result<_, _>>()?)
+}
+
+/// Says why `auto` has left long work to the CPU, if there are GPUs. The work has use for `needed` bytes.
+pub fn warn_of_idle_gpus(needed: u64) {
+    let shortage = |gpu: &DeviceInfo| {
+        let free = Device::open(gpu.name).and_then(|device| device.free_memory()).ok()?;
+        (free < needed).then(|| format!("found {}, but only {} of it is free", gpu.model, bytes(free)))
+    };
+    for gpu in deuteron_runtime::devices().iter().flatten().filter(|info| info.name.is_gpu()) {
+        if let Some(reason) = obstacle(gpu).or_else(|| shortage(gpu)) {
+            note(format_args!("warning: this runs on the CPU, not on {}: {reason}", gpu.name));
+        }
+    }
 }
 
 /// Kernels need a compiler as well as a device. The CPU paths are in Rust and need none.

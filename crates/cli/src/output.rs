@@ -32,6 +32,11 @@ impl Output {
         print(text)
     }
 
+    /// The same. A reader that has left is no reason to give up a result that will be stored.
+    pub fn heading_of_run(self, text: impl Display, is_stored: bool) -> io::Result<()> {
+        self.heading(text).or_else(|error| if is_stored { Ok(()) } else { Err(error) })
+    }
+
     /// The result, in the form that was asked for.
     pub fn result(self, document: &serde_json::Value, text: impl Display) -> io::Result<()> {
         if self.json { print(format_args!("{document:#}")) } else { print(text) }

@@ -23,7 +23,12 @@ impl StatusLine {
 
     /// A line that stays.
     pub fn announce(&self, text: impl std::fmt::Display) {
-        self.bar.suspend(|| output::note(text));
+        self.suspend(|| output::note(text));
+    }
+
+    /// Clears the status while something else prints.
+    pub fn suspend(&self, print: impl FnOnce()) {
+        self.bar.suspend(print);
     }
 
     pub fn show(&mut self, status: String) {

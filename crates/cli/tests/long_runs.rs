@@ -12,7 +12,8 @@ fn out_writes_exactly_that_path_and_never_replaces_silently() {
         command.current_dir(folder.path());
         command
     };
-    document(&mut run("--out o18"));
+    let said = String::from_utf8(finish(&mut run("--out o18 --resume"), 0).stderr).unwrap();
+    assert!(said.contains("there is no checkpoint o18.checkpoint"), "{said}");
     let first = std::fs::read(folder.path().join("o18")).unwrap();
     for (options, cause) in [
         ("--out o18", "--force"),

@@ -2,6 +2,7 @@
 
 mod commands;
 mod formats;
+mod held_gpu;
 mod long_runs;
 mod observables;
 mod orbit;

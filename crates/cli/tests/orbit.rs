@@ -5,7 +5,7 @@ use crate::{document, finish, list, real, refusal};
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-const CASE: &str = r#"
+pub const CASE: &str = r#"
 model = "guiding-centre"
 step_s = 2e-8
 tokamak = { major_radius_m = 1.7, minor_radius_m = 0.5, elongation = 1.5, field_T = -2, q_axis = 1.5 }
@@ -36,7 +36,7 @@ const MARKERS: &str =
     "id,R_m,phi_rad,Z_m,energy_eV,pitch\n4,1.9,0,0,8e4,-0.8\n5,1.8,0,0.1,8e4,0.3\n9,2.2,0,0,9e4,0.6\n";
 
 /// With the case and its markers in a folder of their own.
-fn workspace(case: &str) -> Workspace {
+pub fn workspace(case: &str) -> Workspace {
     let workspace = Workspace::new();
     std::fs::create_dir(workspace.path("in")).unwrap();
     std::fs::write(workspace.path("in/case.toml"), case).unwrap();
@@ -97,6 +97,13 @@ fn a_case_runs_and_is_stored_and_drawn() {
         assert!(message.contains(cause), "{arguments}: {message}");
     }
     assert_eq!(workspace.folder().read_dir().unwrap().count(), 4);
+}
+
+#[test]
+fn a_closed_pipe_does_not_lose_the_result() {
+    let (workspace, (_, closed)) = (workspace(CASE), std::io::pipe().unwrap());
+    workspace.command("orbit run in/case.toml --out result").stdout(closed).status().unwrap();
+    finish(&mut workspace.command("orbit plot result --out result.svg"), 0);
 }
 
 #[test]

@@ -3,7 +3,8 @@
 /// A result with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a solver or a set of vectors failed. Not converging is a result, not an error.
+/// Why a solver or a set of vectors failed. Not converging is a result, not an error. Your own
+/// [`Vectors`](crate::Vectors) can make the variants about sizes, whose fields are fixed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -45,6 +46,7 @@ pub enum Error {
     Precision,
     /// The file that holds vectors on disk failed.
     #[error("cannot keep vectors on disk in {}: {source}", folder.display())]
+    #[non_exhaustive]
     Scratch {
         /// Where the file is.
         folder: std::path::PathBuf,

@@ -20,7 +20,7 @@ pub enum Error {
         /// The system's reason.
         source: std::io::Error,
     },
-    /// A checkpoint or a temporary file cannot be written.
+    /// A result, a checkpoint or a temporary file cannot be written.
     #[error("cannot write {}: {source}", path.display())]
     #[non_exhaustive]
     Write {

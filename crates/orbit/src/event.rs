@@ -6,6 +6,8 @@ use crate::Error;
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Event {
+    /// The run has chosen its device.
+    Started(deuteron_runtime::DeviceName),
     /// The markers have moved on. This comes a few times a second.
     Step(Progress),
     /// A checkpoint was written.

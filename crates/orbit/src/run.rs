@@ -128,6 +128,7 @@ impl<'a> Run<'a> {
         let (problem, ranks) = (self.problem, &self.ranks);
         let device = self.device.take().map_or_else(|| fastest_device(problem, ranks), Ok)?;
         check_alike(problem, &device, ranks)?;
+        (self.progress)(Event::Started(device.name()));
         self.end_states = self.end_states.min(problem.markers());
         // Enough markers for each lane that the last ones, which run with idle lanes beside them, matter little.
         let [blocks, threads] = launch_shape(problem, &device);

@@ -121,7 +121,8 @@ fn a_result_loads_as_it_was_written() {
     let busy = busy_case(MODELS[1], 30) + "output.end_states = 20\nseed = 18446744073709551615";
     for (case, end_states) in [(busy, 20), (bare, 0)] {
         let (outcome, path) = (follow(&problem(&case), "cpu"), folder.path().join("result"));
-        std::fs::write(&path, bytes(&outcome)).unwrap();
+        outcome.save(&path).unwrap();
+        assert!(outcome.save(folder.path()).unwrap_err().to_string().starts_with("cannot write"));
         let loaded = Outcome::load(&path).unwrap();
         assert!(bytes(&loaded) == bytes(&outcome));
         assert_eq!(

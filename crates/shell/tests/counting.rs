@@ -50,25 +50,23 @@ fn truncated_counts_match_a_listing() {
 #[test]
 fn plans_stay_within_the_budget_or_say_what_is_missing() {
     let problem = builder("Cr48").build().unwrap();
-    let solver = |budget| Solver::new().device(&crate::cpu()).memory(budget);
+    let plan =
+        |budget| crate::on_one_thread(|| Solver::new().device(&crate::cpu()).memory(budget).plan(&problem));
     for (budget, on_disk) in
         [(2_000_000_000, false), (250_000_000, false), (150_000_000, true), (80_000_000, true)]
     {
-        let memory = solver(budget).plan(&problem).unwrap().memory();
+        let memory = plan(budget).unwrap().memory();
         assert!(memory.device_bytes <= budget && (memory.vectors_on_disk > 0) == on_disk, "{memory:?}");
     }
-    let Err(Error::TooLarge(shortage)) = solver(20_000_000).plan(&problem) else {
-        panic!("two vectors should not fit")
-    };
+    let Err(Error::TooLarge(shortage)) = plan(20_000_000) else { panic!("two vectors should not fit") };
     assert_eq!((shortage.vectors, shortage.vector_bytes), (2, 8 * 1_963_461));
 }
 
 #[test]
 fn what_only_speeds_a_product_takes_no_room_from_the_vectors() {
-    let (problem, pool) =
-        (builder("Si27").build().unwrap(), rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap());
+    let problem = builder("Si27").build().unwrap();
     let solver = Solver::new().states(3).device(&crate::cpu()).memory(10_000_000);
-    let memory = pool.install(|| solver.plan(&problem)).unwrap().memory();
+    let memory = crate::on_one_thread(|| solver.plan(&problem)).unwrap().memory();
     assert!(memory.vectors_on_disk == 0 && memory.device_bytes <= 10_000_000, "{memory:?}");
 }
 

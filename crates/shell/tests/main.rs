@@ -16,6 +16,11 @@ fn cpu() -> Device {
     Device::open(DeviceName::Cpu).unwrap()
 }
 
+/// Each thread has buffers of its own, so what fits a budget depends on their number.
+fn on_one_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(work)
+}
+
 fn levels(nucleus: &str, interaction: Interaction, states: usize) -> Vec<Level> {
     let problem = Problem::builder(nucleus.parse().unwrap(), interaction).build().unwrap();
     let solution = Solver::new().states(states).tolerance(1e-6).plan(&problem).unwrap().run(|_| {}).unwrap();

@@ -159,7 +159,8 @@ fn a_result_reopens_whole_and_starts_a_larger_run() {
             Solver::new().states(8).precision(precision),
             builder("Ni60").occupy(&[7], 0..=1).charges([1.2, 0.7]),
         );
-        small.write(std::fs::File::create(&path).unwrap()).unwrap();
+        small.save(&path).unwrap();
+        assert!(small.save(folder.path()).unwrap_err().to_string().starts_with("cannot write"));
         let loaded = Solution::load(&path).unwrap();
         assert_eq!(loaded.levels(), small.levels());
         let [before, after] = [&small, &loaded]

@@ -268,12 +268,14 @@ fn states_that_are_found_outlast_a_failure_in_their_moments() {
     let [scratch, path] = ["scratch", "checkpoint"].map(|name| folder.path().join(name));
     std::fs::create_dir(&scratch).unwrap();
     let (problem, solver) = (builder("Mg24").build().unwrap(), Solver::new().states(2).device(&crate::cpu()));
-    let budget = solver.plan(&problem).unwrap().memory().device_bytes / 2;
+    let budget = crate::on_one_thread(|| solver.plan(&problem)).unwrap().memory().device_bytes / 2;
     let tight = solver.memory(budget).scratch(&scratch).checkpoint(&path, Duration::MAX);
-    let failed = tight.plan(&problem).unwrap().run(|event| {
-        if let Event::Observables = event {
-            std::fs::remove_dir(&scratch).unwrap();
-        }
+    let failed = crate::on_one_thread(|| {
+        tight.plan(&problem).unwrap().run(|event| {
+            if let Event::Observables = event {
+                std::fs::remove_dir(&scratch).unwrap();
+            }
+        })
     });
     assert!(failed.unwrap_err().to_string().contains("cannot keep vectors on disk"));
     let (solution, first) = resume(&path, &problem, 2);

@@ -4,13 +4,14 @@ use super::{report, warn};
 use crate::checkpoint;
 use crate::context::Context;
 use crate::destination::Destination;
+use crate::devices::warn_of_idle_gpus;
 use crate::failure::Failure;
-use crate::job::{ask_first, on_first};
+use crate::job::on_first;
 use crate::output::note;
 use crate::progress::StatusLine;
 use crate::signal::stop_on_signal;
 use deuteron_orbit::{Case, Event, Outcome, Problem, Run};
-use deuteron_runtime::{Device, Ranks};
+use deuteron_runtime::{Device, DeviceName, Ranks};
 use serde_json::json;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -18,6 +19,8 @@ use std::time::{Duration, Instant};
 const LONG_RUNS: &str = "Results and long runs";
 /// The JSON document is built in memory, at about 2 kB a marker.
 const MOST_LISTED: u64 = 2_000_000;
+/// So many steps take a CPU longer than it takes to ask why no GPU has them.
+const LEAST_LONG_STEPS: u64 = 1_000_000_000;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -59,6 +62,7 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     let (checkpoint, resumed) = options.checkpoint_files(ranks)?;
     let problem = Problem::new(&case)?;
     warn(problem.warnings());
+    out.iter().try_for_each(|out| out.check_room(u128::from(problem.cells()) * size_of::<f64>() as u128))?;
     if options.each_marker && problem.markers() > MOST_LISTED {
         return Err(Failure::BadInput(format!(
             "--each-marker lists at most {MOST_LISTED} markers: store more with --out and `output.end_states`"
@@ -81,8 +85,10 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     if let Some(path) = resumed {
         run = run.resume(path);
     }
-    output.heading(report::heading(&problem))?;
-    let outcome = run.progress(progress()).follow()?;
+    output.heading_of_run(report::heading(&problem), out.is_some())?;
+    let expects_gpu =
+        device.is_none() && problem.markers().saturating_mul(problem.steps()) >= LEAST_LONG_STEPS;
+    let outcome = run.progress(progress(expects_gpu)).follow()?;
     warn(&outcome.warnings[problem.warnings().len()..]);
 
     // The sums are printed even if they cannot be stored, and stored even if they cannot be printed.
@@ -106,9 +112,10 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     Ok(printed?)
 }
 
-fn progress() -> impl FnMut(Event) + Send {
+fn progress(expects_gpu: bool) -> impl FnMut(Event) + Send {
     let (mut status, mut first) = (StatusLine::new("compiling the kernel"), None);
     move |event| match event {
+        Event::Started(DeviceName::Cpu) if expects_gpu => status.suspend(|| warn_of_idle_gpus(0)),
         Event::Step(progress) => {
             let (since, before) = *first.get_or_insert((Instant::now(), progress.steps));
             let rate = (progress.steps - before) as f64 / since.elapsed().as_secs_f64();
@@ -127,21 +134,12 @@ impl Options {
     fn checkpoint_files(&self, ranks: &Ranks) -> Result<(Option<PathBuf>, Option<PathBuf>), Failure> {
         let named = self.resume.clone().flatten();
         let beside_out = self.out.as_deref().map(checkpoint::beside);
-        let Some(path) = self.checkpoint.clone().or(beside_out).or(named.clone()) else {
-            return match self.resume {
-                Some(_) => Err(checkpoint::nothing_to_resume()),
-                None => Ok((None, None)),
-            };
+        let path = self.checkpoint.clone().or(beside_out).or(named.clone());
+        let resumed = match self.resume {
+            Some(None) => checkpoint::to_resume(path.as_deref(), ranks)?,
+            _ => named,
         };
-        let mut resumed = self.resume.as_ref().map(|_| named.unwrap_or(path.clone()));
-        if self.resume == Some(None) && !ask_first(ranks, || path.exists())? {
-            // The earlier run may have been killed before its first checkpoint.
-            warn(&[format!(
-                "there is no checkpoint {}, so the run starts from the beginning",
-                path.display()
-            )]);
-            resumed = None;
-        }
+        let Some(path) = path else { return Ok((None, None)) };
         checkpoint::check_apart(&path, self.out.as_deref())?;
         on_first(ranks, || {
             checkpoint::check(&path, Outcome::is_stored_at(&path), resumed.as_deref(), self.force)

@@ -1,7 +1,9 @@
 //! What the commands that work on stored results share.
 
+use super::LEAST_LONG_WORK;
 use super::problem::per_species;
 use super::strength_file::StrengthFile;
+use crate::devices::warn_of_idle_gpus;
 use crate::failure::Failure;
 use crate::output::note;
 use bytesize::ByteSize;
@@ -38,13 +40,17 @@ impl ResourceOptions {
     /// An analyzer on the named device, or on the fastest for this solution, and that device's name.
     pub fn analyzer(
         &self,
-        device: Option<DeviceName>,
+        named: Option<DeviceName>,
         solution: &Solution,
     ) -> Result<(Analyzer, String), Failure> {
-        let device = match device {
+        let is_long = solution.problem().dimension() * solution.levels().len() as u128 >= LEAST_LONG_WORK;
+        let device = match named {
             Some(name) => Device::open(name)?,
             None => Analyzer::new().device_for(solution)?,
         };
+        if named.is_none() && device.name() == DeviceName::Cpu && is_long {
+            warn_of_idle_gpus(0);
+        }
         Ok((self.limited().device(&device), device.name().to_string()))
     }
 

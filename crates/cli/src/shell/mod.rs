@@ -29,6 +29,9 @@ use crate::context::Context;
 use crate::failure::Failure;
 use clap::Subcommand;
 
+/// From so many coefficients on, a CPU takes longer than it takes to ask why no GPU has the work.
+const LEAST_LONG_WORK: u128 = 1_000_000;
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Find the lowest levels of a nucleus

@@ -4,7 +4,6 @@ use crate::checkpoint;
 use crate::destination::Destination;
 use crate::failure::Failure;
 use crate::job::{ask_first, on_first};
-use crate::output::bytes;
 use crate::signal::stop_on_signal;
 use clap::Args;
 use deuteron_runtime::Ranks;
@@ -65,11 +64,14 @@ impl PersistenceOptions {
         let exists = |path: &Option<PathBuf>| path.as_ref().is_some_and(|path| path.exists());
         let is_unfinished = ask_first(ranks, || exists(&self.out) && !exists(&checkpoint))?;
         let unfinished = self.out.clone().filter(|_| is_unfinished);
-        let resumed = self.resume.as_ref().and(named.or(unfinished).or(checkpoint.clone()));
+        let resumed = match (&self.resume, named.or(unfinished)) {
+            (None, _) => None,
+            (Some(_), None) => checkpoint::to_resume(checkpoint.as_deref(), ranks)?,
+            (Some(_), path) => path,
+        };
         match (&resumed, &self.start) {
             (Some(path), _) => solver = solver.resume(path),
             (None, Some(path)) => solver = solver.start_from(loader.load(path)?),
-            (None, None) if self.resume.is_some() => return Err(checkpoint::nothing_to_resume()),
             (None, None) => {}
         }
         if let Some(path) = &checkpoint {
@@ -78,32 +80,11 @@ impl PersistenceOptions {
         }
         Ok((solver, Files { out, checkpoint: checkpoint.filter(|_| ranks.is_first()) }))
     }
-
-    /// Collective: refuses a result of at least so many bytes if its disk has no room for it.
-    pub fn check_room(&self, needed: u128, ranks: &Ranks) -> Result<(), Failure> {
-        let Some(out) = &self.out else { return Ok(()) };
-        let check = || {
-            let disk = out.canonicalize().and_then(fs4::statvfs).or_else(|_| {
-                std::path::absolute(out).and_then(|path| fs4::statvfs(path.with_file_name(".")))
-            });
-            // Some file systems do not tell.
-            match disk.ok().filter(|disk| disk.total_space() > 0).map(|disk| disk.available_space()) {
-                Some(free) if needed > free.into() => Err(Failure::BadInput(format!(
-                    "cannot write {}: the result needs {}, but its disk has only {} free",
-                    out.display(),
-                    bytes(needed as u64),
-                    bytes(free)
-                ))),
-                _ => Ok(()),
-            }
-        };
-        on_first(ranks, check).map(drop)
-    }
 }
 
 impl Files {
-    pub fn stores(&self) -> bool {
-        self.out.is_some()
+    pub fn out(&self) -> Option<&Destination> {
+        self.out.as_ref()
     }
 
     /// Writes the result. A converged one makes the checkpoint needless.

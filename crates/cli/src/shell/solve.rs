@@ -2,8 +2,9 @@
 
 use super::persistence::PersistenceOptions;
 use super::problem::OperatorOptions;
-use super::{ProblemOptions, describe, levels};
+use super::{LEAST_LONG_WORK, ProblemOptions, describe, levels};
 use crate::context::Context;
+use crate::devices::warn_of_idle_gpus;
 use crate::failure::Failure;
 use crate::output::{bytes, note};
 use crate::progress::StatusLine;
@@ -79,15 +80,16 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
         (options.solver(device)?.ranks(ranks.clone()), options.loader().ranks(ranks.clone()));
     let (solver, files) = options.persistence.prepare(solver, &loader, ranks)?;
     let (mut document, heading) = describe(&problem);
-    // A reader that has left is no reason to give up a result that will be stored.
-    let announce =
-        |text| output.heading(text).or_else(|error| if files.stores() { Ok(()) } else { Err(error) });
+    let announce = |text| output.heading_of_run(text, files.out().is_some());
     announce(heading)?;
     let plan = solver.plan(&problem)?;
     let shortest = problem.dimensions().map(|(_, dimension)| dimension).min().unwrap_or(0);
     let numbers = shortest * problem.eigenstates().min(options.states as u128);
-    options.persistence.check_room(numbers * options.precision.bytes() as u128, ranks)?;
+    files.out().map_or(Ok(()), |out| out.check_room(numbers * options.precision.bytes() as u128))?;
     announce(describe_plan(&plan, ranks))?;
+    if device.is_none() && plan.device().name() == DeviceName::Cpu && numbers >= LEAST_LONG_WORK {
+        warn_of_idle_gpus(plan.memory().device_bytes);
+    }
     if problem.eigenstates() < options.states as u128 {
         note(format_args!(
             "warning: {} states were asked for, but there are only {}",

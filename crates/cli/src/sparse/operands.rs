@@ -1,6 +1,7 @@
 //! What the sparse commands share: where they run, in what numbers, and the file that they write.
 
 use crate::destination::{Destination, OutOptions};
+use crate::devices::warn_of_idle_gpus;
 use crate::failure::Failure;
 use deuteron_runtime::{Device, DeviceName, Stream};
 use deuteron_sparse::files::{Field, MatrixFile, write_dense, write_npy};
@@ -26,8 +27,15 @@ impl Backend {
 
     /// The fastest for about so many multiply-adds.
     pub fn for_work(work: f64) -> Self {
-        let gpu = (work >= LEAST_WORK_FOR_GPU).then(Device::best).and_then(Result::ok);
-        Self(gpu.filter(|device| device.name().is_gpu()).and_then(|device| device.stream().ok()))
+        if work < LEAST_WORK_FOR_GPU {
+            return Self(None);
+        }
+        let gpu = Device::best().ok().filter(|device| device.name().is_gpu());
+        let stream = gpu.and_then(|device| device.stream().ok());
+        if stream.is_none() {
+            warn_of_idle_gpus(u64::MAX);
+        }
+        Self(stream)
     }
 
     pub fn name(&self) -> DeviceName {

@@ -7,7 +7,8 @@ use super::summary::put_summary;
 use super::writer::{add_group, failure, put, put_rows, put_texts, stamped};
 use crate::equilibrium::{NODES, Tables};
 use crate::quantity::MOST_AXES;
-use crate::{Distribution, Equilibrium, Heating, Outcome, Quantity, Result, WallLoads};
+use crate::{Distribution, Equilibrium, Error, Heating, Outcome, Quantity, Result, WallLoads};
+use deuteron_support::Draft;
 use hdf5_pure::{AttrValue, GroupBuilder};
 use std::io::{self, Write};
 use std::path::Path;
@@ -15,6 +16,14 @@ use std::path::Path;
 const FORMAT: Format = Format { name: "deuteron orbit result", version: 1 };
 
 impl Outcome {
+    /// [Writes](Self::write) a file, which replaces one at that path only once it is whole.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        Draft::new(path)
+            .and_then(|mut draft| self.write(&mut draft).and_then(|()| draft.keep(true)))
+            .map_err(|source| Error::Write { path: path.to_owned(), source })
+    }
+
     /// Writes an HDF5 file, as docs/orbit-files.md describes it.
     pub fn write(&self, to: impl Write) -> io::Result<()> {
         let mut file = stamped(FORMAT);

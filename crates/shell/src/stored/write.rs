@@ -45,12 +45,23 @@ struct Planned {
 }
 
 impl Solution {
+    /// [Writes](Self::write) a file, which replaces one at that path only once it is whole. With several ranks
+    /// all must call it.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let (contents, source) = self.parts();
+        contents.save(path.as_ref(), source)
+    }
+
     /// Writes the levels, wave functions, interaction and settings as a NumPy `.npz` archive. With several ranks
     /// all must call it, and only the first one's writer is used.
     pub fn write(&self, writer: impl Write + Seek) -> io::Result<()> {
-        let contents = Contents { problem: &self.problem, run: &self.run, levels: &self.levels };
-        let source = Source { waves: self.waves.iter().collect(), live: None };
+        let (contents, source) = self.parts();
         contents.write(|| Ok(writer), source, |mut writer| writer.flush())
+    }
+
+    fn parts(&self) -> (Contents<'_>, Source<'_>) {
+        let contents = Contents { problem: &self.problem, run: &self.run, levels: &self.levels };
+        (contents, Source { waves: self.waves.iter().collect(), live: None })
     }
 }
 
@@ -61,9 +72,7 @@ pub(crate) fn write_checkpoint(
     run: &RunRecord,
     source: Source<'_>,
 ) -> Result<()> {
-    Contents { problem, run: &RunRecord { converged: false, ..run.clone() }, levels: &[] }
-        .write(|| Draft::new(path), source, |draft| draft.keep(true))
-        .map_err(|source| Error::Write { path: path.to_owned(), source })
+    Contents { problem, run: &RunRecord { converged: false, ..run.clone() }, levels: &[] }.save(path, source)
 }
 
 impl Source<'_> {
@@ -105,6 +114,11 @@ impl Source<'_> {
 }
 
 impl Contents<'_> {
+    fn save(&self, path: &Path, source: Source<'_>) -> Result<()> {
+        self.write(|| Draft::new(path), source, |draft| draft.keep(true))
+            .map_err(|source| Error::Write { path: path.to_owned(), source })
+    }
+
     /// A result has its vectors unfolded, and a checkpoint as they are.
     fn write<W: Write + Seek>(
         &self,
