@@ -11,13 +11,14 @@ pub fn run(output: Output) -> Result<(), Failure> {
 }
 
 /// Each device's fields, and its line of text.
-pub fn document() -> Result<(Vec<Value>, Vec<String>), Failure> {
+pub fn document() -> Result<(Value, Vec<String>), Failure> {
     let entries = deuteron_runtime::devices().into_iter().map(|found| match found {
         Ok(info) => Ok(obstacle(&info).map_or_else(|| present(&info), |reason| absent(info.name, &reason))),
         Err(Error::Unavailable { device, reason, .. }) => Ok(absent(device, &reason)),
         Err(other) => Err(other),
     });
-    Ok(entries.collect::<Result<_, _>>()?)
+    let (fields, lines) = entries.collect::<Result<_, _>>()?;
+    Ok((Value::Array(fields), lines))
 }
 
 /// Says why `auto` has left long work to the CPU, if there are GPUs. The work has use for `needed` bytes.

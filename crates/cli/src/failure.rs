@@ -26,7 +26,7 @@ pub enum Failure {
     #[error("cannot start the threads: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
     #[error("cannot catch signals: {0}")]
-    Signals(#[from] ctrlc::Error),
+    Signals(std::io::Error),
     #[error("cannot write {}: {source}", path.display())]
     Write { path: std::path::PathBuf, source: std::io::Error },
     #[error("cannot write to standard output: {0}")]

@@ -33,6 +33,7 @@ fn out_writes_exactly_that_path_and_never_replaces_silently() {
     document(&mut run("--out o18 --force --states 2 --resume"));
     assert!(std::fs::read(folder.path().join("o18")).unwrap().len() < first.len());
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    document(&mut run("--start o18 --checkpoint new --resume"));
 }
 
 #[test]
@@ -79,4 +80,22 @@ fn a_run_that_is_killed_again_and_again_reaches_the_same_energies() {
     }
     assert!(real(&resumed["timing"]["products"]) < real(&whole["timing"]["products"]));
     assert!(!folder.path().join("result.checkpoint").exists());
+}
+
+#[test]
+#[cfg(unix)]
+fn a_run_under_nohup_outlasts_its_terminal() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = deuteron("shell solve Al26 --states 4 --device cpu --out result --checkpoint-interval 0");
+    let mut command = Command::new("nohup");
+    command.arg(run.get_program()).args(run.get_args()).current_dir(folder.path());
+    let mut child =
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(log.any(|line| line == "checkpoint saved"));
+    assert!(
+        Command::new("sh").args(["-c", &format!("kill -HUP {}", child.id())]).status().unwrap().success()
+    );
+    assert!(!log.any(|line| line.contains("stopping")));
+    assert!(child.wait().unwrap().success() && folder.path().join("result").exists());
 }

@@ -19,10 +19,11 @@ fn main(py: Python<'_>, words: Vec<OsString>) -> u8 {
     py.detach(|| deuteron::main(words))
 }
 
-/// A line for each device, and for each back end that has none.
+/// The entries of `deuteron devices --json`: each has `device` and `available`, and then `model` or `reason`.
 #[pyfunction]
-fn devices(py: Python<'_>) -> error::Result<Vec<String>> {
-    Ok(py.detach(deuteron::devices)?.1)
+fn devices(py: Python<'_>) -> error::Result<Bound<'_, PyAny>> {
+    let entries = py.detach(deuteron::devices)?.0.to_string();
+    Ok(py.import("json")?.call_method1("loads", (entries,))?)
 }
 
 #[pymodule]

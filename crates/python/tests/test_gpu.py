@@ -10,7 +10,7 @@ from deuteron import runtime, shell, sparse, tally
 
 pytestmark = [
     pytest.mark.skipif(
-        not any(line.startswith("cuda:0") and "unavailable" not in line for line in deuteron.devices()),
+        not any(entry["device"] == "cuda:0" and entry["available"] for entry in deuteron.devices()),
         reason="needs a CUDA GPU",
     ),
     pytest.mark.filterwarnings("ignore:::torch", "ignore:::cupy"),

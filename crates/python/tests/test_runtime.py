@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from deuteron import devices
 from deuteron.runtime import ConstantTable, Device
 from deuteron.tally import Axis, Tally
 
@@ -108,3 +109,9 @@ def test_a_file_is_named_by_a_path_or_a_string(tmp_path):
     for name in path, str(path):
         device.compile(name, "seven")(1, 1, out)
     assert out == 14
+
+
+def test_devices_are_listed_by_name_with_what_they_are_or_lack():
+    entries = {entry["device"]: entry for entry in devices()}
+    assert entries["cpu"]["available"] and entries["cpu"]["memory_bytes"] > 0
+    assert all(entry["model" if entry["available"] else "reason"] for entry in entries.values())

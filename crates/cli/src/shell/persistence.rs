@@ -29,8 +29,8 @@ pub struct PersistenceOptions {
     /// Continue from the checkpoint, or from this checkpoint or result of the same problem
     #[arg(long, value_name = "PATH", num_args = 0..=1)]
     resume: Option<Option<PathBuf>>,
-    /// Start from a result of the same nucleus and space, such as a more truncated one
-    #[arg(long, value_name = "RESULT", conflicts_with = "resume")]
+    /// Start from a result of the same nucleus and space, such as a more truncated one, unless there is one to resume
+    #[arg(long, value_name = "RESULT")]
     start: Option<PathBuf>,
 }
 

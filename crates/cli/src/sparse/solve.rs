@@ -14,9 +14,6 @@ use deuteron_sparse::{BlockMatrix, BlockShape, Complex32, Complex64, Error, Scal
 use serde_json::json;
 use std::path::PathBuf;
 
-/// A longer basis makes GMRES surer, and up to this size it costs little.
-const BASIS_NUMBERS: usize = 1 << 22;
-
 #[derive(clap::Args)]
 pub struct Options {
     /// A square matrix, in a Matrix Market or .npy file
@@ -108,9 +105,9 @@ impl Options {
         x: &mut [T],
         status: &mut StatusLine,
     ) -> Result<(Method, Outcome), Error> {
-        let restart = self.restart.map_or((BASIS_NUMBERS / b.len()).clamp(50, 1000), usize::from);
         let mut attempt = |method, done: usize| -> Result<_, Error> {
-            let solver = Solver::new(method).tolerance(self.tolerance()).restart(restart);
+            let solver = Solver::new(method).tolerance(self.tolerance());
+            let solver = self.restart.map_or(solver, |steps| solver.restart(steps.into()));
             let mut progress = |step: Step| {
                 if step.number.is_multiple_of(20) {
                     status.show(format!(

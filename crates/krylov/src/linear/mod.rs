@@ -108,13 +108,13 @@ pub struct Solver {
     method: Method,
     tolerance: f64,
     max_iterations: usize,
-    restart: usize,
+    restart: Option<usize>,
 }
 
 impl Solver {
     /// A solver with the default settings.
     pub fn new(method: Method) -> Self {
-        Self { method, tolerance: 1e-8, max_iterations: 100_000, restart: 50 }
+        Self { method, tolerance: 1e-8, max_iterations: 100_000, restart: None }
     }
 
     /// The bound on ‖b − A x‖ / ‖b‖. Default 1e-8; single precision reaches about 1e-6 at best.
@@ -127,9 +127,15 @@ impl Solver {
         Self { max_iterations, ..self }
     }
 
-    /// The steps of GMRES between restarts, at least 1. Default 50.
+    /// The steps of GMRES between restarts, at least 1. Default 1000 up to order 4,194, falling to 50.
     pub fn restart(self, restart: usize) -> Self {
-        Self { restart: restart.max(1), ..self }
+        Self { restart: Some(restart.max(1)), ..self }
+    }
+
+    fn cycle_length(&self, order: usize) -> usize {
+        // A longer basis makes GMRES surer, and up to this size it costs little.
+        const BASIS_NUMBERS: usize = 1 << 22;
+        self.restart.unwrap_or((BASIS_NUMBERS / order.max(1)).clamp(50, 1000)).min(order)
     }
 
     /// How many vectors it allocates for a system of this order.
@@ -138,7 +144,7 @@ impl Solver {
             + match self.method {
                 Method::Cg => cg::VECTORS,
                 Method::BiCgStab => bicgstab::VECTORS,
-                Method::Gmres => gmres::vectors(self.restart.min(order)),
+                Method::Gmres => gmres::vectors(self.cycle_length(order)),
             }
     }
 }

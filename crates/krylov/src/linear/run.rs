@@ -120,7 +120,7 @@ impl Solver {
             match self.method {
                 Method::Cg => cg::cycle(space, &mut watch)?,
                 Method::BiCgStab => bicgstab::cycle(space, &mut watch)?,
-                Method::Gmres => gmres::cycle(space, &mut watch, norm, self.restart.min(order))?,
+                Method::Gmres => gmres::cycle(space, &mut watch, norm, self.cycle_length(order))?,
             }
         }
     }

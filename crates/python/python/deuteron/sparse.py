@@ -239,14 +239,15 @@ class BlockMatrix:
         x0: Any = None,
         tolerance: float | None = None,
         max_iterations: int = 100_000,
-        restart: int = 100,
+        restart: int | None = None,
         preconditioner: Literal["block-jacobi", "none"] = "block-jacobi",
         progress: Progress = True,
     ) -> SolveResult:
         """Solves A x = b wholly on the matrix's device. `cg` needs a Hermitian, definite matrix.
 
         `tolerance` bounds ‖b − A x‖ / ‖b‖: by default 1e-8, or 1e-5 in single precision. Block-Jacobi
-        takes the inverses of the square blocks on the diagonal.
+        takes the inverses of the square blocks on the diagonal. GMRES restarts after `restart` steps: by
+        default 1000 for small systems, falling to 50 for large ones.
         """
         right = self._rows(b, self.shape[0])
         if self.shape[0] != self.shape[1] or len(right.shape) != 1:

@@ -18,7 +18,7 @@ pub struct Options {
     method: String,
     tolerance: f64,
     max_iterations: usize,
-    restart: usize,
+    restart: Option<usize>,
     block_jacobi: bool,
 }
 
@@ -71,16 +71,14 @@ pub fn solve<T: Number>(
 ) -> Result<Outcome> {
     deuteron::linear_tolerance(&options.tolerance.to_string())
         .map_err(|reason| bad_value(format!("tolerance: {reason}")))?;
-    if options.restart == 0 {
+    if options.restart == Some(0) {
         return Err(bad_value("restart must be at least 1"));
     }
     let is_named = |method: &Method| method.to_string().eq_ignore_ascii_case(&options.method);
     let method = [Method::Cg, Method::BiCgStab, Method::Gmres].into_iter().find(is_named);
     let method = method.ok_or_else(|| bad_value("the method is cg, bicgstab or gmres"))?;
-    let solver = Solver::new(method)
-        .tolerance(options.tolerance)
-        .max_iterations(options.max_iterations)
-        .restart(options.restart);
+    let solver = Solver::new(method).tolerance(options.tolerance).max_iterations(options.max_iterations);
+    let solver = options.restart.map_or(solver, |steps| solver.restart(steps));
     let (py, watch) = (b.py(), &Watch::default());
     let mut show =
         |step: Step| watch.show(format!("{method} step {}: residual {:.1e}", step.number, step.residual));
