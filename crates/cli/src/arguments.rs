@@ -39,6 +39,7 @@ pub enum Command {
     #[command(subcommand)]
     Sparse(sparse::Command),
     /// List the devices, and why a back end is unavailable
+    #[command(after_help = "Example:\n  deuteron devices --json")]
     Devices,
     /// Measure this machine
     #[command(subcommand)]

@@ -14,6 +14,7 @@ mod failure;
 mod job;
 mod orbit;
 mod output;
+mod persistence;
 mod picture;
 mod progress;
 mod shell;
@@ -28,7 +29,7 @@ use deuteron_runtime::{Device, Ranks};
 use output::Output;
 use std::ffi::OsString;
 
-pub use checkpoint::check as check_checkpoint;
+pub use checkpoint::Stores;
 pub use destination::Destination;
 pub use devices::document as devices;
 pub use failure::{CANNOT_BE_DONE, Failure};

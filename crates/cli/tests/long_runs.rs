@@ -1,5 +1,6 @@
 //! Results on disk, and runs that are killed.
 
+use crate::workspace::Workspace;
 use crate::{deuteron, document, finish, list, real, refusal};
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
@@ -19,6 +20,7 @@ fn out_writes_exactly_that_path_and_never_replaces_silently() {
         ("--out o18", "--force"),
         ("--out absent/o18", "cannot write"),
         ("--checkpoint o18 --force", "finished result"),
+        ("-i o18", "o18 is a result of `solve`"),
         ("--out new --checkpoint ./new", "different files"),
         (
             &format!("--out new --checkpoint ../{}/new", folder.path().file_name().unwrap().display()),
@@ -34,6 +36,32 @@ fn out_writes_exactly_that_path_and_never_replaces_silently() {
     assert!(std::fs::read(folder.path().join("o18")).unwrap().len() < first.len());
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
     document(&mut run("--start o18 --checkpoint new --resume"));
+}
+
+#[test]
+fn an_unconverged_result_is_resumed_as_its_message_says() {
+    let work = Workspace::new();
+    let run = |options: &str| work.command(&format!("shell solve Ne22 --states 2 --out ne22 {options}"));
+    let said = String::from_utf8(finish(&mut run("--max-iterations 12"), 3).stderr).unwrap();
+    assert!(said.contains("--resume --force goes on"), "{said}");
+    let [resumed, whole] = ["--resume --force", "--force"].map(|options| document(&mut run(options)));
+    assert!(real(&resumed["timing"]["products"]) < real(&whole["timing"]["products"]));
+}
+
+#[test]
+fn force_lets_a_checkpoint_replace_only_a_checkpoint() {
+    let work = crate::orbit::workspace(crate::orbit::CASE);
+    for (command, own) in [("shell solve Ne20", "shell"), ("orbit run in/case.toml --batch 1", "orbit")] {
+        let run = |options: &str| work.command(&format!("{command} --checkpoint-interval 0 {options}"));
+        let refused = refusal(&mut run("--checkpoint in/markers.csv --force"));
+        assert!(refused.contains("no checkpoint of this command"), "{refused}");
+        document(&mut run(&format!("--checkpoint {own}")));
+        assert!(refusal(&mut run(&format!("--checkpoint {own}"))).contains("--force replaces it"));
+        document(&mut run(&format!("--checkpoint {own} --force")));
+        std::fs::write(work.path("result.checkpoint"), "damaged").unwrap();
+        document(&mut run("--out result --force"));
+    }
+    assert!(work.text("in/markers.csv").starts_with("id,R_m"));
 }
 
 #[test]

@@ -84,6 +84,7 @@ fn a_case_runs_and_is_stored_and_drawn() {
         ("run in/case.toml --out result", "--force"),
         ("run in/case.toml --checkpoint result --force", "finished result"),
         ("run in/case.toml --out new --checkpoint in/../new", "different files"),
+        ("run in/case.toml --resume result", "no deuteron orbit checkpoint"),
         ("run in/case.toml --resume", "--resume needs"),
         ("run in/case.toml --out new --resume absent", "cannot read absent"),
         ("run in/markers.csv", "markers.csv:1:"),
@@ -97,6 +98,14 @@ fn a_case_runs_and_is_stored_and_drawn() {
         assert!(message.contains(cause), "{arguments}: {message}");
     }
     assert_eq!(workspace.folder().read_dir().unwrap().count(), 4);
+}
+
+#[test]
+fn a_printed_case_finds_its_files_from_any_folder() {
+    let workspace = workspace(CASE);
+    let printed = finish(&mut workspace.command("orbit run in/case.toml --print-case"), 0).stdout;
+    std::fs::write(workspace.path("in/copy.toml"), printed).unwrap();
+    assert_eq!(document(&mut workspace.command("orbit run in/copy.toml"))["markers"], 3);
 }
 
 #[test]

@@ -65,3 +65,5 @@ pub use outcome::{Distribution, End, EndState, Heating, Outcome, State, Summary,
 pub use problem::Problem;
 pub use quantity::Quantity;
 pub use run::Run;
+#[doc(hidden)]
+pub use stored::checkpoint::is_checkpoint;

@@ -36,6 +36,7 @@ fn every_spelling_gives_the_same_markers() {
         CLEAN.replace('\n', ",\n,,,,\n\n"),
         CLEAN.replace(',', "\t").replace("\tZ_m", "\t\tZ_m").replace("\t0.25", "\t\t0.25"),
         format!("# {}{}", &CLEAN[..42], CLEAN[42..].replace(',', " ")),
+        format!("% {}", CLEAN.replace(',', " ").replace("\n7", "\n! note 3\n7")),
         CLEAN[..42].replace(',', " ") + &CLEAN[42..].replace(',', "\t"),
         format!(
             "Markers with R_m Z_m energy_eV pitch\nShot 5\n# R_m and Z_m in metres, energy_eV in eV\n{CLEAN}"

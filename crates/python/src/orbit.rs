@@ -54,12 +54,7 @@ pub fn follow(
     let interval = Duration::try_from_secs_f64(options.checkpoint_interval).map_err(bad_value)?;
     let context = device_name(&options.device)?.map(|name| Context::open(Some(name))).transpose()?;
     if let Some(path) = &options.checkpoint {
-        deuteron::check_checkpoint(
-            path,
-            orbit::Outcome::is_stored_at(path),
-            options.resume.as_deref(),
-            options.force,
-        )?;
+        deuteron::Stores::Orbit.check_checkpoint(path, options.resume.as_deref(), options.force)?;
     }
     if options.batch.is_some_and(|batch| !(1..=1 << 24).contains(&batch)) {
         return Err(bad_value("a batch has from 1 to 2²⁴ markers"));

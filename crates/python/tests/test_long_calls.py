@@ -36,6 +36,28 @@ def test_ctrl_c_leaves_a_checkpoint_of_the_shell_model():
     assert shell.solve("O18", checkpoint="saved", force=True).converged
 
 
+def test_resume_true_goes_on_from_the_checkpoint_if_there_is_one():
+    options = {"checkpoint_interval": 0, "resume": True}
+    for run in (
+        lambda: shell.solve("Ne20", checkpoint="shell", **options),
+        lambda: orbit.run(orbit.read_case(), end={"time_s": 1e-5}, batch=500, checkpoint="orbit", **options),
+    ):
+        with pytest.warns(UserWarning, match="no checkpoint") as caught:
+            run()
+        assert caught[0].filename == __file__
+        run()
+    with pytest.raises(ValueError, match="needs the checkpoint"):
+        shell.solve("Ne20", resume=True)
+
+
+def test_a_start_may_be_a_stored_result():
+    first = shell.solve("Ne20", states=2)
+    first.save("first")
+    assert shell.solve("Ne20", states=2, start="first").energies == pytest.approx(first.energies)
+    with pytest.raises(ValueError, match="nucleus"):
+        shell.solve("Ne22", start="first")
+
+
 def test_ctrl_c_ends_what_would_take_hours():
     line = sparse.BlockMatrix(diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(10**5, 10**5)), 1)
     with pytest.raises(KeyboardInterrupt):

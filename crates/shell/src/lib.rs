@@ -75,3 +75,5 @@ pub use solution::{Event, Level, Progress, Solution};
 pub use solve::{Estimate, Model, Plan, Solver};
 pub use space::{Doubled, ModelSpace, Orbit, Parity, Species};
 pub use stored::Spectrum;
+#[doc(hidden)]
+pub use stored::is_checkpoint;

@@ -46,7 +46,11 @@ impl Draft {
             .suffix(".part")
             .make_in(folder, |path| File::create_new(path))
             .map_err(|error| {
-                io::Error::new(error.kind(), format!("no file can be made in its folder: {}", error.kind()))
+                let reason = match error.kind() {
+                    io::ErrorKind::NotFound if !folder.exists() => "its folder does not exist".to_owned(),
+                    kind => format!("no file can be made in its folder: {kind}"),
+                };
+                io::Error::new(error.kind(), reason)
             })?;
         let (file, aside) = made.into_parts();
         // Not every file system has locks, or permissions.

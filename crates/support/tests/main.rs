@@ -63,7 +63,7 @@ fn links_and_permissions_stay_and_only_files_are_written() {
         (socket, "not a regular file"),
         (folder.path().to_owned(), "names a folder"),
         (folder.path().join("absent/"), "names a folder"),
-        (folder.path().join("absent/file"), "no file can be made"),
+        (folder.path().join("absent/file"), "its folder does not exist"),
     ] {
         let message = Draft::new(&path).unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");

@@ -23,6 +23,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  deuteron bench tally --arrays-only --threads 1")]
     Tally(tally::Options),
     /// Time packed transfers, launches and the kernel cache
+    #[command(after_help = "Example:\n  deuteron bench pack --device cuda")]
     Pack,
 }
 

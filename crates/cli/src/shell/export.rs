@@ -46,24 +46,27 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     let destination = options.out.shared(ranks)?;
     let ends_in_csv =
         options.out.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
-    if options.format.map_or(ends_in_csv, |format| format == Format::Csv) {
+    let device = if options.format.map_or(ends_in_csv, |format| format == Format::Csv) {
         let table = match &options.results[..] {
             [only] => StrengthFile::read(only)?.map(pole_table),
             _ => None,
         };
         let table = table.map_or_else(|| level_table(&options.results), Ok)?;
         destination.write(|file| table.write_csv(file))?;
+        "cpu".to_owned()
     } else {
         let solutions = options
             .results
             .iter()
             .map(|path| options.resources.load(path, ranks))
             .collect::<Result<Vec<_>, _>>()?;
-        let text = summarise(&solutions, &options.resources.analyzer(device, &solutions[0])?.0)?;
+        let (analyzer, device) = options.resources.analyzer(device, &solutions[0])?;
+        let text = summarise(&solutions, &analyzer)?;
         destination.write(|file| file.write_all(text.as_bytes()))?;
-    }
+        device
+    };
     let out = options.out.path.display().to_string();
-    Ok(output.result(&json!({ "out": out }), format_args!("Wrote {out}"))?)
+    Ok(output.result(&json!({ "out": out, "device": device }), format_args!("Wrote {out}"))?)
 }
 
 fn pole_table(file: StrengthFile) -> Table {

@@ -1,5 +1,6 @@
 //! The options that choose an interaction.
 
+use crate::checkpoint::Stores;
 use crate::failure::Failure;
 use crate::output::note;
 use clap::Args;
@@ -41,7 +42,13 @@ impl InteractionOptions {
         if let Some(scaling) = self.mass_scaling {
             lookup = lookup.mass_scaling(scaling);
         }
-        Ok(lookup.load(nucleus, |assumption| note(format_args!("note: {assumption}")))?)
+        lookup.load(nucleus, |assumption| note(format_args!("note: {assumption}"))).map_err(|error| match error {
+            deuteron_shell::Error::File { path, .. } if Stores::Shell.is_result(&path) => Failure::BadInput(format!(
+                "{} is a result of `solve`, not an interaction: name the .snt or .int file with its extension",
+                path.display()
+            )),
+            other => other.into(),
+        })
     }
 }
 

@@ -9,7 +9,6 @@ mod interaction;
 mod levels;
 mod listing;
 mod notation;
-mod persistence;
 mod picture;
 mod plot;
 mod problem;

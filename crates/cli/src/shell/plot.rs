@@ -71,8 +71,9 @@ pub fn run(options: &Options, Context { device, output, .. }: Context) -> Result
     }
     let strengths = options.results.iter().filter_map(|path| StrengthFile::read(path).transpose());
     let strengths: Vec<StrengthFile> = strengths.collect::<Result<_, _>>()?;
+    let mut used = DeviceName::Cpu.to_string();
     let canvas = match strengths.len() {
-        0 => options.level_schemes(device)?,
+        0 => options.level_schemes(device, &mut used)?,
         found if found == count => options.strength_functions(strengths)?,
         _ => {
             return Err(Failure::BadInput(
@@ -83,11 +84,12 @@ pub fn run(options: &Options, Context { device, output, .. }: Context) -> Result
     let bytes = format.encode(&canvas)?;
     destination.write(|file| file.write_all(&bytes))?;
     let out = options.out.path.display().to_string();
-    Ok(output.result(&json!({ "out": out }), format_args!("Wrote {out}"))?)
+    Ok(output.result(&json!({ "out": out, "device": used }), format_args!("Wrote {out}"))?)
 }
 
 impl Options {
-    fn level_schemes(&self, device: Option<DeviceName>) -> Result<Canvas, Failure> {
+    /// `used` becomes the name of the device that found any transitions.
+    fn level_schemes(&self, device: Option<DeviceName>, used: &mut String) -> Result<Canvas, Failure> {
         let spectra = self.results.iter().map(|path| load_spectrum(path)).collect::<Result<Vec<_>, _>>()?;
         let lowest_of_all =
             spectra.iter().map(|spectrum| lowest(&spectrum.levels)).fold(f64::INFINITY, f64::min);
@@ -116,7 +118,7 @@ impl Options {
             caption.push(format!("lowest: {:.3} MeV", lowest(levels)).replace('-', "−"));
             let arrows = self
                 .transitions
-                .map(|operator| self.strongest(path, operator, &shown, device))
+                .map(|operator| self.strongest(path, operator, &shown, device, used))
                 .transpose()?;
             let levels = shown.iter().map(|&state| drawn(&levels[state])).collect();
             columns.push(Column { caption, levels, arrows: arrows.unwrap_or_default() });
@@ -132,13 +134,16 @@ impl Options {
         operator: Multipole,
         shown: &[usize],
         device: Option<DeviceName>,
+        used: &mut String,
     ) -> Result<Vec<Arrow>, Failure> {
         let solution = self.resources.load(path, &Ranks::alone())?;
         let unit = operator.weisskopf_unit(solution.problem().nucleus().mass());
         let unit = unit.ok_or_else(|| {
             Failure::BadInput(format!("--transitions takes E1, E2, E3 or M1: {operator} leaves the nucleus"))
         })?;
-        let analyzer = self.charges.apply(self.resources.analyzer(device, &solution)?.0);
+        let (analyzer, name) = self.resources.analyzer(device, &solution)?;
+        *used = name;
+        let analyzer = self.charges.apply(analyzer);
         let mut arrows = vec![];
         for transition in analyzer.transitions(&solution, &solution, operator)? {
             let states = [transition.state, transition.to_state];

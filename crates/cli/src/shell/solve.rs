@@ -1,13 +1,15 @@
 //! `deuteron shell solve`.
 
-use super::persistence::PersistenceOptions;
 use super::problem::OperatorOptions;
 use super::{LEAST_LONG_WORK, ProblemOptions, describe, levels};
+use crate::checkpoint::Stores;
 use crate::context::Context;
 use crate::devices::warn_of_idle_gpus;
 use crate::failure::Failure;
 use crate::output::{bytes, note};
+use crate::persistence::{LONG_RUNS, PersistenceOptions};
 use crate::progress::StatusLine;
+use crate::signal::stop_on_signal;
 use bytesize::ByteSize;
 use clap::Args;
 use deuteron_runtime::{Device, DeviceName, Ranks};
@@ -45,6 +47,9 @@ pub struct Options {
     operators: OperatorOptions,
     #[command(flatten)]
     persistence: PersistenceOptions,
+    /// Start from a result of the same nucleus and space, such as a more truncated one, unless there is one to resume
+    #[arg(long, value_name = "RESULT", help_heading = LONG_RUNS)]
+    start: Option<PathBuf>,
 }
 
 impl Options {
@@ -76,16 +81,24 @@ impl Options {
 pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Result<(), Failure> {
     let start = Instant::now();
     let problem = options.operators.apply(options.problem.builder(options.nucleus)?).build()?;
-    let (solver, loader) =
-        (options.solver(device)?.ranks(ranks.clone()), options.loader().ranks(ranks.clone()));
-    let (solver, files) = options.persistence.prepare(solver, &loader, ranks)?;
+    let mut solver = options.solver(device)?.ranks(ranks.clone());
+    let files = options.persistence.files(Stores::Shell, ranks)?;
+    match (&files.resumed, &options.start) {
+        (Some(path), _) => solver = solver.resume(path),
+        (None, Some(path)) => solver = solver.start_from(options.loader().ranks(ranks.clone()).load(path)?),
+        (None, None) => {}
+    }
+    if let Some(path) = &files.checkpoint {
+        solver =
+            solver.checkpoint(path, options.persistence.checkpoint_interval).stop_flag(stop_on_signal()?);
+    }
     let (mut document, heading) = describe(&problem);
-    let announce = |text| output.heading_of_run(text, files.out().is_some());
+    let announce = |text| output.heading_of_run(text, files.out.is_some());
     announce(heading)?;
     let plan = solver.plan(&problem)?;
     let shortest = problem.dimensions().map(|(_, dimension)| dimension).min().unwrap_or(0);
     let numbers = shortest * problem.eigenstates().min(options.states as u128);
-    files.out().map_or(Ok(()), |out| out.check_room(numbers * options.precision.bytes() as u128))?;
+    files.out.iter().try_for_each(|out| out.check_room(numbers * options.precision.bytes() as u128))?;
     announce(describe_plan(&plan, ranks))?;
     if device.is_none() && plan.device().name() == DeviceName::Cpu && numbers >= LEAST_LONG_WORK {
         warn_of_idle_gpus(plan.memory().device_bytes);
@@ -107,7 +120,10 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     })?;
     drop(status);
     // The levels are printed even if they cannot be stored, and stored even if they cannot be printed.
-    let stored = files.finish(&solution);
+    let stored = files.out.as_ref().map(|out| out.write(|file| solution.write(file))).transpose();
+    if matches!(stored, Ok(Some(()))) && solution.converged() {
+        files.remove_checkpoint();
+    }
 
     let (total, products, memory) = (start.elapsed().as_secs_f64(), solution.products(), plan.memory());
     let per_product = solution.product_time().as_secs_f64() / products as f64;
@@ -143,8 +159,9 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     if solution.converged() {
         return Ok(());
     }
+    let going_on = if files.out.is_some() { "; --resume --force goes on from this result" } else { "" };
     Err(Failure::NotConverged(format!(
-        "did not converge: some residuals stayed above {:e} MeV, or a state has another J than --j, so these levels are not final. Raise --tolerance, --max-iterations or --memory, or use f64",
+        "did not converge: some residuals stayed above {:e} MeV, or a state has another J than --j, so these levels are not final. Raise --tolerance, --max-iterations or --memory, or use f64{going_on}",
         plan.tolerance()
     )))
 }

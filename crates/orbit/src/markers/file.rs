@@ -1,7 +1,7 @@
 //! Markers in a CSV file.
 
 use super::columns::{self, Columns, ID, NAMES};
-use super::lines::{Lines, SEPARATORS, fields, finite, values_of};
+use super::lines::{COMMENTS, Lines, SEPARATORS, fields, finite, values_of};
 use super::list::Builder;
 use crate::{Error, Result};
 use deuteron_support::text::quoted;
@@ -66,7 +66,7 @@ pub fn read(path: &Path, list: &mut Builder, warnings: &mut Vec<String>) -> Resu
 
     let mut numbers = Numbers::default();
     while let Some(line) = lines.next()? {
-        if fields(&line, separator).all(str::is_empty) || line.trim_start().starts_with('#') {
+        if fields(&line, separator).all(str::is_empty) || line.trim_start().starts_with(COMMENTS) {
             continue;
         }
         let refusal = |reason| match line.split(SEPARATORS).find_map(|word| finite(word.trim_matches('"'))) {

@@ -9,6 +9,8 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 pub const SEPARATORS: [char; 5] = [',', ';', '\t', '|', ' '];
+/// As NumPy, MATLAB and Fortran mark them.
+pub const COMMENTS: [char; 3] = ['#', '%', '!'];
 const LONGEST_LINE: u64 = 1 << 16;
 const MOST_LINES_BEFORE_DATA: usize = 1000;
 
@@ -59,7 +61,7 @@ impl<'a> Lines<'a> {
         let (mut read, mut candidates) = (vec![], vec![]);
         while let Some(line) = self.next()? {
             // NumPy puts # before the header.
-            let (names, is_comment) = (line.trim_start_matches('#'), line.starts_with('#'));
+            let (names, is_comment) = (line.trim_start_matches(COMMENTS), line.starts_with(COMMENTS));
             let names_columns =
                 |&separator: &char| fields(names, separator).filter_map(columns::known).count() >= 3;
             let words = line.split(SEPARATORS).map(|word| word.trim_matches('"'));
@@ -112,7 +114,7 @@ pub fn fields(line: &str, separator: char) -> impl Iterator<Item = &str> {
 
 /// A row's values, without a remark after them, if there are `count`. Its separator need not be the header's.
 pub fn values_of(line: &str, separator: char, count: usize) -> Option<Vec<&str>> {
-    let remark = line.match_indices('#').find(|&(at, _)| line[..at].ends_with([' ', '\t']));
+    let remark = line.match_indices(COMMENTS).find(|&(at, _)| line[..at].ends_with([' ', '\t']));
     let texts = [remark.map_or(line, |(at, _)| &line[..at]), line];
     let ways =
         [separator].into_iter().chain(SEPARATORS).flat_map(|separator| texts.map(|text| (text, separator)));

@@ -16,6 +16,11 @@ use std::io;
 use std::path::Path;
 
 const FORMAT: Format = Format { name: "deuteron orbit checkpoint", version: 1 };
+
+/// Whether this file says that it is a checkpoint.
+pub fn is_checkpoint(path: &Path) -> bool {
+    Reader::open(path, FORMAT).is_ok()
+}
 /// Quanta and weights come from exp and ln, whose last bits differ between machines.
 const ROUNDING: f64 = 1e-9;
 /// No sum of a run reaches this, and below it the sums of a whole profile cannot overflow.

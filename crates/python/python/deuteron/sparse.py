@@ -245,6 +245,9 @@ class BlockMatrix:
     ) -> SolveResult:
         """Solves A x = b wholly on the matrix's device. `cg` needs a Hermitian, definite matrix.
 
+        Unlike the command, it does not inspect the matrix to choose a method, since that would copy it from
+        its device. GMRES suits any matrix.
+
         `tolerance` bounds ‖b − A x‖ / ‖b‖: by default 1e-8, or 1e-5 in single precision. Block-Jacobi
         takes the inverses of the square blocks on the diagonal. GMRES restarts after `restart` steps: by
         default 1000 for small systems, falling to 50 for large ones.

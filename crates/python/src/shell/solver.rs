@@ -66,12 +66,7 @@ impl Solver {
         use shell::Solver as Own;
         let interval = Duration::try_from_secs_f64(options.checkpoint_interval).map_err(bad_value)?;
         if let Some(path) = &options.checkpoint {
-            deuteron::check_checkpoint(
-                path,
-                shell::Spectrum::load(path).is_ok(),
-                options.resume.as_deref(),
-                options.force,
-            )?;
+            deuteron::Stores::Shell.check_checkpoint(path, options.resume.as_deref(), options.force)?;
         }
         let mut solver =
             with(with(Own::new(), options.states, Own::states), options.tolerance, Own::tolerance);

@@ -215,6 +215,7 @@ pub(crate) fn fit(
         other_bytes: None,
         available_bytes: available,
         states_that_fit: 0,
+        has_budget: demand.budget.is_some(),
     };
     // With a budget, only what a product needs has to fit.
     let least = if demand.budget.is_some() {

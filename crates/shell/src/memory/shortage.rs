@@ -22,6 +22,7 @@ pub struct Shortage {
     pub available_bytes: u64,
     /// How many states could be found in that memory, if any.
     pub states_that_fit: usize,
+    pub(super) has_budget: bool,
 }
 
 pub(super) struct Bytes(pub f64);
@@ -55,9 +56,10 @@ impl fmt::Display for Shortage {
         match (self.states_that_fit, fitting) {
             (0, 0) => write!(f, "Nothing of this size would fit: allow more memory, or truncate the basis"),
             (0, _) => write!(f, "A basis truncated to a dimension somewhat below {fitting} would fit"),
-            (1, _) => write!(f, "1 state would fit; a stated memory budget lets more go to disk"),
             (states, _) => {
-                write!(f, "{states} states would fit; a stated memory budget lets more go to disk")
+                let budget = if self.has_budget { "a somewhat larger" } else { "a stated" };
+                let plural = if states == 1 { "" } else { "s" };
+                write!(f, "{states} state{plural} would fit; {budget} memory budget lets more go to disk")
             }
         }
     }

@@ -7,8 +7,8 @@ mod read;
 mod relay;
 mod write;
 
-pub use read::Spectrum;
 pub(crate) use read::Stored;
+pub use read::{Spectrum, is_checkpoint};
 pub(crate) use write::{Live, Source, write_checkpoint};
 
 const HEADER: &str = "header.json";

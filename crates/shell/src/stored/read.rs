@@ -56,6 +56,11 @@ impl Spectrum {
     }
 }
 
+/// Whether this file is a checkpoint whose header is whole.
+pub fn is_checkpoint(path: &Path) -> bool {
+    Stored::open(path, &Ranks::alone()).is_ok_and(|stored| stored.levels.is_empty())
+}
+
 impl Solution {
     /// Reads what [`write`](Self::write) wrote, within the default memory of [`Analyzer::load`].
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {

@@ -12,11 +12,10 @@ from numpy.typing import ArrayLike
 
 from .. import _native
 from .._arrays import on_host
+from .._checkpoint import Path, resumed
 from .._progress import Progress, reporter, warn
 from .._table import Table
 from ._result import Result
-
-Path = str | os.PathLike[str]
 
 _SPECIES = ("mass_amu", "charge_e")
 _SOURCES = ("file", "beam", "alphas", "uniform")
@@ -45,7 +44,7 @@ def run(
     batch: int | None = None,
     checkpoint: Path | None = None,
     checkpoint_interval: float = 600,
-    resume: Path | None = None,
+    resume: Path | bool | None = None,
     force: bool = False,
     progress: Progress = True,
     **keys: Any,
@@ -59,7 +58,7 @@ def run(
     `R_m`, `Z_m`, `energy_eV` and `pitch`. A number among them holds for every marker.
 
     `checkpoint` is written every `checkpoint_interval` seconds and on Ctrl-C, and `resume` continues from
-    one; only `force` replaces another.
+    one, or with True from `checkpoint` if it exists; only `force` replaces another.
     `batch` markers are held at a time; it does not change the result.
     """
     if not isinstance(case, Mapping):
@@ -82,7 +81,7 @@ def run(
         "batch": batch,
         "checkpoint": checkpoint,
         "checkpoint_interval": checkpoint_interval,
-        "resume": resume,
+        "resume": resumed(resume, checkpoint, depth=1),
         "force": force,
     }
     with reporter(progress) as report:

@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 from .. import _native
+from .._checkpoint import resumed
 from .._progress import ConvergenceWarning, Progress, reporter, warn
 from ._interaction import Interaction
-from ._solution import Solution, size
+from ._solution import Solution, load, size
 
 if TYPE_CHECKING:
     from ._hamiltonian import Hamiltonian
@@ -73,9 +74,9 @@ class SolveOptions(BasisOptions, total=False):
     """In seconds. By default 600."""
     force: bool
     """Whether an earlier checkpoint may be replaced."""
-    resume: str | os.PathLike[str] | None
-    """A checkpoint or a stored result of the same problem, to continue from."""
-    start: Solution | None
+    resume: str | os.PathLike[str] | bool | None
+    """A checkpoint or stored result of the same problem to continue from. True means `checkpoint`, if any."""
+    start: Solution | str | os.PathLike[str] | None
     """A solution of the same nucleus, space and M, such as a more truncated one, to start from."""
 
 
@@ -94,8 +95,9 @@ def _plain(options: Mapping[str, Any], known: type) -> dict[str, Any]:
     plain["memory"] = size(plain.get("memory"))
     if "hw" in plain:
         plain["hw"] = pair(plain["hw"])
-    if "start" in plain:
-        plain["start"] = plain["start"]._native
+    plain["resume"] = resumed(plain.get("resume"), plain.get("checkpoint"), depth=2)
+    if (start := plain.pop("start", None)) is not None and plain["resume"] is None:
+        plain["start"] = (start if isinstance(start, Solution) else load(start))._native
     plain["occupy"] = [
         (",".join(map(str, orbits)) if isinstance(orbits, tuple) else str(orbits), pair(bounds))
         for orbits, bounds in dict(plain.get("occupy", {})).items()
