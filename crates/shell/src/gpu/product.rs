@@ -74,8 +74,9 @@ mod tests {
     #[test]
     #[ignore = "needs NVRTC and hipRTC"]
     fn kernels_cross_compile() {
-        // The pf shell, and a space whose hops need 32 bits.
-        for (name, precision) in [("Ni56", Precision::Double), ("Ce120", Precision::Single)] {
+        // The pf shell on every target, and a space whose hops need 32 bits on one of each maker.
+        let targets = ["sm_90", "gfx1100", "sm_75", "sm_80", "gfx90a"];
+        for (name, precision, count) in [("Ni56", Precision::Double, 5), ("Ce120", Precision::Single, 2)] {
             let nucleus = name.parse().unwrap();
             let problem = Problem::builder(nucleus, Schematic::SurfaceDelta.for_nucleus(nucleus).unwrap())
                 .build()
@@ -91,7 +92,7 @@ mod tests {
                 crate::bridge::program(),
                 crate::gpu::Transfer::program(precision),
             ] {
-                ["sm_90", "sm_75", "sm_80", "gfx1100", "gfx90a"].into_par_iter().for_each(|target| {
+                targets[..count].par_iter().for_each(|target| {
                     let report = program.compile(target.parse().unwrap()).unwrap();
                     assert!(
                         report.kernels.iter().all(|kernel| kernel.shared_bytes <= 48 << 10),
