@@ -34,19 +34,23 @@ impl Stores {
     /// Refuses a checkpoint that cannot be written, or that would replace anything but the one it resumes or,
     /// by `force`, another checkpoint.
     pub fn check_checkpoint(self, path: &Path, resumed: Option<&Path>, force: bool) -> Result<(), Failure> {
+        let refuse = |reason: String| Err(Failure::BadInput(reason));
         let name = path.display();
-        let refusal = if self.is_result(path) {
-            format!("{name} is a finished result, which a checkpoint never replaces")
-        } else if !path.is_file() || is_same_file(path, resumed) {
-            return Destination::new(path, true).map(drop);
-        } else if !self.is_checkpoint(path) {
-            format!("{name} is damaged, or no checkpoint of this command: remove it, or name another file")
-        } else if !force {
-            format!("the checkpoint {name} exists: --resume continues from it, and --force replaces it")
-        } else {
-            return Destination::new(path, true).map(drop);
-        };
-        Err(Failure::BadInput(refusal))
+        if self.is_result(path) {
+            return refuse(format!("{name} is a finished result, which a checkpoint never replaces"));
+        }
+        let replaces = path.is_file() && !is_same_file(path, resumed);
+        if replaces && !self.is_checkpoint(path) {
+            return refuse(format!(
+                "{name} is damaged, or no checkpoint of this command: remove it, or name another file"
+            ));
+        }
+        if replaces && !force {
+            return refuse(format!(
+                "the checkpoint {name} exists: --resume continues from it, and --force replaces it"
+            ));
+        }
+        Destination::new(path, true).map(drop)
     }
 }
 

@@ -1,11 +1,12 @@
 //! The options that store a long run, interrupt it and take it up again.
 
 use crate::checkpoint::{Stores, beside, is_same_file};
-use crate::destination::Destination;
+use crate::destination::{Destination, Sink};
 use crate::failure::Failure;
 use crate::job::{ask_first, on_first};
 use crate::output::note;
 use deuteron_runtime::Ranks;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -92,9 +93,18 @@ impl PersistenceOptions {
 }
 
 impl Files {
-    /// For when the final result is stored.
-    pub fn remove_checkpoint(&self) {
-        // Most runs end before their first checkpoint.
-        let _ = self.checkpoint.as_ref().filter(|_| self.is_first).map(std::fs::remove_file);
+    /// Collective: writes any `--out`. A result that `is_final` makes the checkpoint needless.
+    pub fn store(
+        &self,
+        is_final: bool,
+        fill: impl FnOnce(&mut dyn Sink) -> io::Result<()>,
+    ) -> Result<(), Failure> {
+        let Some(out) = &self.out else { return Ok(()) };
+        out.write(fill)?;
+        if let Some(checkpoint) = self.checkpoint.as_ref().filter(|_| is_final && self.is_first) {
+            // Most runs end before their first checkpoint.
+            let _ = std::fs::remove_file(checkpoint);
+        }
+        Ok(())
     }
 }

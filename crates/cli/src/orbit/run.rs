@@ -79,15 +79,10 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     warn(&outcome.warnings[problem.warnings().len()..]);
 
     // The sums are printed even if they cannot be stored, and stored even if they cannot be printed.
-    let stored = out.as_ref().map(|out| out.write(|file| outcome.write(file))).transpose();
-    if let Ok(Some(())) = stored {
-        let kept = outcome.end_states.len();
-        if (kept as u64) < problem.markers() {
-            note(format_args!(
-                "the file holds the first {kept} end states; `output.end_states` sets how many"
-            ));
-        }
-        files.remove_checkpoint();
+    let stored = files.store(true, |file| outcome.write(file));
+    let kept = outcome.end_states.len();
+    if out.is_some() && stored.is_ok() && (kept as u64) < problem.markers() {
+        note(format_args!("the file holds the first {kept} end states; `output.end_states` sets how many"));
     }
     let markers = options.each_marker.then_some(&outcome.end_states[..]);
     let mut document = report::document(&outcome, markers.filter(|_| output.json));

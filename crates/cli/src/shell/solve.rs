@@ -120,10 +120,7 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     })?;
     drop(status);
     // The levels are printed even if they cannot be stored, and stored even if they cannot be printed.
-    let stored = files.out.as_ref().map(|out| out.write(|file| solution.write(file))).transpose();
-    if matches!(stored, Ok(Some(()))) && solution.converged() {
-        files.remove_checkpoint();
-    }
+    let stored = files.store(solution.converged(), |file| solution.write(file));
 
     let (total, products, memory) = (start.elapsed().as_secs_f64(), solution.products(), plan.memory());
     let per_product = solution.product_time().as_secs_f64() / products as f64;

@@ -16,11 +16,6 @@ use std::io;
 use std::path::Path;
 
 const FORMAT: Format = Format { name: "deuteron orbit checkpoint", version: 1 };
-
-/// Whether this file says that it is a checkpoint.
-pub fn is_checkpoint(path: &Path) -> bool {
-    Reader::open(path, FORMAT).is_ok()
-}
 /// Quanta and weights come from exp and ln, whose last bits differ between machines.
 const ROUNDING: f64 = 1e-9;
 /// No sum of a run reaches this, and below it the sums of a whole profile cannot overflow.
@@ -41,6 +36,11 @@ fn digests(problem: &Problem) -> [(&'static str, &str, &'static str); 2] {
         ("equilibrium_sha256", &problem.equilibrium().digest, "the equilibrium has"),
         ("markers_sha256", problem.source.digest(), "the markers have"),
     ]
+}
+
+/// Whether this file says that it is a checkpoint.
+pub fn is_checkpoint(path: &Path) -> bool {
+    Reader::open(path, FORMAT).is_ok()
 }
 
 /// Equal, within one release, for problems that give equal results.
