@@ -26,14 +26,38 @@ pub struct DeviceVectors {
     dimension: usize,
     stride: usize,
     count: usize,
+    kernels: Kernels,
+    /// Those of the other precision, once it has been recast.
+    idle_kernels: Option<Kernels>,
+    sources: Buffer<u64>,
+    weights: Buffer<f64>,
+    scratch: Buffer<f64>,
+}
+
+/// Those of one precision.
+#[derive(Debug)]
+struct Kernels {
     randomize: Kernel,
     spread: Kernel,
     products: Vec<Kernel>,
     combinations: Vec<Kernel>,
-    sources: Buffer<u64>,
-    weights: Buffer<f64>,
-    scratch: Buffer<f64>,
     staging: Staging,
+}
+
+impl Kernels {
+    fn load(device: &Device, precision: Precision) -> Result<Self, Error> {
+        let module = device.load(&DeviceVectors::program(precision))?;
+        let instances = |name, tiles: [[usize; 2]; 3]| {
+            tiles.into_iter().map(|tile| module.kernel(&instance(name, tile))).collect::<Result<_, _>>()
+        };
+        Ok(Self {
+            randomize: module.kernel("randomize")?,
+            spread: module.kernel("spread")?,
+            products: instances("inner_products", PRODUCT_TILES)?,
+            combinations: instances("combine", COMBINE_TILES)?,
+            staging: Staging::new(&module)?,
+        })
+    }
 }
 
 fn instance(name: &str, [first, second]: [usize; 2]) -> String {
@@ -53,11 +77,7 @@ impl DeviceVectors {
     pub fn new(device: &Device, dimension: usize, count: usize, precision: Precision) -> Result<Self, Error> {
         let too_large = || Error::OutOfMemory { count, dimension };
         let stride = dimension.checked_next_multiple_of(ALIGNMENT).ok_or_else(too_large)?;
-        let module = device.load(&Self::program(precision))?;
         let stream = device.stream()?;
-        let kernels = |name, tiles: [[usize; 2]; 3]| {
-            tiles.into_iter().map(|tile| module.kernel(&instance(name, tile))).collect::<Result<_, _>>()
-        };
         Ok(Self {
             values: stream
                 .zeros(stride.checked_mul(count.saturating_mul(precision.bytes())).ok_or_else(too_large)?)?,
@@ -65,16 +85,24 @@ impl DeviceVectors {
             dimension,
             stride,
             count,
-            randomize: module.kernel("randomize")?,
-            spread: module.kernel("spread")?,
-            products: kernels("inner_products", PRODUCT_TILES)?,
-            combinations: kernels("combine", COMBINE_TILES)?,
+            kernels: Kernels::load(device, precision)?,
+            idle_kernels: None,
             sources: device.allocate(0)?,
             weights: device.allocate(0)?,
             scratch: device.allocate(0)?,
-            staging: Staging::new(&module)?,
             stream,
         })
+    }
+
+    /// For vectors without padding, to the other precision.
+    pub(crate) fn recast(&mut self, precision: Precision) -> Result<(), Error> {
+        let kernels =
+            self.idle_kernels.take().map_or_else(|| Kernels::load(self.stream.device(), precision), Ok)?;
+        self.idle_kernels = Some(std::mem::replace(&mut self.kernels, kernels));
+        self.dimension = self.dimension * self.precision.bytes() / precision.bytes();
+        self.stride = self.dimension;
+        self.precision = precision;
+        Ok(())
     }
 
     /// A bound on the device memory that a set needs beyond its numbers, in bytes.
@@ -136,10 +164,10 @@ impl DeviceVectors {
         // The runtime orders this with the other stream's work on the source.
         match [other.precision, self.precision] {
             [Precision::Double, Precision::Single] => {
-                self.staging.narrow(&self.stream, source.cast()?, target)
+                self.kernels.staging.narrow(&self.stream, source.cast()?, target)
             }
             [Precision::Single, Precision::Double] => {
-                other.staging.widen(&self.stream, source, target.cast()?)
+                other.kernels.staging.widen(&self.stream, source, target.cast()?)
             }
             _ => Ok(self.stream.copy(source, target)?),
         }
@@ -167,7 +195,7 @@ impl DeviceVectors {
         let other = other.unwrap_or(self);
         let partial = self.scratch.slice(..bands * size)?;
         self.stream.launch(
-            &self.products[shape],
+            &self.kernels.products[shape],
             Grid::new_3d([tiles, bands, 1], [THREADS, 1, 1]),
             &[
                 &self.starting_at(left.start * self.stride + rows.start)?,
@@ -214,7 +242,7 @@ impl Vectors for DeviceVectors {
     fn randomize(&mut self, vector: usize, seed: u64) -> Result<(), Error> {
         let grid = Grid::covering(self.dimension, THREADS);
         Ok(self.stream.launch(
-            &self.randomize,
+            &self.kernels.randomize,
             grid,
             &[&self.view(vector)?, &(self.dimension as u64), &seed],
         )?)
@@ -262,7 +290,7 @@ impl Vectors for DeviceVectors {
             let (sums, stride) =
                 if tiles == 1 { (in_place, self.stride) } else { (self.scratch.view().cast()?, length) };
             self.stream.launch(
-                &self.combinations[shape],
+                &self.kernels.combinations[shape],
                 Grid::new(tiles * length.div_ceil(rows * THREADS), THREADS),
                 &[
                     &self.starting_at(first)?,
@@ -278,7 +306,11 @@ impl Vectors for DeviceVectors {
             if tiles > 1 {
                 let [count, stride, length] = [targets.len(), self.stride, length].map(|size| size as u64);
                 let grid = Grid::covering((count * length) as usize, THREADS);
-                self.stream.launch(&self.spread, grid, &[&sums, &in_place, &count, &stride, &length])?;
+                self.stream.launch(
+                    &self.kernels.spread,
+                    grid,
+                    &[&sums, &in_place, &count, &stride, &length],
+                )?;
             }
         }
         Ok(())
@@ -287,7 +319,7 @@ impl Vectors for DeviceVectors {
     fn read(&mut self, vector: usize, first: usize, values: &mut [f64]) -> Result<(), Error> {
         let span = self.values.slice(self.bytes(vector, first, values.len())?)?;
         if values.len() >= LEAST_STAGED {
-            return self.staging.download(&self.stream, span, values);
+            return self.kernels.staging.download(&self.stream, span, values);
         }
         match self.precision {
             Precision::Double => self.stream.download(span, cast_slice_mut(values))?,
@@ -301,7 +333,7 @@ impl Vectors for DeviceVectors {
     fn write(&mut self, vector: usize, first: usize, values: &[f64]) -> Result<(), Error> {
         let span = self.values.slice(self.bytes(vector, first, values.len())?)?;
         if values.len() >= LEAST_STAGED {
-            return self.staging.upload(&self.stream, values, span);
+            return self.kernels.staging.upload(&self.stream, values, span);
         }
         Ok(match self.precision {
             Precision::Double => self.stream.upload(cast_slice(values), span),

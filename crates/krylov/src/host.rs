@@ -52,6 +52,13 @@ impl HostVectors {
         self.precision
     }
 
+    /// For vectors without padding.
+    pub(crate) fn recast(&mut self, precision: Precision) {
+        self.dimension = self.dimension * self.precision.bytes() / precision.bytes();
+        self.stride = self.dimension;
+        self.precision = precision;
+    }
+
     /// One vector, to read or change.
     pub fn get_mut<T: Real>(&mut self, vector: usize) -> Result<&mut [T], Error> {
         let span = self.span(vector)?;

@@ -50,7 +50,7 @@ mod vectors;
 pub use block::{BlockPlan, Storage, StoredVector, VectorBlock};
 pub use device::DeviceVectors;
 pub use eigen::{
-    Davidson, Eigenpairs, Goal, Guesses, Iteration, Monitor, Product, Search, Symmetry, mean_and_spread,
+    Davidson, Eigenpairs, Goal, Guesses, Iteration, Monitor, Need, Product, Search, Symmetry, mean_and_spread,
 };
 pub use error::{Error, Result};
 pub use host::HostVectors;
@@ -63,7 +63,7 @@ pub use vectors::{Operator, Vectors};
 // For Deuteron's own crates. Like all that the documentation hides, they may change in any release.
 #[doc(hidden)]
 pub use {
-    block::in_stages,
+    block::{RECAST_BYTES, in_stages},
     dense::{eigenvectors, orthonormalize},
     host::random,
     lanczos::{SpectralWeights, normalize, spectral_weights},

@@ -49,9 +49,11 @@ impl Precision {
     }
 }
 
+/// The numbers that one thread copies at a time.
+pub(crate) const PIECE: usize = 1 << 16;
+
 /// Copies as many numbers as the shorter has, on all threads.
 pub(crate) fn convert<A: Real, B: Real>(from: &[A], to: &mut [B]) {
-    const PIECE: usize = 1 << 16;
     let pieces = to.par_chunks_mut(PIECE).zip(from.par_chunks(PIECE));
     pieces
         .for_each(|(to, from)| to.iter_mut().zip(from).for_each(|(to, &from)| *to = B::rounded(from.into())));

@@ -1,7 +1,9 @@
 //! A vector as an operator sees it.
 
+use crate::precision::{PIECE, convert};
 use crate::{Error, Precision};
 use deuteron_runtime::{Stream, View};
+use rayon::prelude::*;
 
 /// One vector, where a product can read and write it.
 #[derive(Debug)]
@@ -29,6 +31,27 @@ impl<'a> VectorMut<'a> {
                 VectorMut::Device { stream, bytes: bytes.slice(..length * precision.bytes())? }
             }
         })
+    }
+
+    /// Sets every number to 0.
+    pub fn clear(&mut self) -> Result<(), Error> {
+        match self {
+            Self::Double(values) => values.par_chunks_mut(PIECE).for_each(|piece| piece.fill(0.0)),
+            Self::Single(values) => values.par_chunks_mut(PIECE).for_each(|piece| piece.fill(0.0)),
+            Self::Device { stream, bytes } => stream.zero(*bytes)?,
+        }
+        Ok(())
+    }
+
+    /// Sets it to a vector of the same length, precision and device.
+    pub fn copy_from(&mut self, other: &VectorMut<'_>) -> Result<(), Error> {
+        match (self, other) {
+            (Self::Double(to), VectorMut::Double(from)) => convert(from, to),
+            (Self::Single(to), VectorMut::Single(from)) => convert(from, to),
+            (Self::Device { stream, bytes }, from) => stream.copy(from.on_gpu()?.1, *bytes)?,
+            _ => return Err(Error::Misplaced),
+        }
+        Ok(())
     }
 
     /// The stream and the bytes of a vector that is on a GPU.

@@ -1,4 +1,6 @@
-use deuteron_krylov::{Davidson, Eigenpairs, Error, Goal, HostVectors, Operator, Search, Symmetry, Vectors};
+use deuteron_krylov::{
+    Davidson, Eigenpairs, Error, Goal, HostVectors, Need, Operator, Search, Symmetry, Vectors, random,
+};
 
 /// A diagonal matrix between two Householder reflections, so dense but with known eigenvalues.
 struct Disguised(Vec<f64>);
@@ -72,16 +74,34 @@ fn searched(
     ceiling: f64,
     is_roomy: bool,
 ) -> (HostVectors, Eigenpairs, usize) {
+    searched_roughly(matrix, goal, ceiling, is_roomy, 0.0)
+}
+
+/// The same with errors of this length in the products of unit vectors, wherever the search allows it.
+fn searched_roughly(
+    matrix: &Disguised,
+    goal: Goal,
+    ceiling: f64,
+    is_roomy: bool,
+    rounding: f64,
+) -> (HostVectors, Eigenpairs, usize) {
     let dimension = matrix.0.len();
     let mut vectors = HostVectors::new(dimension, goal.vectors(dimension)[usize::from(is_roomy)]).unwrap();
     let mut search = Search::new(goal, &vectors).unwrap();
     let mut count = 0;
     while search.pairs().is_none() {
-        for [source, target] in search.propose(&mut vectors, ceiling, &|_, _, _| Ok(())).unwrap() {
+        let Need::Products(products) = search.propose(&mut vectors, ceiling).unwrap() else { continue };
+        let is_rough = rounding > 0.0 && !search.needs_exact_products();
+        for [source, target] in products {
             matrix.apply(&mut vectors, source, target).unwrap();
             count += 1;
+            if is_rough {
+                let (x, y) = vectors.source_and_target::<f64>(source, target).unwrap();
+                let size = rounding * (3.0 * x.iter().map(|x| x * x).sum::<f64>() / dimension as f64).sqrt();
+                (0..).zip(y).for_each(|(place, y)| *y += size * random(count as u64, place));
+            }
         }
-        search.absorb(&mut vectors).unwrap();
+        search.absorb(&mut vectors, is_rough).unwrap();
     }
     (vectors, search.pairs().unwrap().clone(), count)
 }
@@ -95,6 +115,18 @@ fn every_method_finds_every_member_of_a_degenerate_level() {
         for is_roomy in [false, true] {
             let (mut vectors, pairs, _) = searched(&matrix, Goal::new(count), f64::INFINITY, is_roomy);
             check(&matrix, &mut vectors, &pairs, count.min(dimension));
+        }
+    }
+}
+
+#[test]
+fn rough_products_still_give_true_residuals_within_the_tolerance() {
+    for (dimension, count) in [(120, 40), (300, 3), (400, 20)] {
+        let matrix = degenerate(dimension);
+        for rounding in [1e-7, 3e-6] {
+            let (mut vectors, pairs, _) =
+                searched_roughly(&matrix, Goal::new(count), f64::INFINITY, true, rounding);
+            check(&matrix, &mut vectors, &pairs, count);
         }
     }
 }

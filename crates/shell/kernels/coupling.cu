@@ -1,33 +1,39 @@
-// The change between coupled vectors and the M-scheme, which src/matvec/coupling.rs explains. The twins are in
+// The change between coupled vectors and the M-scheme, which src/matvec/coupling/mod.rs explains. The twins are in
 // src/matvec/cpu/coupling.rs. From the host: THREADS, ABSENT, and the SQUARE of numbers that a block transposes.
 #include "spectator.h"
 
-// A thread takes one pair of multiplets through every M and J.
+// A thread takes one pair of multiplets through every M and J. Each half of a tandem has its own `starts`, and its
+// weights lie `weights_apart`.
 template <bool EXPANDS>
 __global__ void __launch_bounds__(THREADS) couple(const CouplingTile* __restrict__ tiles, u32 count, u64 pairs,
                                                   const Projection* __restrict__ projections, const CouplingTerm* __restrict__ terms,
-                                                  const double* __restrict__ weights, const u32* __restrict__ tables,
-                                                  const u64* __restrict__ starts, void* coupled_numbers, void* z_numbers) {
+                                                  const void* all_weights, u64 weights_apart, const u32* __restrict__ tables,
+                                                  const u64* __restrict__ starts, u32 window, void* coupled_numbers, void* z_numbers) {
   const u64 index = blockIdx.x * u64(THREADS) + threadIdx.x;
   if (index >= pairs) return;
   const CouplingTile tile = containing(tiles, count, index);
   const u64 within = index - tile.first;
   const u32 row = within / tile.columns;
-  Real* __restrict__ coupled = static_cast<Real*>(coupled_numbers) + within;
-  Real* __restrict__ z = static_cast<Real*>(z_numbers) + tile.first_column + (within - u64(row) * tile.columns);
+  Scalar* __restrict__ coupled = static_cast<Scalar*>(coupled_numbers) + within;
+  struct alignas(sizeof(Number)) Entry { Scalar of[HALVES]; };
+  Entry* __restrict__ z = static_cast<Entry*>(z_numbers) + tile.first_column + (within - u64(row) * tile.columns);
+  const Scalar* __restrict__ weights = static_cast<const Scalar*>(all_weights) + tile.weights;
   projections += tile.first_projection;
   terms += tile.first_term;
-  weights += tile.weights;
   tables += tile.first_row + row;
+  // The sectors in the window follow each other.
+  u32 begin = 0, end = tile.projections;
+  while (!EXPANDS && begin < end && projections[begin].distance > window) begin++;
+  while (!EXPANDS && begin < end && projections[end - 1].distance > window) end--;
 
   // So many M at a time stay in registers, while the J go by.
   constexpr int HELD = 8;
-  for (u32 first = 0; first < tile.projections; first += HELD) {
-    const u32 held = tile.projections - first;
-    double values[HELD] = {};
+  for (u32 first = begin; first < end; first += HELD) {
+    const u32 held = end - first;
+    Entry values[HELD] = {};
     const auto place = [&](int m) {
       const Projection sector = projections[first + m];
-      return sector.offset + tables[sector.places] / 2 * sector.pitch;
+      return sector.offset + u64(tables[sector.places] / 2) * sector.pitch;
     };
     if (!EXPANDS && tile.terms > 0) {
 #pragma unroll
@@ -35,18 +41,21 @@ __global__ void __launch_bounds__(THREADS) couple(const CouplingTile* __restrict
         if (m < held) values[m] = z[place(m)];
     }
     for (u32 t = 0; t < tile.terms; t++) {
-      const u64 start = starts[terms[t].spin];
-      if (start == ABSENT) continue;
-      Real& number = coupled[start + terms[t].offset];
-      double value = EXPANDS || first > 0 ? number : 0;
 #pragma unroll
-      for (int m = 0; m < HELD; m++) {
-        if (m >= held) continue;
-        const double weight = weights[(first + m) * tile.terms + t];
-        if (EXPANDS) values[m] += weight * value;
-        else value += weight * values[m];
+      for (int half = 0; half < HALVES; half++) {
+        const u64 start = starts[HALVES * terms[t].spin + half];
+        if (start == ABSENT) continue;
+        Scalar& number = coupled[start + terms[t].offset];
+        Scalar value = EXPANDS || first > begin ? number : 0;
+#pragma unroll
+        for (int m = 0; m < HELD; m++) {
+          if (m >= held) continue;
+          const Scalar weight = weights[half * weights_apart + (first + m) * tile.terms + t];
+          if (EXPANDS) values[m].of[half] += weight * value;
+          else value += weight * values[m].of[half];
+        }
+        if (!EXPANDS) number = value;
       }
-      if (!EXPANDS) number = value;
     }
     if (EXPANDS) {
 #pragma unroll
@@ -58,31 +67,31 @@ __global__ void __launch_bounds__(THREADS) couple(const CouplingTile* __restrict
 
 // Multiplies the numbers of a group of at most MOST lines by its matrix, in registers.
 template <int MOST>
-__device__ __forceinline__ void mix(Real* numbers, u64 length, const u32* __restrict__ members, u32 size, const double* __restrict__ matrix) {
-  double inputs[MOST];
+__device__ __forceinline__ void mix(Number* numbers, u64 length, const u32* __restrict__ members, u32 size, const Scalar* __restrict__ matrix) {
+  Number inputs[MOST];
 #pragma unroll
-  for (int i = 0; i < MOST; i++) inputs[i] = i < size ? numbers[members[i] * length] : 0;
+  for (int i = 0; i < MOST; i++) inputs[i] = i < size ? numbers[members[i] * length] : Number{};
   for (u32 row = 0; row < size; row++, matrix += size) {
-    double sum = 0;
+    Number sum{};
 #pragma unroll
     for (int i = 0; i < MOST; i++)
-      if (i < size) sum += matrix[i] * inputs[i];
+      if (i < size) sum = sum + matrix[i] * inputs[i];
     numbers[members[row] * length] = sum;
   }
 }
 
 // The same for any size, from a copy in the same places of the other vector.
-__device__ __forceinline__ void mix_large(Real* numbers, Real* copy, u64 length, const u32* __restrict__ members, u32 size,
-                                          const double* __restrict__ matrix) {
+__device__ __forceinline__ void mix_large(Number* numbers, Number* copy, u64 length, const u32* __restrict__ members, u32 size,
+                                          const Scalar* __restrict__ matrix) {
   constexpr int ROWS = 8;
   for (u32 i = 0; i < size; i++) copy[members[i] * length] = numbers[members[i] * length];
   for (u32 first = 0; first < size; first += ROWS) {
-    double sums[ROWS] = {};
+    Number sums[ROWS] = {};
     for (u32 i = 0; i < size; i++) {
-      const double input = copy[members[i] * length];
+      const Number input = copy[members[i] * length];
 #pragma unroll
       for (int row = 0; row < ROWS; row++)
-        if (first + row < size) sums[row] += matrix[u64(first + row) * size + i] * input;
+        if (first + row < size) sums[row] = sums[row] + matrix[u64(first + row) * size + i] * input;
     }
 #pragma unroll
     for (int row = 0; row < ROWS; row++)
@@ -95,10 +104,10 @@ __device__ __forceinline__ void mix_large(Real* numbers, Real* copy, u64 length,
 template <bool EXPANDS>
 __global__ void __launch_bounds__(THREADS) rotate(const RotatedChunk* __restrict__ chunks, u32 count, const u32* __restrict__ stages,
                                                   const RotatedGroup* __restrict__ groups, const u32* __restrict__ all_members,
-                                                  const double* __restrict__ matrices, void* vector, void* scratch) {
+                                                  const void* matrices, void* vector, void* scratch) {
   const RotatedChunk chunk = containing(chunks, count, blockIdx.x);
   const u64 place = (blockIdx.x - chunk.first) * 32 + threadIdx.x % 32;
-  Real* numbers = static_cast<Real*>(vector) + chunk.offset + place;
+  Number* numbers = static_cast<Number*>(vector) + chunk.offset + place;
   for (u32 step = 0; step < chunk.stages; step++) {
     if (step > 0) __syncthreads();
     if (place >= chunk.length) continue;
@@ -106,12 +115,12 @@ __global__ void __launch_bounds__(THREADS) rotate(const RotatedChunk* __restrict
     for (u32 index = ends[0] + threadIdx.x / 32; index < ends[1]; index += THREADS / 32) {
       const RotatedGroup group = groups[index];
       const u32* members = all_members + group.members;
-      const double* matrix = matrices + group.matrix + (EXPANDS ? group.size * group.size : 0);
+      const Scalar* matrix = static_cast<const Scalar*>(matrices) + group.matrix + (EXPANDS ? group.size * group.size : 0);
       if (group.size <= 2) mix<2>(numbers, chunk.length, members, 2, matrix);
       else if (group.size <= 4) mix<4>(numbers, chunk.length, members, group.size, matrix);
       else if (group.size <= 8) mix<8>(numbers, chunk.length, members, group.size, matrix);
       else if (group.size <= 14) mix<14>(numbers, chunk.length, members, group.size, matrix);
-      else mix_large(numbers, static_cast<Real*>(scratch) + chunk.offset + place, chunk.length, members, group.size, matrix);
+      else mix_large(numbers, static_cast<Number*>(scratch) + chunk.offset + place, chunk.length, members, group.size, matrix);
     }
   }
 }
@@ -122,16 +131,16 @@ __global__ void __launch_bounds__(THREADS) transpose(const Transposed* __restric
   const Transposed part = containing(parts, count, blockIdx.x);
   const u32 across = (part.columns + SQUARE - 1) / SQUARE, number = blockIdx.x - part.first;
   const u32 top = number / across * SQUARE, left = number % across * SQUARE;
-  Real* __restrict__ matrix = static_cast<Real*>(matrix_numbers) + part.offset;
-  Real* __restrict__ lines = static_cast<Real*>(line_numbers) + part.lines_offset;
-  __shared__ Real square[SQUARE][SQUARE + 1];
+  Number* __restrict__ matrix = static_cast<Number*>(matrix_numbers) + part.offset;
+  Number* __restrict__ lines = static_cast<Number*>(line_numbers) + part.lines_offset;
+  __shared__ Number square[SQUARE][SQUARE + 1];
 
   const auto with_matrix = [&] {
 #pragma unroll
     for (u32 i = 0; i < SQUARE * SQUARE; i += THREADS) {
       const u32 row = (i + threadIdx.x) / SQUARE, column = (i + threadIdx.x) % SQUARE;
       if (top + row >= part.rows || left + column >= part.columns) continue;
-      Real& value = matrix[u64(top + row) * part.columns + left + column];
+      Number& value = matrix[u64(top + row) * part.columns + left + column];
       if (TO_LINES) square[row][column] = value;
       else value = square[row][column];
     }
@@ -142,10 +151,10 @@ __global__ void __launch_bounds__(THREADS) transpose(const Transposed* __restric
       const u32 column = (i + threadIdx.x) / SQUARE, row = (i + threadIdx.x) % SQUARE;
       if (top + row >= part.rows || left + column >= part.columns) continue;
       const u32 entry = tables[part.column_table + (left + column) * part.step];
-      const bool flips = (entry ^ tables[part.row_table + top + row]) & 1;
-      Real& value = lines[u64(entry / 2) * part.rows + top + row];
-      if (TO_LINES) value = flips ? -square[row][column] : square[row][column];
-      else square[row][column] = flips ? -value : value;
+      const u32 sign = entry ^ tables[part.row_table + top + row];
+      Number& value = lines[u64(entry / 2) * part.rows + top + row];
+      if (TO_LINES) value = with_sign(square[row][column], sign);
+      else square[row][column] = with_sign(value, sign);
     }
   };
   if (TO_LINES) with_matrix();

@@ -3,10 +3,10 @@
 
 __global__ void precondition(const PreconditionedBlock* blocks, u32 block_count, const u32* row_partitions, const float* row_factors,
                      const u32* column_partitions, const float* column_factors, float shift, void* numbers, u64 length) {
-  Real* vector = static_cast<Real*>(numbers);
+  Number* vector = static_cast<Number*>(numbers);
   const u64 index = blockIdx.x * u64(blockDim.x) + threadIdx.x;
   if (index >= length) return;
-  const double value = vector[index];
+  const Number value = vector[index];
   const PreconditionedBlock block = containing(blocks, block_count, index);
   const u64 row = (index - block.first) / block.columns, column = index - block.first - row * block.columns;
   row_factors += u64(row_partitions[block.first_row + row]) * FACTORS;

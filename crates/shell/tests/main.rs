@@ -13,6 +13,7 @@ mod observables;
 mod operators;
 mod ranks;
 mod runs;
+mod shortcuts;
 mod snt;
 mod spectra;
 mod spurious;

@@ -21,7 +21,7 @@ fn no_core(name: &str) -> ProblemBuilder {
     in_orbits(name, 0, &S_P_SD)
 }
 
-fn p_sd(name: &str) -> ProblemBuilder {
+pub fn p_sd(name: &str) -> ProblemBuilder {
     in_orbits(name, 2, &S_P_SD[1..])
 }
 

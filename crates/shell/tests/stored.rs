@@ -142,9 +142,9 @@ fn a_result_of_version_1_opens_whole() {
 
 #[test]
 fn a_checkpoint_of_version_1_resumes() {
-    // It is folded and in single precision, and was stopped early in odd J.
+    // It is folded and in single precision, and was stopped early in odd J. Its first estimate is from a tandem.
     let (solution, first) = resume(&kept("version-1.checkpoint"), &builder("Mg24").build().unwrap(), 2);
-    assert!(solution.converged() && (first + 53.690146).abs() < 1e-6, "{first}");
+    assert!(solution.converged() && (first + 53.690146).abs() < 1e-5, "{first}");
     for (level, (energy, two_j)) in solution.levels().iter().zip([(-53.690146, 0), (-51.910423, 4)]) {
         assert!((level.energy - energy).abs() < 1e-6 && level.two_j == two_j, "{level:?}");
     }

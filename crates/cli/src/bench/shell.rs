@@ -8,7 +8,7 @@ use clap::Args;
 use deuteron_runtime::{Device, DeviceName, bench::memory_bandwidth};
 use deuteron_shell::{
     Nucleus, Precision,
-    bench::{time_densities, time_product},
+    bench::{time_densities, time_portable_product, time_product},
 };
 use serde_json::json;
 
@@ -27,6 +27,9 @@ pub struct Options {
     /// Also time all scalar two-body densities of one vector, which is in f64
     #[arg(long)]
     densities: bool,
+    /// On a GPU, time the kernels of the cards that have no fast f64 matrix unit
+    #[arg(long)]
+    portable: bool,
 }
 
 pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Result<(), Failure> {
@@ -41,7 +44,8 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     let (mut document, heading) = describe(&problem);
     output.heading(heading)?;
 
-    let timing = time_product(&problem, &device, ranks, options.precision, options.repeats.into())?;
+    let time = if options.portable { time_portable_product } else { time_product };
+    let timing = time(&problem, &device, ranks, options.precision, options.repeats.into())?;
     let densities = options
         .densities
         .then(|| time_densities(&problem, &device, ranks, options.repeats.into()))
@@ -64,6 +68,10 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
         grouped(timing.dimension as u128),
         seconds * bandwidth / (2 * options.precision.bytes() * timing.dimension) as f64
     );
+    if let Some(each) = timing.in_tandem.map(|time| time.as_secs_f64()) {
+        document["seconds_per_tandem_product"] = json!(each);
+        text += &format!("\nIn tandem    {:.3} ms for each of two vectors in f32", 1e3 * each);
+    }
     if let Some([sweep, tables]) =
         densities.map(|timing| [timing.median, timing.tables].map(|time| time.as_secs_f64()))
     {

@@ -42,6 +42,9 @@ pub struct Options {
     /// How vectors are stored: f64, or f32 in half the memory [default: f64]
     #[arg(long)]
     precision: Option<Precision>,
+    /// On a GPU, use the kernels of the cards that have no fast f64 matrix unit [default: on those cards]
+    #[arg(long)]
+    portable: bool,
     /// Give up after this many steps of one search
     #[arg(long, value_name = "N", default_value_t = 5000)]
     max_iterations: usize,
@@ -75,7 +78,8 @@ impl Options {
     }
 
     fn solver(&self, device: Option<DeviceName>) -> Result<Solver, Failure> {
-        let mut solver = Solver::new().max_iterations(self.max_iterations).scratch(self.scratch());
+        let mut solver =
+            Solver::new().max_iterations(self.max_iterations).scratch(self.scratch()).portable(self.portable);
         solver = with(solver, self.states, Solver::states);
         solver = with(solver, self.levels.clone(), Solver::levels);
         solver = with(solver, self.m_scheme.then_some(true), Solver::m_scheme);
@@ -227,7 +231,11 @@ fn describe_plan(plan: &Plan, ranks: &Ranks) -> String {
     } else {
         String::new()
     };
-    let products = if memory.has_single_products { "; products are in f32" } else { "" };
+    let products = match (memory.has_single_products, memory.has_single_vectors) {
+        (true, _) => "; vectors and products are in f32",
+        (_, true) => "; vectors are in f32",
+        _ => "",
+    };
     format!(
         "Device       {name} ({detail}){others}\nMemory       {} of {} available: {} vectors of {}{elsewhere}, and {} of tables and scratch{groups}{products}",
         bytes(memory.device_bytes),

@@ -16,6 +16,9 @@ use resident::Resident;
 use std::ops::Range;
 use std::sync::Arc;
 
+/// Vectors of a multiple of so many bytes have no padding in either precision.
+pub const RECAST_BYTES: usize = 256;
+
 /// The shape of a [`VectorBlock`], and how much of it is on the device.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -73,6 +76,25 @@ impl VectorBlock {
             stored,
             band,
         })
+    }
+
+    /// Takes the bytes of each vector as numbers of this precision, which changes their count. All vectors must be
+    /// resident, and a multiple of [`RECAST_BYTES`] long.
+    pub fn recast(&mut self, precision: Precision) -> Result<(), Error> {
+        if precision == self.plan.precision {
+            return Ok(());
+        }
+        let bytes = self.plan.dimension * self.plan.precision.bytes();
+        if !self.stored.is_empty() || !bytes.is_multiple_of(RECAST_BYTES) {
+            return Err(Error::Misplaced);
+        }
+        match &mut self.resident {
+            Resident::Host(vectors) => vectors.recast(precision),
+            Resident::Device(vectors) => vectors.recast(precision)?,
+        }
+        self.plan.dimension = bytes / precision.bytes();
+        self.plan.precision = precision;
+        Ok(())
     }
 
     /// Lets `work` change one vector on the device.

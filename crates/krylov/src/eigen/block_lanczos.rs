@@ -19,6 +19,8 @@ const MOST_PASSES: usize = 8;
 const WIDEST_LEVEL: f64 = 3e-4;
 /// An interrupted search goes on if its vectors keep the recurrence to this share of the tolerance.
 const RECURRENCE_ERROR: f64 = 0.2;
+/// Up to this multiple of it, as rough products leave them, it goes on too, and its result may need refining.
+const ROUGH_RECURRENCE_ERROR: f64 = 10.0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
@@ -32,6 +34,8 @@ enum Phase {
 
 pub(super) struct BlockLanczos {
     phase: Phase,
+    /// Whether it has just taken up the vectors of a search with rough products.
+    pub has_rejoined_roughly: bool,
     goal: Goal,
     width: usize,
     capacity: usize,
@@ -54,6 +58,7 @@ impl BlockLanczos {
         let width = if goal.count < 400 { 4 } else { 8 };
         Self {
             phase: Phase::Unstarted,
+            has_rejoined_roughly: false,
             goal,
             width,
             capacity: vectors - width,
@@ -69,6 +74,10 @@ impl BlockLanczos {
 
     fn size(&self) -> usize {
         self.matrix.ncols()
+    }
+
+    pub fn is_probing(&self) -> bool {
+        matches!(self.phase, Phase::Probing(_))
     }
 
     pub fn estimates(&self) -> (&[f64], &[f64]) {
@@ -115,10 +124,12 @@ impl BlockLanczos {
         let weights = faer::concat![[-overlaps], [Mat::<f64>::identity(width, width)]];
         dense::combine(vectors, std::slice::from_ref(&(count..checks.end)), weights.as_ref(), checks.start)?;
         let left = dense::inner_products(vectors, checks.clone(), checks)?;
-        let allowed = |j: usize| RECURRENCE_ERROR * self.goal.tolerance * probes.col(width + j).norm_l2();
-        if (0..width).any(|j| left[(j, j)].sqrt() > allowed(j)) {
+        let error = |j: usize| left[(j, j)].sqrt() / (self.goal.tolerance * probes.col(width + j).norm_l2());
+        let error = (0..width).map(error).fold(0.0, f64::max);
+        if error > ROUGH_RECURRENCE_ERROR {
             return self.start(vectors, Some(count));
         }
+        self.has_rejoined_roughly = error > RECURRENCE_ERROR;
         self.matrix = Mat::from_fn(count + width, count, |i, j| if i == j { values[j] } else { 0.0 });
         self.next_check = count + width;
         self.phase = Phase::Rejoining;

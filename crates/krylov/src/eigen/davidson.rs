@@ -13,14 +13,21 @@ use crate::{Error, Result, Vectors, normalize};
 /// Steps without a lower eigenvalue or residual before the iteration counts as stalled.
 const PATIENCE: usize = 50;
 /// Under a ceiling, a further pair is taken up once the residuals are below this share of the goal's spacing.
-const ROUGH: f64 = 0.1;
+const LOOSE: f64 = 0.1;
 /// A block holds the pairs with at least this share of the largest residual. So a new random vector catches up
 /// alone, and is not displaced by what the steps of the others bring in.
 const SHARE_OF_WORST: f64 = 0.1;
+/// With rough products, residuals must reach this share of the tolerance. Errors of up to 0.4 of it, which add in
+/// squares, then need no refinement.
+const ROUGH_MARGIN: f64 = 0.9;
 
 pub(super) struct DavidsonSteps {
     goal: Goal,
+    /// Whether some of its products were rough.
+    pub is_rough: bool,
     space: Subspace,
+    /// The places after the basis of the residuals that are being preconditioned.
+    corrections: Vec<usize>,
     /// For each pair that it follows, the last that was measured.
     residuals: Vec<f64>,
     /// The pairs of the last block.
@@ -42,7 +49,9 @@ impl DavidsonSteps {
     pub fn new(goal: Goal, capacity: usize, is_in_doubt: bool) -> Self {
         Self {
             goal,
+            is_rough: false,
             space: Subspace::new(capacity),
+            corrections: vec![],
             residuals: vec![],
             moving: vec![],
             earlier: vec![],
@@ -82,13 +91,9 @@ impl DavidsonSteps {
         }
     }
 
-    pub fn propose<V: Vectors>(
-        &mut self,
-        vectors: &mut V,
-        ceiling: f64,
-        precondition: &dyn Fn(&mut V, usize, f64) -> Result<()>,
-    ) -> Result<Next> {
-        let goal = self.goal;
+    pub fn propose(&mut self, vectors: &mut dyn Vectors, ceiling: f64) -> Result<Next> {
+        let margin = if self.is_rough { ROUGH_MARGIN } else { 1.0 };
+        let goal = Goal { tolerance: margin * self.goal.tolerance, ..self.goal };
         if self.space.size() == 0 {
             let guesses = goal.guesses.count().min(goal.count);
             return self.take_up(
@@ -98,6 +103,19 @@ impl DavidsonSteps {
             );
         }
         let wanted = goal.wanted(self.estimates().0, ceiling);
+        if !self.corrections.is_empty() {
+            if self.is_rough {
+                // The preconditioner shortens them, and a rough product errs by as much as its longest vector makes it.
+                let first = self.space.size();
+                self.corrections.iter().try_for_each(|place| normalize(vectors, first + place).map(drop))?;
+            }
+            let products = self.space.admit(vectors, &std::mem::take(&mut self.corrections))?;
+            return if products.is_empty() {
+                self.end(vectors, wanted, false)
+            } else {
+                Ok(Next::Products(products))
+            };
+        }
         let needed = if wanted < goal.count || self.is_in_doubt { wanted + 1 } else { wanted };
         self.residuals.truncate(needed);
         let followed = self.residuals.len();
@@ -109,33 +127,33 @@ impl DavidsonSteps {
         self.steps += 1;
 
         let chosen = self.choose(vectors, &bounds)?;
-        let is_rough =
-            !self.is_in_doubt && self.residuals.iter().all(|&residual| residual <= ROUGH * goal.spacing);
+        let is_near =
+            !self.is_in_doubt && self.residuals.iter().all(|&residual| residual <= LOOSE * goal.spacing);
         let has_displaced = |kept: &Vec<f64>| {
             kept.iter().zip(&self.space.values).map(|(before, after)| before - after).sum::<f64>()
                 > goal.tolerance
         };
         let needs_check = self.is_in_doubt && self.kept.as_ref().is_none_or(has_displaced);
-        if followed < needed && (chosen.is_empty() || is_rough) || chosen.is_empty() && needs_check {
+        if followed < needed && (chosen.is_empty() || is_near) || chosen.is_empty() && needs_check {
             self.kept = Some(self.space.values[..wanted].to_vec());
             self.residuals.truncate(wanted);
             self.space.restart(vectors, wanted, &[])?;
             return self.take_up(vectors, 0, wanted + 1);
         }
-        if chosen.is_empty() || self.watch.stalled(&self.space.values[..followed], &self.residuals) {
+        let drift = if self.is_rough { goal.tolerance } else { 0.0 };
+        if chosen.is_empty() || self.watch.stalled(&self.space.values[..followed], &self.residuals, drift) {
             return self.end(vectors, wanted, chosen.is_empty());
         }
+        let mut shifts = vec![];
         for &(place, pair) in &chosen {
             // Searches share a product, where the rounding of a long vector would swamp a short one.
             let vector = self.space.size() + place;
             vectors.combine(&[only(vector)], &[self.residuals[pair].recip()], only(vector))?;
-            precondition(vectors, vector, self.space.values[pair])?;
+            shifts.push((vector, self.space.values[pair]));
         }
         self.earlier = self.space.values.iter().zip(bounds).map(|(&value, bound)| [value, bound]).collect();
-        let places: Vec<usize>;
-        (places, self.moving) = chosen.into_iter().unzip();
-        let products = self.space.admit(vectors, &places)?;
-        if products.is_empty() { self.end(vectors, wanted, false) } else { Ok(Next::Products(products)) }
+        (self.corrections, self.moving) = chosen.into_iter().unzip();
+        Ok(Next::Preconditioning(shifts))
     }
 
     /// The pairs of the next block, with the places of their residuals after the basis. It restarts if it must.
@@ -202,6 +220,7 @@ impl DavidsonSteps {
     /// Puts the best vectors first, and returns how many they are.
     pub fn pause(&mut self, vectors: &mut dyn Vectors) -> Result<usize> {
         self.space.withdraw();
+        self.corrections.clear();
         let size = self.space.size();
         if size == 0 {
             return Ok(0);
@@ -236,10 +255,11 @@ struct StallWatch {
 }
 
 impl StallWatch {
-    fn stalled(&mut self, values: &[f64], residuals: &[f64]) -> bool {
+    /// Errors alone may lower the values by the `drift`.
+    fn stalled(&mut self, values: &[f64], residuals: &[f64], drift: f64) -> bool {
         let value = values.iter().sum::<f64>();
         let residual = residuals.iter().sum::<f64>();
-        let rounding = 1e-13 * values.iter().map(|value| value.abs()).sum::<f64>();
+        let rounding = drift + 1e-13 * values.iter().map(|value| value.abs()).sum::<f64>();
         let (best_value, best_residual) = self.best.unwrap_or((f64::INFINITY, f64::INFINITY));
         if value < best_value - rounding || residual < 0.9 * best_residual {
             *self = Self { best: Some((value.min(best_value), residual.min(best_residual))), idle_steps: 0 };

@@ -7,6 +7,8 @@ const PRODUCTS_PER_PAIR: usize = 6;
 /// Beyond so many dimensions more than three for each pair, diagonalising it takes longer than the products saved.
 const CHEAP_DIMENSIONS: usize = 900;
 const MOST_SPARE: usize = 32;
+/// A resumed search holds those, and four blocks.
+const LEAST_BEYOND_PAIRS: usize = MOST_SPARE + 32;
 /// A pair above the ceiling needs only a residual of this share of its distance from it. An eigenvector below the
 /// ceiling would then have less than this amplitude in it, although every step has favoured it.
 const SHARE_OF_DISTANCE: f64 = 0.02;
@@ -51,6 +53,8 @@ pub struct Goal {
     /// How many vectors above the last pair a [pause](super::Search::pause) keeps, and a resumed search takes: at
     /// most [`useful_spare`](Self::useful_spare).
     pub spare: usize,
+    /// From so many pairs on it takes Lanczos's method, which has no preconditioner.
+    pub least_for_lanczos: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,6 +76,7 @@ impl Goal {
             seed: 0,
             guesses: Guesses::Unchecked(0),
             spare: 0,
+            least_for_lanczos: LEAST_FOR_LANCZOS,
         }
     }
 
@@ -80,9 +85,14 @@ impl Goal {
             .min(self.count.saturating_mul(3).saturating_add(CHEAP_DIMENSIONS));
         match self.count {
             _ if dimension <= most_whole => Method::Whole,
-            ..LEAST_FOR_LANCZOS => Method::Davidson,
+            count if count < self.least_for_lanczos => Method::Davidson,
             _ => Method::Lanczos,
         }
+    }
+
+    /// Whether its method uses a preconditioner.
+    pub fn is_preconditioned(&self, dimension: usize) -> bool {
+        self.method(dimension) == Method::Davidson
     }
 
     /// The fewest vectors that do, and the number that converges fastest.
@@ -95,6 +105,14 @@ impl Goal {
             Method::Davidson => [fewest, 2 * (4 * count + 4)],
             Method::Lanczos => [fewest, fewest.saturating_add(40)],
         }
+    }
+
+    /// Fewer than the fewest of [`vectors`](Self::vectors) that mostly do, if its method has such a number. They leave
+    /// Lanczos no room to hand over to Davidson, and if it had to, it ends with
+    /// [`lacks_vectors`](super::Eigenpairs::lacks_vectors).
+    pub fn scarce_vectors(&self, dimension: usize) -> Option<usize> {
+        let scarce = self.count.saturating_add((self.count / 3).max(LEAST_BEYOND_PAIRS));
+        (self.method(dimension) == Method::Lanczos && scarce < self.vectors(dimension)[0]).then_some(scarce)
     }
 
     /// Lanczos converges the last pair at a rate set by its gap to the first eigenvector that the basis lacks.

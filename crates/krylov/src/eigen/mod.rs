@@ -17,7 +17,7 @@ mod whole;
 
 pub use goal::{Goal, Guesses};
 pub use monitor::{Iteration, Monitor};
-pub use search::{Eigenpairs, Search};
+pub use search::{Eigenpairs, Need, Search};
 pub use solver::Davidson;
 pub use symmetry::{Symmetry, mean_and_spread};
 

@@ -76,12 +76,15 @@ impl Davidson {
 }
 
 fn diagonalise<V: Vectors>(goal: &Goal, operator: &impl Operator<V>, vectors: &mut V) -> Result<Eigenpairs> {
-    let mut whole = WholeMatrix::new(vectors.dimension());
+    let mut whole = WholeMatrix::new(vectors);
     loop {
-        if let Next::Ended(pairs) = whole.propose(goal, vectors, f64::INFINITY)? {
-            return Ok(Eigenpairs { products: vectors.dimension(), ..pairs });
+        match whole.propose(goal, vectors, f64::INFINITY)? {
+            Next::Ended(pairs) => return Ok(Eigenpairs { products: vectors.dimension(), ..pairs }),
+            Next::Products(asked) => {
+                asked.iter().try_for_each(|&[source, target]| operator.apply(vectors, source, target))?;
+            }
+            _ => unreachable!("the whole matrix asks only for products"),
         }
-        operator.apply(vectors, 0, 1)?;
         whole.absorb(vectors)?;
     }
 }
@@ -93,7 +96,6 @@ fn iterate<V: Vectors>(
     monitor: &mut dyn Monitor<V>,
 ) -> Result<Eigenpairs> {
     let mut steps = DavidsonSteps::new(goal, vectors.count() / 2, false);
-    let precondition = |vectors: &mut V, vector, shift| operator.precondition(vectors, vector, shift);
     let mut products = 0;
     let mut number = 0;
     loop {
@@ -102,10 +104,16 @@ fn iterate<V: Vectors>(
             let count = steps.pause(vectors)?;
             stopped = monitor.restarted(vectors, count).is_break();
         }
-        let next = match stopped {
+        let mut next = match stopped {
             true => steps.end(vectors, goal.count, false)?,
-            false => steps.propose(vectors, f64::INFINITY, &precondition)?,
+            false => steps.propose(vectors, f64::INFINITY)?,
         };
+        if let Next::Preconditioning(shifts) = next {
+            shifts
+                .into_iter()
+                .try_for_each(|(vector, shift)| operator.precondition(vectors, vector, shift))?;
+            next = steps.propose(vectors, f64::INFINITY)?;
+        }
         match next {
             Next::Ended(pairs) => return Ok(Eigenpairs { products, stopped, ..pairs }),
             Next::Products(asked) => {
@@ -117,7 +125,7 @@ fn iterate<V: Vectors>(
                 products += asked.len();
                 steps.absorb(vectors)?;
             }
-            Next::Measure(..) | Next::Doubt(_) => unreachable!("only Lanczos asks for these"),
+            _ => unreachable!("Davidson asks for nothing else"),
         }
         number += 1;
     }

@@ -24,6 +24,8 @@ struct Options<'py> {
     #[pyo3(default)]
     m_scheme: Option<bool>,
     #[pyo3(default)]
+    portable: Option<bool>,
+    #[pyo3(default)]
     tolerance: Option<f64>,
     #[pyo3(default)]
     precision: Option<String>,
@@ -122,6 +124,7 @@ impl Solver {
             with(with(solver, bytes(options.memory.as_deref())?, Own::memory), options.scratch, Own::scratch);
         solver = with(solver, options.levels.map(|text| text.parse()).transpose()?, Own::levels);
         solver = with(solver, options.m_scheme, Own::m_scheme);
+        solver = with(solver, options.portable, Own::portable);
         solver = with(solver, options.keep_spurious, Own::keep_spurious);
         solver = with(solver, options.checkpoint, |solver, path| solver.checkpoint(path, interval));
         solver = with(solver, options.start.map(|start| start.get().0.clone()), Own::start_from);

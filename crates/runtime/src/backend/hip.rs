@@ -58,14 +58,21 @@ impl Hip {
         }
         // Features follow the architecture, as in `gfx90a:xnack-`. Code compiled without them suits any setting.
         let architecture = text(&properties.gcnArchName);
+        let target = architecture.split(':').next().unwrap_or_default().parse()?;
         let info = DeviceInfo {
             name,
             model: text(&properties.name),
-            target: architecture.split(':').next().unwrap_or_default().parse()?,
+            target,
             total_memory: properties.totalGlobalMem,
             multiprocessors: properties.multiProcessorCount as usize,
             threads_per_multiprocessor: properties.maxThreadsPerMultiProcessor as usize,
             shared_memory_per_block: properties.sharedMemPerBlock as usize,
+            // HIP reports this only for NVIDIA's cards. These are the Instinct cards, and then Radeons before RDNA 3.
+            f64_slowdown: match target {
+                crate::Target::Gfx(0x906 | 0x908 | 0x90a | 0x940..=0x950) => 2,
+                crate::Target::Gfx(..0x1100) => 16,
+                _ => 32,
+            },
         };
         let hip = Self { shared_memory_per_block: info.shared_memory_per_block, ..hip };
         Ok((info, hip))

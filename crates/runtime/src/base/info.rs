@@ -20,4 +20,7 @@ pub struct DeviceInfo {
     pub threads_per_multiprocessor: usize,
     /// The most shared memory that a block can have, static and dynamic together, in bytes.
     pub shared_memory_per_block: usize,
+    /// How many times as fast it multiplies `f32` as `f64`: 2 or less on cards for computing, and 16 or more on those
+    /// for graphics.
+    pub f64_slowdown: usize,
 }

@@ -112,6 +112,21 @@ impl BasisSpec {
         Self { total: Conserved { two_m: two_m as i16, ..self.total }, ..self.clone() }
     }
 
+    /// One that holds all that its states become when a nucleon goes to the first mode of any of these moves, from the
+    /// second. All moves change M and parity alike. Nothing if there are none.
+    pub fn after_moves(&self, moves: &[[usize; 2]]) -> Option<Self> {
+        let change = |&[to, from]: &[usize; 2]| {
+            let change = self.modes[to].label + -self.modes[from].label;
+            if self.modes[to].hole { -change } else { change }
+        };
+        let mut after = Self { total: self.total + change(moves.first()?).conserved, ..self.clone() };
+        for (index, limit) in after.limits.iter_mut().enumerate() {
+            let changes = moves.iter().map(|modes| i32::from(change(modes).sums[index]));
+            limit.range = [limit.range[0] + changes.clone().min()?, limit.range[1] + changes.max()?];
+        }
+        Some(after)
+    }
+
     pub fn is_truncated(&self) -> bool {
         !self.limits.is_empty()
     }

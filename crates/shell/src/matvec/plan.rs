@@ -1,7 +1,7 @@
 //! The work of a scalar operator's product in one basis, for no particular device.
 
 use super::distribution::Distribution;
-use super::tables::{Blocks, Channels, Jumps, Schedule, Vacuum, WorkUnit};
+use super::tables::{Blocks, Channels, Jumps, Schedule, Strip, Vacuum, WorkUnit};
 use crate::Error;
 use crate::basis::{Basis, BasisSpec, COLUMNS, Orientation, ROWS, Shape, VectorLayout};
 use crate::model::interaction::ScalarOperator;
@@ -26,9 +26,19 @@ pub(crate) struct MatvecPlan {
     pub tuning: Tuning,
 }
 
-/// The sizes at which the GPU's product changes its method. They change its speed, and never its result.
+/// How a GPU multiplies by V.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Arithmetic {
+    /// With NVIDIA's matrix instructions for f64 and f16.
+    MatrixUnit,
+    /// With plain multiply-adds, on sums in registers.
+    Portable,
+}
+
+/// The GPU's methods, and the sizes at which they change. They change its speed, and never its result.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tuning {
+    pub arithmetic: Arithmetic,
     /// From this mean length of a work item on, tiles are of 32 spectators and outputs are merged.
     pub long_item: f64,
     /// Fewer slots would leave a merged group too empty.
@@ -43,6 +53,7 @@ pub(crate) struct Tuning {
 
 impl Tuning {
     pub const SHIPPED: Self = Self {
+        arithmetic: Arithmetic::MatrixUnit,
         long_item: 800.0,
         smallest_family: 3,
         fewest_planned_lines: 1024,
@@ -122,6 +133,11 @@ impl MatvecPlan {
             spare_bytes: usize::MAX,
             tuning,
         })
+    }
+
+    /// The [distance](Basis::distance) of the sector that a strip lies in.
+    pub fn distance(&self, strip: &Strip) -> u32 {
+        self.basis.distance(&self.basis.sectors[strip.sector])
     }
 
     pub fn jumps(&self) -> Jumps {

@@ -67,6 +67,27 @@ impl Centroids {
         Self { factors, width: 2 + shared.len() }
     }
 
+    /// Takes the lowest energy from all, and returns it. It is sought one side at a time, so it may not be the very lowest.
+    pub fn count_from_lowest(&mut self, space: &CoupledSpace) -> f64 {
+        let mut lowest = f32::INFINITY;
+        for families in &space.pairs {
+            let choices = [ROWS, COLUMNS].map(|side| &space.sides[side].families[families[side]].partitions);
+            let mut best = choices.map(|partitions| partitions[0] as u32);
+            for side in [ROWS, COLUMNS, ROWS, COLUMNS] {
+                for &partition in choices[side] {
+                    let mut trial = best;
+                    trial[side] = partition as u32;
+                    if self.energy(trial) < self.energy(best) {
+                        best = trial;
+                    }
+                }
+            }
+            lowest = lowest.min(self.energy(best));
+        }
+        self.factors[ROWS].iter_mut().step_by(self.width).for_each(|energy| *energy -= lowest);
+        lowest.into()
+    }
+
     /// That of a row's and a column's partition.
     pub fn energy(&self, partitions: [u32; 2]) -> f32 {
         let [row, column] = [ROWS, COLUMNS]

@@ -3,6 +3,7 @@
 
 use super::engine::Engine;
 use super::engine::Terms;
+use super::numbers::Numbers;
 use super::plan::MatvecPlan;
 use super::tables::Uncoupled;
 use crate::Error;
@@ -112,7 +113,7 @@ impl Engine for Reference {
         &self.matvec
     }
 
-    fn load(self: Arc<Self>, operator: &ScalarOperator) -> Result<Terms, Error> {
+    fn load(self: Arc<Self>, operator: &ScalarOperator, _: Numbers) -> Result<Terms, Error> {
         let elements = self.elements(operator);
         Ok(Box::new(move |_, x, y| {
             match (x, y) {
@@ -124,7 +125,7 @@ impl Engine for Reference {
         }))
     }
 
-    fn reflect(&self, _: [f64; 2], _: &mut VectorMut<'_>) -> Result<(), krylov::Error> {
+    fn reflect(&self, _: Numbers, _: f64, _: [f64; 2], _: &mut VectorMut<'_>) -> Result<(), krylov::Error> {
         Ok(())
     }
 }

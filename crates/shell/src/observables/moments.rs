@@ -4,7 +4,8 @@ use super::reduced::Sets;
 use super::selection::orbits;
 use super::tensor::Tensor;
 use super::workspace::{LEAST_BUDGET, Workspace};
-use crate::basis::{EVEN_J, Shared};
+use crate::basis::Shared;
+use crate::matvec::density::DensityPlan;
 use crate::states::WorkVectors;
 use crate::states::memory::Room;
 use crate::states::rebase::stretched;
@@ -78,21 +79,21 @@ impl Workspace {
     ) -> Result<Vec<Vec<f64>>> {
         let coupling = stretched(backend, &waves[0].basis)?;
         let basis = &coupling.plan.basis;
-        let components = moments
-            .iter()
-            .map(|(tensor, _)| tensor.between(backend, basis, basis))
-            .collect::<Result<Vec<_>>>()?;
+        let components = Vec::from_iter(moments.iter().map(|(tensor, _)| tensor.terms(basis, basis)));
+        let terms = Vec::from_iter(components.iter().flat_map(|(terms, _)| terms).copied());
+        let density = backend.density(DensityPlan::new([basis; 2], &terms)?)?;
         let mut work = WorkVectors::new(backend, coupling.plan.room, Precision::Double)?;
         let mut all = vec![];
         for wave in waves {
             self.check_stop()?;
             work.expand_one(&coupling, wave)?;
-            let mut values = vec![];
-            for (component, (_, factor)) in components.iter().zip(moments) {
-                work.apply(&component.operator(), EVEN_J)?;
-                values.push(factor * work.overlap(&**basis)?);
-            }
-            all.push(values);
+            let mut elements =
+                density.elements(None, &work.block.resident_mut()?[WorkVectors::SOURCE])?.into_iter();
+            let moment = |((_, weights), (_, factor)): (&(_, Vec<f64>), &(_, f64))| {
+                factor
+                    * weights.iter().zip(&mut elements).map(|(weight, element)| weight * element).sum::<f64>()
+            };
+            all.push(components.iter().zip(moments).map(moment).collect());
         }
         Ok(all)
     }

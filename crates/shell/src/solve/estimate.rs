@@ -1,7 +1,7 @@
 //! What a run would ask of a number of ranks, without them.
 
 use super::Solver;
-use super::groups::Task;
+use super::groups::{Manner, Task};
 use crate::basis::{Orientation, VectorLayout};
 use crate::matvec::gpu::Gpu;
 use crate::matvec::plan::MatvecPlan;
@@ -75,7 +75,7 @@ impl Solver {
         )?;
         let distribution = &bases.matvec.distribution;
         let bytes = |numbers: usize| (numbers * self.precision.bytes()) as u64;
-        let tasks = self.first_tasks(&bases);
+        let tasks = self.first_tasks(&bases, Manner { precision: self.precision, has_filter: false });
         let vector_bytes = tasks.iter().map(|task| task.least().vector_bytes()).sum();
         let [fewest_vectors, preferred_vectors] = [Task::least, Task::preferred].map(|demand| {
             let all = tasks

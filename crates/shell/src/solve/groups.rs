@@ -8,11 +8,22 @@ use deuteron_krylov::Goal;
 
 /// The steps in which the vectors of a group grow from the fewest to the preferred.
 const STEPS: usize = 32;
+/// The Lawson term doubles the products of Lanczos's method alone, so Davidson's keeps ahead for longer.
+const LEAST_FOR_LANCZOS_WITH_FILTER: usize = 50;
 
 /// The most states that a J looks for at first, if it `is_shared` with others among the lowest `levels`. One that has
 /// more of them is searched again.
 pub(super) fn first_count(levels: usize, is_shared: bool) -> usize {
     if is_shared { levels.min(levels.saturating_mul(2).div_ceil(5) + 1) } else { levels }
+}
+
+/// What the searches of a stage have in common.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Manner {
+    /// That of their vectors.
+    pub precision: Precision,
+    /// Whether Davidson's method can filter the Lawson term.
+    pub has_filter: bool,
 }
 
 /// One search.
@@ -21,6 +32,9 @@ pub(super) struct Task {
     pub spin: usize,
     /// The most states that it finds.
     pub count: usize,
+    /// Whether it may do with fewer than the fewest vectors, to keep them on the device.
+    pub may_be_scarce: bool,
+    has_filter: bool,
     two_j: u32,
     dimension: usize,
     length: usize,
@@ -28,14 +42,37 @@ pub(super) struct Task {
 }
 
 impl Task {
-    pub fn new(spin: usize, basis: &CoupledBasis, count: usize, precision: Precision) -> Self {
+    pub fn new(
+        spin: usize,
+        basis: &CoupledBasis,
+        count: usize,
+        Manner { precision, has_filter }: Manner,
+    ) -> Self {
         let CoupledBasis { two_j, dimension, longest, .. } = *basis;
-        Self { spin, count: count.min(dimension), two_j, dimension, length: longest, precision }
+        Self {
+            spin,
+            count: count.min(dimension),
+            may_be_scarce: true,
+            has_filter,
+            two_j,
+            dimension,
+            length: longest,
+            precision,
+        }
+    }
+
+    /// As far as it decides the method and the memory.
+    pub fn goal(&self) -> Goal {
+        let mut goal = Goal::new(self.count);
+        if self.has_filter {
+            goal.least_for_lanczos = LEAST_FOR_LANCZOS_WITH_FILTER;
+        }
+        goal
     }
 
     /// With so many of the [`STEPS`] from the fewest vectors to the preferred.
     fn demand(&self, steps: usize) -> Demand {
-        let [fewest, preferred] = Goal::new(self.count).vectors(self.dimension);
+        let [fewest, preferred] = self.goal().vectors(self.dimension);
         let vectors = fewest + (preferred - fewest) / 2 * steps / STEPS * 2;
         Demand { length: self.length, vectors, precision: self.precision, visitors: 1 }
     }
@@ -48,13 +85,17 @@ impl Task {
         self.demand(STEPS)
     }
 
-    pub fn result_bytes(&self) -> u64 {
-        self.least().vector_bytes().saturating_mul(self.count as u64)
+    pub fn is_preconditioned(&self) -> bool {
+        self.goal().is_preconditioned(self.dimension)
+    }
+
+    pub fn result_bytes(&self, precision: Precision) -> u64 {
+        Demand { precision, ..self.least() }.vector_bytes().saturating_mul(self.count as u64)
     }
 
     /// Its dense matrices are in main memory.
     fn dense_bytes(&self) -> u64 {
-        Goal::new(self.count).dense_bytes(self.dimension)
+        self.goal().dense_bytes(self.dimension)
     }
 
     /// What they take of the device, which is nothing unless that is the CPU.
@@ -70,13 +111,17 @@ impl Task {
         self.bytes(0, room)
     }
 
-    /// With the fewest vectors, wherever they fit.
+    /// With the fewest vectors, wherever they fit; or with all that the device holds, if those may do.
     pub fn place_alone(&self, room: Room) -> Option<Placement> {
-        match room.host {
+        let room = match room.host {
             Some(host) => Room { host: Some(host.checked_sub(self.dense_bytes())?), ..room },
             None => room.without(self.dense_bytes())?,
-        }
-        .place(self.least())
+        };
+        let least = self.least();
+        let scarce = self.goal().scarce_vectors(self.dimension).filter(|_| self.may_be_scarce);
+        let mut demands =
+            (scarce.unwrap_or(least.vectors)..=least.vectors).map(|vectors| Demand { vectors, ..least });
+        room.place(demands.rfind(|&demand| room.resident_bytes(demand) <= room.device).unwrap_or(least))
     }
 }
 

@@ -1,8 +1,9 @@
 //! From eigenvectors to levels: their isospin, and the motion of their centre of mass.
 
-use super::lock_step::Member;
+use super::loaded::Loaded;
+use super::member::Member;
 use super::products::Alone;
-use super::search::{Loaded, Run, Spin};
+use super::search::{Run, Spin};
 use crate::basis::coupled::CoupledBasis;
 use crate::matvec::engine::ScalarProduct;
 use crate::model::angular::{nearest_doubled, square};
@@ -12,6 +13,7 @@ use crate::states::States;
 use crate::states::wave_function::WaveFunction;
 use crate::{Level, Result, Species};
 use deuteron_krylov::{Eigenpairs, Operator, Symmetry, Vectors, mean_and_spread, normalize};
+use std::collections::VecDeque;
 
 /// The bound on ‖T²v − ⟨T²⟩v‖. Neighbouring values of T(T + 1) are at least 2 apart, so it lets less than 0.1% of
 /// another T into a state.
@@ -26,10 +28,10 @@ fn measure(
 ) -> Result<Vec<Vec<(f64, f64)>>> {
     let mut measured = vec![vec![]; members.len()];
     for vector in 0..counts.iter().copied().max().unwrap_or(0) {
-        let due = members.iter_mut().zip(counts).filter(|(_, count)| vector < **count);
-        loaded
-            .products
-            .apply(operator, due.map(|(member, &count)| (&mut member.states, [vector, count])).collect())?;
+        let job = |&count: &usize| VecDeque::from_iter(Some([vector, count]).filter(|_| vector < count));
+        let mut jobs = Vec::from_iter(counts.iter().map(job));
+        let queues = members.iter_mut().map(|member| &mut member.states).zip(&mut jobs);
+        loaded.products.drain(operator, &mut Vec::from_iter(queues))?;
         for ((member, &count), measured) in members.iter_mut().zip(counts).zip(&mut measured) {
             if vector < count {
                 measured.push(mean_and_spread(&mut member.states, vector, count)?);
@@ -70,6 +72,7 @@ impl Run<'_> {
 
         // Where H conserves isospin, only degenerate states can be mixed in it.
         let mut sharpened = vec![0; members.len()];
+        let mut lacks_room = vec![false; members.len()];
         let mut conserves = true;
         for (index, Member { states, preconditioner, goal, .. }) in members.iter_mut().enumerate() {
             if conserves
@@ -79,13 +82,14 @@ impl Run<'_> {
                 let alone = |operator| Alone {
                     products: &loaded.products,
                     operator,
-                    preconditioner: &**preconditioner,
+                    preconditioner: Some(&**preconditioner),
                 };
-                conserves = commute(&alone(&loaded.hamiltonian), &alone(&excess), states, counts[index])?;
-                if conserves {
+                conserves = commute(&alone(loaded.exact()?), &alone(&excess), states, counts[index])?;
+                lacks_room[index] = conserves && states.count() < goal.vectors(states.dimension())[0];
+                if conserves && !lacks_room[index] {
                     let symmetry = alone(&excess);
                     let symmetry = Symmetry::new(&symmetry, |value| value.round() as u32, SPREAD);
-                    symmetry.sharpen(&alone(&loaded.hamiltonian), states, goal, &mut pairs[index])?;
+                    symmetry.sharpen(&alone(loaded.exact()?), states, goal, &mut pairs[index])?;
                     sharpened[index] = counts[index];
                 }
             }
@@ -103,12 +107,21 @@ impl Run<'_> {
 
         let two_tz = protons.abs_diff(neutrons);
         for (index, (mut member, pairs)) in members.into_iter().zip(pairs).enumerate() {
+            if lacks_room[index] {
+                self.spins[member.spin].needs_room = true;
+                continue;
+            }
             member.complete_to = member.complete_to.filter(|_| pairs.converged);
             self.record.converged &= pairs.converged;
             let basis = member.states.basis.clone();
             let spin = &mut self.spins[member.spin];
-            *spin = Spin { record: Some(member.record()), count: member.goal.count, ..Spin::default() };
-            for (state, &eigenvalue) in pairs.values.iter().enumerate() {
+            *spin = Spin {
+                record: Some(member.record()),
+                count: member.goal.count,
+                needs_room: spin.needs_room,
+                ..Spin::default()
+            };
+            for (state, eigenvalue) in pairs.values.iter().map(|value| value + loaded.origin).enumerate() {
                 let t_squared = square(two_tz) + excesses[index][state].0;
                 let two_t = nearest_doubled(t_squared, two_tz);
                 let centre_of_mass = centre_of_mass.as_ref().map(|measured| measured[index][state].0);
@@ -139,7 +152,8 @@ impl Run<'_> {
             if let (Some(record), Some(&last)) =
                 (&mut spin.record, pairs.values.iter().max_by(|a, b| a.total_cmp(b)))
             {
-                record.complete_to = record.complete_to.map(|complete_to| complete_to.max(last));
+                record.complete_to =
+                    record.complete_to.map(|complete_to| complete_to.max(last + loaded.origin));
             }
         }
         Ok(())

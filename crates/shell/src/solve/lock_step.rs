@@ -1,114 +1,48 @@
 //! The searches of several J side by side. Each round of products serves every one that still needs any.
 
+use super::Stage;
 use super::groups::Task;
-use super::search::{Loaded, Run, ceiling_of};
-use crate::basis::coupled::CoupledBasis;
+use super::loaded::Loaded;
+use super::member::Member;
+use super::search::{Run, ceiling_of};
 use crate::files::stored::{Live, Source, write_checkpoint};
-use crate::matvec::precondition::Preconditioner;
-use crate::states::States;
+use crate::matvec::lawson::LawsonFilter;
 use crate::states::memory::Placement;
-use crate::states::solution::{RunRecord, SearchRecord};
+use crate::states::solution::RunRecord;
 use crate::{Error, Event, Progress, Result, SpinProgress};
-use deuteron_krylov::{Goal, Guesses, Product, Search};
 use deuteron_support::Due;
 use std::collections::VecDeque;
 use std::time::Instant;
 
-/// A few spacings of the lowest levels of one J, in MeV.
-const SPACING: f64 = 3.0;
-
-/// The search of one J, with its vectors.
-pub(super) struct Member {
-    pub spin: usize,
-    pub goal: Goal,
-    pub search: Search,
-    pub states: States<CoupledBasis>,
-    pub preconditioner: Box<dyn Preconditioner>,
-    /// The products that it is waiting for.
-    queue: VecDeque<Product>,
-    /// Upper bounds on its lowest eigenvalues.
-    estimates: Vec<f64>,
-    /// How far its guesses are known to be all the eigenstates, if they are settled.
-    settled_to: Option<f64>,
-    /// Once it has converged.
-    pub complete_to: Option<f64>,
-}
-
-impl Member {
-    fn propose(&mut self, ceiling: f64) -> Result<()> {
-        let Self { search, states, preconditioner, .. } = self;
-        let precondition = |states: &mut States<CoupledBasis>, vector, shift: f64| {
-            states.block.update(vector, &mut |vector| preconditioner.apply(shift as f32, vector))
-        };
-        self.queue = search.propose(states, ceiling, &precondition)?.into();
-        if let Some(pairs) = search.pairs().filter(|pairs| pairs.converged) {
-            let found = pairs.values.len();
-            self.complete_to =
-                Some(match self.settled_to.filter(|_| self.goal.guesses == Guesses::Settled(found)) {
-                    _ if found == states.basis.dimension => f64::INFINITY,
-                    // The same eigenvalue may come out a little higher this time.
-                    Some(settled_to) => settled_to + self.goal.tolerance.powi(2),
-                    None if found == self.goal.count => pairs.values[found - 1],
-                    None => ceiling,
-                });
+/// Asks every idle search for its next products, and preconditions what it needs for that.
+fn propose(
+    loaded: &Loaded<'_>,
+    filter: Option<&LawsonFilter>,
+    members: &mut [Member],
+    ceiling: f64,
+) -> Result<()> {
+    let is_idle = |member: &Member| member.queue.is_empty() && member.search.pairs().is_none();
+    while members.iter().any(is_idle) {
+        for member in members.iter_mut().filter(|member| is_idle(member)) {
+            member.propose(loaded.origin, ceiling)?;
         }
-        Ok(())
-    }
-
-    pub fn record(&self) -> SearchRecord {
-        SearchRecord {
-            two_j: self.states.basis.two_j,
-            parity: self.states.basis.parity(),
-            complete_to: self.complete_to,
+        if let Some(filter) = filter {
+            let queues = members.iter_mut().map(|member| (&mut member.states, &mut member.corrections));
+            loaded.products.drain(filter, &mut Vec::from_iter(queues))?;
         }
+        members.iter_mut().for_each(|member| member.corrections.clear());
     }
+    Ok(())
 }
 
 impl Run<'_> {
-    fn member(
-        &self,
-        loaded: &Loaded<'_>,
-        task: &Task,
-        placement: &Placement,
-        has_ceiling: bool,
-    ) -> Result<Member> {
-        let plan = self.plan;
-        let basis = &plan.spins[task.spin];
-        let spin = &self.spins[task.spin];
-        let mut states = placement.allocate(&plan.backend, basis, &plan.solver.scratch)?;
-        let record = spin.record.filter(|_| spin.count == 0);
-        let settled_to = record.and_then(|record| record.complete_to);
-        let mut goal = Goal::new(task.count);
-        goal.has_ceiling = has_ceiling;
-        goal.tolerance = plan.tolerance();
-        goal.spacing = SPACING;
-        goal.max_iterations = plan.solver.max_iterations;
-        goal.seed = u64::from(basis.two_j) + ((spin.count as u64) << 16);
-        goal.spare = plan.requests[self.request_of(task.spin)].spare(task.count, basis.dimension);
-        let guesses = spin.waves.len().min(task.count);
-        goal.guesses = match record {
-            Some(_) if settled_to.is_some() => Guesses::Settled(guesses),
-            Some(_) => Guesses::Resumed(spin.waves.len().min(task.count + goal.spare)),
-            None => Guesses::Unchecked(guesses),
-        };
-        for (index, wave) in spin.waves[..goal.guesses.count()].iter().enumerate() {
-            wave.vector.load_into(&mut states, index)?;
-        }
-        Ok(Member {
-            spin: task.spin,
-            goal,
-            search: Search::new(goal, &states)?,
-            states,
-            preconditioner: plan.backend.preconditioner(basis, &loaded.centroids, plan.solver.precision)?,
-            queue: VecDeque::new(),
-            estimates: vec![],
-            settled_to: settled_to.filter(|_| guesses == spin.waves.len()),
-            complete_to: None,
-        })
-    }
-
     /// Runs the searches of a group to their ends, and keeps what they find.
-    pub fn search_group(&mut self, loaded: &Loaded<'_>, group: &[(Task, Placement)]) -> Result<()> {
+    pub fn search_group(
+        &mut self,
+        stage: &Stage,
+        loaded: &Loaded<'_>,
+        group: &[(Task, Placement)],
+    ) -> Result<()> {
         let request = self.request_of(group[0].0.spin);
         let spins = self.plan.requests[request].spins.clone();
         let is_shared = spins.len() > 1;
@@ -116,7 +50,20 @@ impl Run<'_> {
         let others = spins.filter(|&spin| group.iter().all(|(task, _)| task.spin != spin));
         let rivals: Vec<f64> = others.flat_map(|spin| &self.spins[spin].found).map(|state| state.0).collect();
         let has_ceiling = is_shared && (group.len() > 1 || ceiling.is_finite());
-        let members = group.iter().map(|(task, placement)| self.member(loaded, task, placement, has_ceiling));
+        let plan = self.plan;
+        let allocate = |(task, placement): &(Task, Placement)| {
+            placement.allocate(&plan.backend, &plan.spins[task.spin], &plan.solver.scratch)
+        };
+        let mut sets = group.iter().map(allocate).collect::<Result<Vec<_>>>()?;
+        let preconditioned = sets.iter_mut().zip(group).filter(|(_, (task, _))| task.is_preconditioned());
+        let filter = match preconditioned.max_by_key(|(states, _)| states.basis.dimension) {
+            Some((states, _)) => loaded.filter(plan, stage, states)?,
+            None => None,
+        };
+        let members = group
+            .iter()
+            .zip(sets)
+            .map(|((task, _), states)| self.member(stage, loaded, task, states, has_ceiling));
         let mut members = members.collect::<Result<Vec<_>>>()?;
 
         for round in 0.. {
@@ -138,12 +85,14 @@ impl Run<'_> {
                 let estimates = members.iter().flat_map(|member| &member.estimates);
                 ceiling = ceiling.min(ceiling_of(estimates.chain(&rivals).copied(), self.sought[request]));
             }
-            let is_idle = |member: &&mut Member| {
-                !is_draining && member.queue.is_empty() && member.search.pairs().is_none()
-            };
-            for member in members.iter_mut().filter(is_idle) {
+            // The filter's passes are shared only if the searches keep in step.
+            let is_in_step = filter.is_none()
+                || members
+                    .iter()
+                    .all(|member| member.queue.is_empty() || member.search.needs_exact_products());
+            if !is_draining && is_in_step {
                 // The state that sets the ceiling must stay below it, however it is rounded.
-                member.propose(ceiling + self.plan.tolerance())?;
+                propose(loaded, filter.as_ref(), &mut members, ceiling + plan.tolerance())?;
             }
             if members.iter().all(|member| member.queue.is_empty()) {
                 break;
@@ -152,21 +101,45 @@ impl Run<'_> {
             let progress = self.progress(&members, round, ceiling);
             (self.report)(Event::Step(progress));
         }
+        for member in
+            members.extract_if(.., |member| member.search.pairs().is_some_and(|pairs| pairs.lacks_vectors))
+        {
+            self.spins[member.spin].needs_room = true;
+        }
         self.label(loaded, members)
     }
 
-    /// One product for each member that waits for any.
+    /// A tandem, if it can be filled. The products that must be exact wait for the others, so that they can be shared.
     fn multiply(&mut self, loaded: &Loaded<'_>, members: &mut [Member]) -> Result<()> {
-        let mut busy: Vec<&mut Member> =
-            members.iter_mut().filter(|member| !member.queue.is_empty()).collect();
-        let jobs = busy.iter_mut().filter_map(|member| Some((&mut member.states, member.queue.pop_front()?)));
+        let products = &loaded.products;
+        let lengths = Vec::from_iter(members.iter().map(|member| member.queue.len()));
+        let flexible = members.iter_mut().filter(|member| !member.search.needs_exact_products());
+        let mut queues = Vec::from_iter(flexible.map(|member| (&mut member.states, &mut member.queue)));
+        let least = if self.plan.backend.prefers_single() { 1 } else { 2 };
+        let tandem =
+            if products.backlog(&queues).iter().sum::<usize>() >= least { loaded.tandem()? } else { None };
+        let operator = tandem.map_or_else(|| loaded.exact(), Ok)?;
+
         let start = Instant::now();
-        self.record.products += loaded.products.apply(&loaded.hamiltonian, jobs.collect())?;
+        self.record.products += if tandem.is_some() {
+            products.serve(operator, &mut queues)?
+        } else {
+            let mut jobs = Vec::from_iter(
+                members.iter_mut().map(|member| VecDeque::from_iter(member.queue.pop_front())),
+            );
+            let queues = members.iter_mut().map(|member| &mut member.states).zip(&mut jobs);
+            products.drain(operator, &mut Vec::from_iter(queues))?
+        };
         self.record.product_time += start.elapsed();
-        for member in busy.into_iter().filter(|member| member.queue.is_empty()) {
-            member.search.absorb(&mut member.states)?;
-            let values = member.search.estimates().0;
-            member.estimates.splice(..values.len().min(member.estimates.len()), values.iter().copied());
+        for (member, _) in
+            members.iter_mut().zip(lengths).filter(|(member, before)| member.queue.len() < *before)
+        {
+            member.is_rough |= tandem.is_some();
+            if member.queue.is_empty() {
+                member.search.absorb(&mut member.states, std::mem::take(&mut member.is_rough))?;
+                let values = member.search.estimates().0.iter().map(|value| loaded.origin + value);
+                member.estimates.splice(..values.len().min(member.estimates.len()), values);
+            }
         }
         Ok(())
     }

@@ -3,13 +3,16 @@
 //! Each J and parity has a search of its own, in the coupled basis. `search` decides how many states each must look
 //! for, `groups` which of them fit in memory together, and `lock_step` serves a group with one product at a time.
 
+mod budget;
 mod chain;
 mod decays;
 mod estimate;
 mod groups;
 pub(crate) mod hamiltonian;
 mod labels;
+mod loaded;
 mod lock_step;
+mod member;
 mod model;
 mod planning;
 mod products;
@@ -21,12 +24,14 @@ pub use estimate::Estimate;
 pub use model::Model;
 
 use crate::basis::coupled::CoupledBasis;
+use crate::matvec::lawson::LoweredBases;
 use crate::matvec::plan::MatvecPlan;
 use crate::states::memory::Room;
 use crate::{Backend, Levels, MemoryPlan, Precision, Problem, Solution};
 use deuteron_krylov::Goal;
 use deuteron_runtime::{Device, Ranks};
 use deuteron_support::Schedule;
+use groups::Manner;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, atomic::AtomicBool};
@@ -43,6 +48,7 @@ pub struct Solver {
     precision: Precision,
     max_iterations: usize,
     backend: Option<Backend>,
+    is_portable: bool,
     memory: Option<u64>,
     scratch: PathBuf,
     schedule: Schedule,
@@ -79,6 +85,9 @@ pub struct Plan {
 #[derive(Debug)]
 struct Stage {
     matvec: Arc<MatvecPlan>,
+    manner: Manner,
+    /// If its searches filter the Lawson term.
+    lowering: Option<LoweredBases>,
     /// Its part of the plan's spins.
     spins: Range<usize>,
     /// What is left for their vectors.
@@ -118,6 +127,7 @@ impl Default for Solver {
             precision: Precision::Double,
             max_iterations: 5000,
             backend: None,
+            is_portable: false,
             memory: None,
             scratch: std::env::temp_dir(),
             schedule: Schedule::default(),
@@ -162,7 +172,7 @@ impl Solver {
         self
     }
 
-    /// How vectors are stored. Sums are always in double precision.
+    /// How the vectors of each J are stored.
     pub fn precision(mut self, precision: Precision) -> Self {
         (self.precision, self.has_precision) = (precision, true);
         self
@@ -189,6 +199,12 @@ impl Solver {
     /// Runs on this device and nowhere else. The CPU needs no compiler, and uses the threads of the current rayon pool.
     pub fn device(mut self, device: &Device) -> Self {
         self.backend = Some(device.into());
+        self
+    }
+
+    /// Whether a GPU takes the portable kernels even if it has a fast matrix unit. Other cards always do.
+    pub fn portable(mut self, is_portable: bool) -> Self {
+        self.is_portable = is_portable;
         self
     }
 

@@ -1,7 +1,8 @@
-//! From a problem to a plan: the device, the J, the basis of the products, and the memory.
+//! From a problem to a plan: the device, the J and the basis of the products.
 
-use super::groups::{Task, first_count, next_group};
-use super::{Plan, Request, Solver, Stage, Start, default_tolerance};
+use super::groups::{Manner, Task, first_count};
+use super::loaded::LEAST_TANDEM_TOLERANCE;
+use super::{Plan, Request, Solver, Start, default_tolerance};
 use crate::basis::agreement::check_same;
 use crate::basis::coupled::{CoupledBasis, CoupledSpace};
 use crate::basis::{BasisSpec, Shared, VectorLayout, signature_of};
@@ -9,8 +10,8 @@ use crate::files::stored::Stored;
 use crate::matvec::coupling::CouplingPlan;
 use crate::matvec::plan::MatvecPlan;
 use crate::problem::Block;
-use crate::states::memory::{Placement, Room, grant_spare, table_bytes};
-use crate::{Backend, Doubled, Error, MemoryPlan, Parity, Precision, Problem, Result, Shortage};
+use crate::states::memory::Room;
+use crate::{Backend, Doubled, Error, Parity, Problem, Result};
 use deuteron_runtime::Ranks;
 use std::sync::Arc;
 
@@ -110,7 +111,9 @@ impl Solver {
             .as_ref()
             .and_then(|levels| levels.each(&[Parity::Positive]).iter().map(|entry| entry.2).max());
         let states = problem.eigenstates().min(most.unwrap_or(self.states) as u128);
-        match Backend::for_work(problem.dimension().saturating_mul(states)) {
+        let work = problem.dimension().saturating_mul(states);
+        let is_all_double = self.residual_bound() < LEAST_TANDEM_TOLERANCE;
+        match if is_all_double { Backend::for_double_work(work) } else { Backend::for_work(work) } {
             Backend::Cpu => self.plan_on(problem, Backend::Cpu),
             gpu => self.plan_on(problem, gpu).or_else(|error| match error {
                 Error::TooLarge(_) => self.plan_on(problem, Backend::Cpu).map_err(|_| error),
@@ -173,10 +176,10 @@ impl Solver {
     }
 
     /// The first search of each J.
-    pub(super) fn first_tasks(&self, bases: &Bases) -> Vec<Task> {
+    pub(super) fn first_tasks(&self, bases: &Bases, manner: Manner) -> Vec<Task> {
         let is_shared = self.levels.is_none() && bases.spins.len() > 1;
         let task = |(spin, (basis, &levels)): (usize, (&Arc<CoupledBasis>, &usize))| {
-            Task::new(spin, basis, first_count(levels, is_shared), self.precision)
+            Task::new(spin, basis, first_count(levels, is_shared), manner)
         };
         bases.spins.iter().zip(&bases.levels).enumerate().map(task).collect()
     }
@@ -193,7 +196,8 @@ impl Solver {
                 kinds,
             )
         })?;
-        if let Backend::Gpu(device) = &backend {
+        let backend = backend.portable(self.is_portable, &self.ranks)?;
+        if let Some(device) = backend.gpu() {
             device.compiler()?;
         }
         let room = Room::measure(&backend, &self.ranks, self.memory)?;
@@ -240,120 +244,5 @@ impl Solver {
             None => plan.requests = vec![Request { spins: 0..plan.spins.len(), levels: self.states }],
         }
         Ok(plan)
-    }
-
-    /// Products are in the vectors' precision. Single precision stands in if only that keeps each J on the device, and
-    /// the tolerance allows it.
-    fn fit(&self, plan: &Plan, block: &Block, wanted: &Wanted, room: Room) -> Result<(Bases, Stage)> {
-        let stays =
-            |(_, stage): &(Bases, Stage)| stage.memory.vectors_on_host + stage.memory.vectors_on_disk == 0;
-        let usual = self.fit_with(plan, block, wanted, room, self.precision);
-        if self.precision == Precision::Single
-            || usual.as_ref().map_or_else(|error| !matches!(error, Error::TooLarge(_)), stays)
-        {
-            return usual;
-        }
-        let is_loose = self.residual_bound() >= default_tolerance(Precision::Single);
-        if !is_loose && usual.is_ok() {
-            return usual;
-        }
-        match (self.fit_with(plan, block, wanted, room, Precision::Single), usual) {
-            (Ok(single), usual) if is_loose && (usual.is_err() || stays(&single)) => Ok(single),
-            (Ok(_), Err(Error::TooLarge(shortage))) => {
-                Err(Shortage { fits_loosely: true, ..*shortage }.into())
-            }
-            (_, usual) => usual,
-        }
-    }
-
-    fn fit_with(
-        &self,
-        plan: &Plan,
-        block: &Block,
-        wanted: &Wanted,
-        whole_room: Room,
-        of_products: Precision,
-    ) -> Result<(Bases, Stage)> {
-        let backend = &plan.backend;
-        let (spec, layout) = self.product_basis(block, wanted, &self.ranks)?;
-        let share =
-            spec.dimension()?.div_ceil(self.ranks.count() as u128 * if layout.folded { 2 } else { 1 });
-        let work_vector = share.saturating_mul(of_products.bytes() as u128);
-        let shortage =
-            Shortage::new(backend.device_name(), block.dimension, 2, work_vector, whole_room.device);
-        // Even planning takes time and memory that grow with the basis.
-        if work_vector.saturating_mul(2) > whole_room.device.into() {
-            return Err(shortage.into());
-        }
-        let mut bases = self.bases(&plan.problem, backend.matvec(&spec, &layout, of_products)?, wanted)?;
-        let tables = table_bytes(backend, &bases.matvec)?;
-        let mut other_bytes = tables + bases.work_bytes();
-        let tasks = self.first_tasks(&bases);
-        let largest = *tasks.iter().max_by_key(|task| task.least_bytes(whole_room)).expect("a stage has a J");
-        // A GPU's tables are built on the host.
-        let room = Room { host: whole_room.host.map(|host| host.saturating_sub(tables)), ..whole_room }
-            .without(other_bytes);
-        let Some((mut room, least)) = room.and_then(|room| Some((room, largest.place_alone(room)?))) else {
-            let fits = |&levels: &usize| {
-                let count = first_count(levels, self.levels.is_none() && tasks.len() > 1);
-                room.is_some_and(|room| {
-                    Task::new(0, &bases.spins[largest.spin], count, self.precision)
-                        .place_alone(room)
-                        .is_some()
-                })
-            };
-            let least = largest.least();
-            return Err(Shortage {
-                vectors: if self.memory.is_some() { least.visitors } else { least.vectors },
-                vector_bytes: least.vector_bytes().into(),
-                other_bytes: Some(u128::from(other_bytes) + u128::from(largest.dense_bytes_in(whole_room))),
-                states_that_fit: (1..bases.levels[largest.spin].min(bases.spins[largest.spin].dimension))
-                    .take_while(fits)
-                    .count(),
-                has_budget: self.memory.is_some(),
-                ..shortage
-            }
-            .into());
-        };
-        let results = tasks.iter().map(Task::result_bytes).fold(0, u64::saturating_add);
-        least.check_disk(&self.ranks, &self.scratch, results)?;
-
-        // On a CPU, the states that are found and their guesses share the memory of the search.
-        let spare = room.device.saturating_sub(largest.least_bytes(room));
-        let storage_bytes =
-            room.host.map_or(results.saturating_mul(2).min(spare / 2), |host| host - least.host_bytes());
-        let granted = grant_spare(backend, &mut bases.matvec, spare / 8)?;
-        other_bytes += granted;
-        room.device -= granted + if room.host.is_none() { storage_bytes } else { 0 };
-
-        let mut groups = vec![];
-        let mut pending = tasks;
-        while !pending.is_empty() {
-            groups.push(next_group(&mut pending, room).ok_or_else(|| shortage.clone())?);
-        }
-        let count = groups.len();
-        let bytes = |group: &Vec<(Task, Placement)>| {
-            let all =
-                |placement: &Placement| placement.demand.vector_bytes() * placement.demand.vectors as u64;
-            group.iter().map(|(_, placement)| all(placement)).sum::<u64>()
-        };
-        let group = groups.into_iter().max_by_key(bytes).unwrap_or_default();
-        let sum = |of: fn(&Placement) -> u64| group.iter().map(|(_, placement)| of(placement)).sum::<u64>();
-        let vector_bytes = sum(|placement| placement.demand.vector_bytes());
-        // One J at a time is diagonalised.
-        other_bytes += group.iter().map(|(task, _)| task.dense_bytes_in(room)).max().unwrap_or(0);
-        let memory = MemoryPlan {
-            vectors: bytes(&group).div_ceil(vector_bytes) as usize,
-            vector_bytes,
-            other_bytes,
-            device_bytes: other_bytes + sum(|placement| placement.device_bytes),
-            available_bytes: whole_room.device,
-            vectors_on_host: sum(|placement| placement.on_host as u64) as usize,
-            vectors_on_disk: sum(|placement| placement.on_disk() as u64) as usize,
-            groups: count,
-            has_single_products: of_products == Precision::Single,
-        };
-        let stage = Stage { matvec: bases.matvec.clone(), spins: 0..0, room, memory, storage_bytes };
-        Ok((bases, stage))
     }
 }

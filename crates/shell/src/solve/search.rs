@@ -4,17 +4,15 @@
 //! those of all, as far as they are known. Ritz values are upper bounds, so the ceiling only falls.
 
 use super::groups::{Task, first_count, next_group};
-use super::products::{Products, Tables};
+use super::loaded::Loaded;
+use super::products::Tables;
 use super::{Plan, Request, Stage};
 use crate::basis::Shared;
-use crate::matvec::engine::ScalarProduct;
-use crate::matvec::precondition::Centroids;
 use crate::states::solution::{RunRecord, SearchRecord};
 use crate::states::wave_function::WaveFunction;
 use crate::{Event, Level, MemoryPlan, Result, Shortage};
 use deuteron_krylov::Storage;
 use deuteron_support::Schedule;
-use std::sync::Arc;
 
 /// The search gives up after so many eigenstates for each level wanted, or this many if that is more.
 const MOST_STATES_PER_LEVEL: usize = 8;
@@ -29,6 +27,8 @@ pub(super) struct Spin {
     pub record: Option<SearchRecord>,
     /// The most states that its last search looked for, and 0 before the first.
     pub count: usize,
+    /// Whether a search of it has ended for lack of vectors.
+    pub needs_room: bool,
     /// What that search found: each eigenvalue, with any Lawson term, and its level.
     pub found: Vec<(f64, Level)>,
 }
@@ -44,13 +44,6 @@ pub(super) struct Run<'a> {
     pub spins: Vec<Spin>,
     /// For each request, the eigenstates that are sought. They are more than its levels where some are spurious.
     pub sought: Vec<usize>,
-}
-
-/// What the groups of one stage share.
-pub(super) struct Loaded<'a> {
-    pub products: Products<'a>,
-    pub hamiltonian: ScalarProduct,
-    pub centroids: Arc<Centroids>,
 }
 
 /// The `count`-th lowest, or infinity if there are fewer.
@@ -88,7 +81,7 @@ impl Run<'_> {
     /// The searches of a stage that are still due. If memory `is_short`, those under a known ceiling start smaller.
     fn tasks(&self, stage: &Stage, is_short: bool) -> Vec<Task> {
         let task = |spin: usize| {
-            let Spin { waves, record, count, found } = &self.spins[spin];
+            let Spin { waves, record, count, needs_room, found } = &self.spins[spin];
             let request = self.request_of(spin);
             let sought = self.sought[request];
             let ceiling = self.ceiling(request);
@@ -106,12 +99,10 @@ impl Run<'_> {
                 count if count == found.len() => 2 * count + 1,
                 count => count,
             };
-            Some(Task::new(
-                spin,
-                &self.plan.spins[spin],
-                first.max(least).min(sought),
-                self.plan.solver.precision,
-            ))
+            let mut task =
+                Task::new(spin, &self.plan.spins[spin], first.max(least).min(sought), stage.manner);
+            task.may_be_scarce = !needs_room;
+            Some(task)
         };
         stage.spins.clone().filter_map(task).collect()
     }
@@ -139,11 +130,7 @@ impl Run<'_> {
 
     fn search_stage(&mut self, stage: &Stage, tables: &Tables) -> Result<()> {
         let plan = self.plan;
-        let loaded = Loaded {
-            products: Products::new(plan, tables)?,
-            hamiltonian: ScalarProduct::new(&tables.engine, &plan.problem.elements)?,
-            centroids: Arc::new(Centroids::new(&plan.spins[stage.spins.start].space, &plan.problem.elements)),
-        };
+        let loaded = Loaded::new(plan, stage, tables)?;
         loop {
             let mut tasks = self.tasks(stage, stage.memory.groups > 1);
             // Every first search lowers the ceiling, and so may spare a second one.
@@ -172,7 +159,7 @@ impl Run<'_> {
                 );
                 return Err(Shortage { other_bytes: Some(other_bytes.into()), ..shortage }.into());
             };
-            self.search_group(&loaded, &group)?;
+            self.search_group(stage, &loaded, &group)?;
         }
     }
 

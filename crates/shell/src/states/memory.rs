@@ -37,6 +37,8 @@ pub struct MemoryPlan {
     pub vectors_on_disk: usize,
     /// In about how many groups the J take turns.
     pub groups: usize,
+    /// Whether the vectors of each J are in single precision during the search.
+    pub has_single_vectors: bool,
     /// Whether those two M-scheme vectors are in single precision, and so the products.
     pub has_single_products: bool,
 }

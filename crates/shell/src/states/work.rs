@@ -3,11 +3,12 @@
 use super::wave_function::WaveFunction;
 use crate::Backend;
 use crate::basis::Shared;
-use crate::matvec::coupling::{ABSENT, Coupling};
+use crate::matvec::coupling::{Coupling, Mixture};
+use crate::matvec::numbers::Numbers;
 use crate::matvec::operator::Operator;
-use deuteron_krylov::{self as krylov, BlockPlan, Precision, VectorBlock, VectorMut, Vectors};
+use deuteron_krylov::{self as krylov, BlockPlan, Precision, RECAST_BYTES, VectorBlock, VectorMut};
 
-/// Moves the coupled vector of one of the spins to or from a place in a block: a vector and its first row.
+/// Moves the coupled vector of one member of a mixture to or from a place in a block: a vector and its first row.
 pub(crate) type Mover<'a> = dyn FnMut(usize, &mut VectorBlock, [usize; 2]) -> krylov::Result<()> + 'a;
 
 pub(crate) struct WorkVectors {
@@ -21,6 +22,7 @@ impl WorkVectors {
     pub const TARGET: usize = 1;
 
     pub fn new(backend: &Backend, room: usize, precision: Precision) -> krylov::Result<Self> {
+        let room = room.next_multiple_of(RECAST_BYTES / precision.bytes());
         let block = VectorBlock::new(backend.gpu(), BlockPlan::resident(room, 2, precision), vec![])?;
         Ok(Self { block, precision })
     }
@@ -29,47 +31,54 @@ impl WorkVectors {
         self.block.resident_mut()?.try_into().map_err(|_| krylov::Error::Misplaced)
     }
 
-    /// Where the vector of each J of the coupling starts, if those of these `spins` lie end to end.
-    fn starts(coupling: &Coupling, spins: &[usize]) -> Vec<u64> {
-        let mut starts = vec![ABSENT; coupling.plan.spins.len()];
-        let mut next = 0;
-        for (spin, start) in starts.iter_mut().enumerate().filter(|(spin, _)| spins.contains(spin)) {
-            *start = next;
-            next += coupling.plan.spins[spin].length() as u64;
-        }
-        starts
+    /// One vector of each of these spins, in its own precision.
+    fn plain(&self, coupling: &Coupling, spins: &[usize]) -> Mixture {
+        Mixture::new(&coupling.plan, self.precision.into(), spins.iter().map(|&spin| [spin, 0]).collect())
     }
 
-    /// Collective: the source becomes the sum of one vector of each of these spins. `load` is told their places in
-    /// that list.
+    /// Collective: the source becomes the sum of the members in each half. `load` is told their places in that list.
     pub fn expand(
         &mut self,
         coupling: &Coupling,
-        spins: &[usize],
+        mixture: &Mixture,
         load: &mut Mover<'_>,
     ) -> krylov::Result<()> {
-        let starts = Self::starts(coupling, spins);
-        for (place, &spin) in spins.iter().enumerate() {
-            load(place, &mut self.block, [coupling.holder_of_coupled(Self::SOURCE), starts[spin] as usize])?;
+        self.block.recast(mixture.numbers.precision())?;
+        let holder = coupling.holder_of_coupled(Self::SOURCE);
+        for (place, &member) in mixture.members.iter().enumerate() {
+            load(place, &mut self.block, [holder, mixture.start(member) as usize])?;
         }
         let [source, target] = &mut self.both()?;
-        coupling.expand(&starts, source, target)
+        coupling.expand(mixture, source, target)
     }
 
     /// The same for a wave function of the coupling's first J.
     pub fn expand_one(&mut self, coupling: &Coupling, wave: &WaveFunction) -> krylov::Result<()> {
-        self.expand(coupling, &[0], &mut |_, block, place| wave.vector.load_at(block, place))
+        self.expand(coupling, &self.plain(coupling, &[0]), &mut |_, block, place| {
+            wave.vector.load_at(block, place)
+        })
     }
 
     /// Collective: sets the target from the source.
     pub fn apply(&mut self, operator: &dyn Operator, signature: usize) -> krylov::Result<()> {
-        let precision = self.precision;
+        let lengths = [operator.source_basis().length(), operator.target_basis().length()];
+        self.map(self.precision.into(), lengths, |source, target| {
+            operator.apply(signature, std::slice::from_mut(source), std::slice::from_mut(target))
+        })
+    }
+
+    /// Lends so many entries of the source and of the target.
+    pub fn map(
+        &mut self,
+        numbers: Numbers,
+        lengths: [usize; 2],
+        work: impl FnOnce(&mut VectorMut<'_>, &mut VectorMut<'_>) -> krylov::Result<()>,
+    ) -> krylov::Result<()> {
         let [source, target] = &mut self.both()?;
-        let source = source.shortened(operator.source_basis().length(), precision)?;
-        operator.apply(
-            signature,
-            &mut [source],
-            &mut [target.shortened(operator.target_basis().length(), precision)?],
+        let [from, to] = lengths.map(|length| length * numbers.halves());
+        work(
+            &mut source.shortened(from, numbers.precision())?,
+            &mut target.shortened(to, numbers.precision())?,
         )
     }
 
@@ -80,21 +89,22 @@ impl WorkVectors {
         spins: &[usize],
         store: &mut Mover<'_>,
     ) -> krylov::Result<()> {
-        let starts = Self::starts(coupling, spins);
-        let [source, target] = &mut self.both()?;
-        coupling.contract(&starts, target, source)?;
-        for (place, &spin) in spins.iter().enumerate() {
-            store(place, &mut self.block, [coupling.holder_of_coupled(Self::TARGET), starts[spin] as usize])?;
-        }
-        Ok(())
+        self.contract_mixture(coupling, &self.plain(coupling, spins), store)
     }
 
-    /// Collective: ⟨source|target⟩ in one basis.
-    pub fn overlap(&mut self, basis: &dyn Shared) -> krylov::Result<f64> {
-        let padding = vec![0.0; self.block.dimension() - basis.length()];
-        self.block.write(Self::TARGET, basis.length(), &padding)?;
-        let mut sum = self.block.inner_products(0..1, 1..2)?;
-        basis.ranks().sum(&mut sum)?;
-        Ok(sum[0])
+    /// The same for each member of a mixture.
+    pub fn contract_mixture(
+        &mut self,
+        coupling: &Coupling,
+        mixture: &Mixture,
+        store: &mut Mover<'_>,
+    ) -> krylov::Result<()> {
+        let [source, target] = &mut self.both()?;
+        coupling.contract(mixture, target, source)?;
+        let holder = coupling.holder_of_coupled(Self::TARGET);
+        for (place, &member) in mixture.members.iter().enumerate() {
+            store(place, &mut self.block, [holder, mixture.start(member) as usize])?;
+        }
+        Ok(())
     }
 }

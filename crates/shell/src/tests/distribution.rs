@@ -2,11 +2,14 @@
 
 use super::products::{
     TUNINGS, assert_close, awkward_problems, cut_at, j_squared, precision_of, problems, random_elements,
-    seeded,
+    seeded, two_shells,
 };
 use crate::basis::coupled::{CoupledBasis, CoupledSpace};
 use crate::basis::{Basis, EVEN_J, Mode, ODD_J, Orientation, Shape, Shared, VectorLayout, signature_of};
-use crate::matvec::engine::ScalarProduct;
+use crate::matvec::coupling::Mixture;
+use crate::matvec::engine::{Scalar, ScalarProduct};
+use crate::matvec::lawson::{LawsonFilter, LoweredBases, Lowering};
+use crate::matvec::numbers::{Numbers, Scope};
 use crate::matvec::plan::{MatvecPlan, Tuning};
 use crate::matvec::precondition::Centroids;
 use crate::matvec::tables::Vacuum;
@@ -47,30 +50,59 @@ fn gathered(waves: &[WaveFunction]) -> Vec<f64> {
     waves.iter().flat_map(whole).collect()
 }
 
+/// Each vector after the operator, which takes at most so many J at a time, in their window.
+fn multiplied(
+    matvec: &MatvecPlan,
+    backend: &Backend,
+    operator: &dyn Scalar,
+    waves: &[WaveFunction],
+    most: usize,
+) -> Result<Vec<WaveFunction>, Error> {
+    let storage = &Storage::new(u64::MAX, "");
+    let spins: Vec<_> = waves.iter().map(|wave| wave.basis.clone()).collect();
+    let coupling = backend.coupling(&matvec.basis, &spins, matvec.precision)?;
+    let mut work = WorkVectors::new(backend, coupling.plan.room, matvec.precision)?;
+    let numbers = operator.numbers();
+    let of = |spin: usize| if matvec.basis.layout.folded { signature_of(spins[spin].two_j) } else { EVEN_J };
+    let by_signature = [EVEN_J, ODD_J]
+        .map(|signature| Vec::from_iter((0..spins.len()).filter(|&spin| of(spin) == signature)));
+    let mut sets = Vec::from_iter(by_signature.iter().flat_map(|spins| spins.chunks(most)));
+    sets.sort_by_key(|set| set[0] * 5 % 7);
+    let mut results = waves.to_vec();
+    for halves in sets.chunks(numbers.halves()) {
+        let members =
+            halves.iter().enumerate().flat_map(|(half, set)| set.iter().map(move |&spin| [spin, half]));
+        let mut mixture = Mixture::new(&coupling.plan, numbers, members.collect());
+        mixture.window = coupling.plan.window(&mixture).map(Arc::new);
+        let scope = Scope {
+            signatures: [halves[0], halves[halves.len() - 1]].map(|set| of(set[0])),
+            window: mixture.window.as_ref().map_or(u32::MAX, |window| window.distance),
+        };
+        let spin = |job: usize| mixture.members[job][0];
+        work.expand(&coupling, &mixture, &mut |job, block, place| {
+            waves[spin(job)].vector.load_at(block, place)
+        })?;
+        work.map(numbers, [matvec.basis.length(); 2], |x, y| operator.multiply(scope, x, y))?;
+        work.contract_mixture(&coupling, &mixture, &mut |job, block, place| {
+            WaveFunction::copied(&spins[spin(job)], block, place, Precision::Double, storage)
+                .map(|wave| results[spin(job)] = wave)
+        })?;
+    }
+    Ok(results)
+}
+
 /// Each vector after the operator, and after the preconditioner.
 fn applied(
     matvec: &Arc<MatvecPlan>,
     backend: &Backend,
     elements: &ScalarOperator,
     waves: &[WaveFunction],
+    (numbers, most): (Numbers, usize),
 ) -> Result<[Vec<WaveFunction>; 2], Error> {
     let storage = &Storage::new(u64::MAX, "");
     let spins: Vec<_> = waves.iter().map(|wave| wave.basis.clone()).collect();
-    let coupling = backend.coupling(&matvec.basis, &spins, matvec.precision)?;
-    let operator = ScalarProduct::new(&backend.build(matvec)?, elements)?;
-    let mut work = WorkVectors::new(backend, coupling.plan.room, matvec.precision)?;
-    let mut results = [waves.to_vec(), waves.to_vec()];
-    for signature in [EVEN_J, ODD_J] {
-        let of =
-            |spin: usize| if matvec.basis.layout.folded { signature_of(spins[spin].two_j) } else { EVEN_J };
-        let own: Vec<usize> = (0..spins.len()).filter(|&spin| of(spin) == signature).collect();
-        work.expand(&coupling, &own, &mut |job, block, place| waves[own[job]].vector.load_at(block, place))?;
-        work.apply(&operator, signature)?;
-        work.contract(&coupling, &own, &mut |job, block, place| {
-            WaveFunction::copied(&spins[own[job]], block, place, Precision::Double, storage)
-                .map(|wave| results[0][own[job]] = wave)
-        })?;
-    }
+    let operator = ScalarProduct::with_numbers(&backend.build(matvec)?, elements, numbers)?;
+    let mut results = [multiplied(matvec, backend, &operator, waves, most)?, waves.to_vec()];
     let centroids = Arc::new(Centroids::new(&spins[0].space, elements));
     for wave in &mut results[1] {
         let preconditioner = backend.preconditioner(&wave.basis, &centroids, matvec.precision)?;
@@ -100,7 +132,9 @@ fn compare(problem: &Problem, seed: u64, ranks: usize, cut: Option<usize>, backe
     let elements = &random_elements(problem.interaction().space(), seed);
     let precision = precision_of(seed);
     let usual = Shape::balanced(spec, Orientation::Tall).unwrap();
-    let run = |backend: &Backend, layout: VectorLayout, shape: Shape, tuning: Tuning| {
+    let numbers = if seed % 4 == 1 { Numbers::Tandem } else { precision.into() };
+    let most = [1, 2, usize::MAX][(seed / 4 % 3) as usize];
+    let run = |backend: &Backend, layout: VectorLayout, shape: Shape, tuning: Tuning, method| {
         let storage = &Storage::new(u64::MAX, "");
         let basis = Basis::with_shape(spec, shape, &layout).unwrap();
         let mut vacuum = Vacuum::nearest(&basis.spec).unwrap();
@@ -110,11 +144,12 @@ fn compare(problem: &Problem, seed: u64, ranks: usize, cut: Option<usize>, backe
         }
         let matvec = MatvecPlan::for_basis(basis, vacuum, precision, tuning).unwrap();
         let waves = in_shape(&random_waves(problem, usual, &layout.ranks, storage), shape, storage);
-        applied(&matvec, backend, elements, &waves)
+        applied(&matvec, backend, elements, &waves, method)
             .unwrap()
             .map(|waves| gathered(&in_shape(&waves, usual, storage)))
     };
-    let expected = run(&Backend::Reference, VectorLayout::default(), usual, TUNINGS[0]);
+    let expected =
+        run(&Backend::Reference, VectorLayout::default(), usual, TUNINGS[0], (precision.into(), usize::MAX));
     let folded = problem.two_m() == 0 && !seed.is_multiple_of(5);
     let shape = cut.map_or(usual, |cut| cut_at(spec, cut));
     for &tuning in tunings {
@@ -122,8 +157,9 @@ fn compare(problem: &Problem, seed: u64, ranks: usize, cut: Option<usize>, backe
             for ranks in Ranks::in_threads(ranks) {
                 let expected = &expected;
                 scope.spawn(move || {
-                    let found = run(backend, VectorLayout::new(folded, &ranks), shape, tuning);
-                    assert_close(&found[0], &expected[0], "product", precision);
+                    let found =
+                        run(backend, VectorLayout::new(folded, &ranks), shape, tuning, (numbers, most));
+                    assert_close(&found[0], &expected[0], "product", numbers.precision());
                     assert_close(&found[1], &expected[1], "preconditioner", Precision::Single);
                 });
             }
@@ -140,7 +176,7 @@ fn check_change_of_basis(problem: &Problem, shape: Shape, backend: &Backend) {
     let vacuum = Vacuum::nearest(&basis().spec).unwrap();
     let matvec = MatvecPlan::for_basis(basis(), vacuum, Precision::Double, Tuning::SHIPPED).unwrap();
     let j_squared = j_squared(problem.interaction().space());
-    let [images, _] = applied(&matvec, backend, &j_squared, &waves).unwrap();
+    let [images, _] = applied(&matvec, backend, &j_squared, &waves, (Numbers::Double, usize::MAX)).unwrap();
     let square = |values: &[f64]| [values.iter().map(|value| value * value).sum::<f64>()];
     for (wave, image) in waves.chunks(1).zip(images.chunks(1)) {
         let (two_j, values) = (wave[0].basis.two_j, gathered(wave));
@@ -154,8 +190,53 @@ fn check_change_of_basis(problem: &Problem, shape: Shape, backend: &Backend) {
     }
 }
 
+/// Returns whether the centre of mass can move.
+fn check_lowering(problem: &Problem, seed: u64, ranks: usize, backend: &Backend) -> bool {
+    let spec = &problem.blocks[0].spec;
+    let space = problem.interaction().space();
+    let shape = Shape::balanced(spec, Orientation::Tall).unwrap();
+    let check = |ranks: Ranks| {
+        let layout = VectorLayout::new(problem.two_m() == 0 && !seed.is_multiple_of(5), &ranks);
+        let basis = Basis::with_shape(spec, shape, &layout).unwrap();
+        let vacuum = Vacuum::nearest(&basis.spec).unwrap();
+        let matvec = MatvecPlan::for_basis(basis, vacuum, precision_of(seed), Tuning::SHIPPED).unwrap();
+        let waves = random_waves(problem, shape, &ranks, &Storage::new(u64::MAX, ""));
+        let engine = backend.build(&matvec).unwrap();
+        let image =
+            |operator: &dyn Scalar| gathered(&multiplied(&matvec, backend, operator, &waves, 2).unwrap());
+        let expected = image(&ScalarProduct::new(&engine, &ScalarOperator::centre_of_mass(space)).unwrap());
+        let found = LoweredBases::new(&matvec.basis, space, u128::MAX).unwrap().map(|bases| {
+            let lowering = std::rc::Rc::new(Lowering::new(backend, &engine, space, &bases).unwrap());
+            image(&LawsonFilter::centre_of_mass(&lowering))
+        });
+        assert_close(&found.unwrap_or(vec![0.0; expected.len()]), &expected, "B†·B", Precision::Single);
+        expected.iter().any(|value| value.abs() > 0.1)
+    };
+    std::thread::scope(|scope| {
+        let threads = Vec::from_iter(
+            Ranks::in_threads(ranks).into_iter().map(|ranks| scope.spawn(move || check(ranks))),
+        );
+        threads.into_iter().all(|thread| thread.join().unwrap())
+    })
+}
+
+fn check_lowering_across_shells(backend: &Backend) {
+    for (seed, ranks) in [(1, 1), (2, 3), (7, 2)] {
+        assert!(check_lowering(&two_shells(crate::Parity::Positive), seed, ranks, backend));
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(200))]
+
+    #[test]
+    fn lowering_and_raising_give_the_lawson_term(
+        problem in prop_oneof![problems(500, 0..=0), problems(500, -2..=2)],
+        seed: u64,
+        ranks in 1..4usize,
+    ) {
+        check_lowering(&problem, seed, ranks, &Backend::Cpu);
+    }
 
     #[test]
     fn any_ranks_cut_and_fold_give_the_same_operator(
@@ -194,7 +275,7 @@ fn compare_sodium(device: DeviceName) {
     let nucleus = "Na22".parse().unwrap();
     let problem = Problem::builder(nucleus, crate::Schematic::Pairing.for_nucleus(nucleus).unwrap());
     let problem = problem.occupy(&[0, 3], 2..=6).build().unwrap();
-    for (seed, ranks) in [(1, 1), (2, 3), (7, 2)] {
+    for (seed, ranks) in [(1, 1), (2, 3), (7, 2), (4, 1), (17, 2), (21, 1)] {
         compare(&problem, seed, ranks, (seed == 2).then_some(14), &backend);
     }
 }
@@ -223,6 +304,7 @@ fn a_wave_function_crosses_truncations_alike_in_any_shape() {
 #[test]
 fn emulated_kernels_couple_fold_and_share() {
     compare_sodium(DeviceName::Emulated);
+    check_lowering_across_shells(&Backend::open(DeviceName::Emulated).unwrap());
     compare_awkward_shapes(&Backend::Cpu, &[(1, 3), (2, 40)]);
 }
 
@@ -230,6 +312,7 @@ fn emulated_kernels_couple_fold_and_share() {
 #[ignore = "needs a CUDA GPU"]
 fn ranks_and_signatures_agree_on_cuda() {
     compare_sodium(DeviceName::Cuda(0));
+    check_lowering_across_shells(&Backend::open(DeviceName::Cuda(0)).unwrap());
     for cases in [[(1, 1), (7, 3)], [(2, 4), (4, 1)]] {
         compare_awkward_shapes(&Backend::open(DeviceName::Cuda(0)).unwrap(), &cases);
     }

@@ -2,4 +2,4 @@
 
 mod densities;
 mod distribution;
-mod products;
+pub(crate) mod products;

@@ -1,16 +1,17 @@
 //! The three products agree, are symmetric and commute with J², on random spaces and interactions.
 
-use crate::basis::{Basis, BasisSpec, COLUMNS, Orientation, Shape, Shared, VectorLayout};
+use crate::basis::{Basis, BasisSpec, COLUMNS, EVEN_J, Orientation, Shape, Shared, VectorLayout};
 use crate::matvec::cpu::Cpu;
-use crate::matvec::engine::Engine;
+use crate::matvec::engine::{Engine, Scalar, ScalarProduct};
 use crate::matvec::gpu::Gpu;
-use crate::matvec::plan::{MatvecPlan, Tuning};
+use crate::matvec::numbers::{Numbers, Scope};
+use crate::matvec::plan::{Arithmetic, MatvecPlan, Tuning};
 use crate::matvec::reference::Reference;
 use crate::matvec::tables::Vacuum;
 use crate::model::interaction::ScalarOperator;
-use crate::states::{LoadedOperator, States};
+use crate::states::{LoadedOperator, States, WorkVectors};
 use crate::{Backend, Interaction, ModelSpace, Orbit, Parity, Precision, Problem, Schematic, Species};
-use deuteron_krylov::{BlockPlan, Operator, VectorBlock, Vectors};
+use deuteron_krylov::{BlockPlan, Operator, VectorBlock, Vectors, random};
 use deuteron_runtime::{Device, DeviceName};
 use proptest::prelude::*;
 use proptest::{sample::Index, test_runner::RngSeed};
@@ -19,10 +20,12 @@ use std::hash::{BuildHasher, Hash};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-/// The shipped sizes, and sizes at which small spaces take the paths of large ones.
-pub const TUNINGS: [Tuning; 2] = [
+/// The shipped sizes, the portable kernels, and sizes at which small spaces take the paths of large ones.
+pub const TUNINGS: [Tuning; 3] = [
     Tuning::SHIPPED,
+    Tuning { arithmetic: Arithmetic::Portable, ..Tuning::SHIPPED },
     Tuning {
+        arithmetic: Arithmetic::MatrixUnit,
         long_item: 4.0,
         smallest_family: 2,
         fewest_planned_lines: 8,
@@ -139,6 +142,28 @@ fn checked_product(
     vectors.to_vec(2).unwrap()
 }
 
+/// Each half of a tandem is the product in f64.
+fn check_tandem(engine: impl Engine + 'static, backend: &Backend, elements: &ScalarOperator) {
+    let engine: Arc<dyn Engine> = Arc::new(engine);
+    let length = engine.matvec().basis.length();
+    let mut work = WorkVectors::new(backend, length, Precision::Double).unwrap();
+    let mut product = |numbers: Numbers, values: &mut [f64]| {
+        let operator = ScalarProduct::with_numbers(&engine, elements, numbers).unwrap();
+        work.block.recast(numbers.precision()).unwrap();
+        work.block.write(WorkVectors::SOURCE, 0, values).unwrap();
+        work.map(numbers, [length; 2], |x, y| operator.multiply(Scope::whole(EVEN_J), x, y)).unwrap();
+        work.block.read(WorkVectors::TARGET, 0, values).unwrap();
+    };
+    let mut both = Vec::from_iter((0..2 * length as u64).map(|place| random(3, place)));
+    let half = |both: &[f64], half: usize| Vec::from_iter(both.iter().copied().skip(half).step_by(2));
+    let mut expected = [half(&both, 0), half(&both, 1)];
+    product(Numbers::Tandem, &mut both);
+    for (index, expected) in expected.iter_mut().enumerate() {
+        product(Numbers::Double, expected);
+        assert_close(&half(&both, index), expected, "tandem", Precision::Single);
+    }
+}
+
 /// Compares the CPU path with the reference, in both layouts and precisions, and with and without SIMD.
 fn compare_cpu(problem: &Problem, seed: u64) {
     let space = problem.interaction().space();
@@ -161,6 +186,9 @@ fn compare_cpu(problem: &Problem, seed: u64) {
             "CPU",
             precision,
         );
+        if precision == Precision::Double {
+            check_tandem(Cpu::new(&matvec, arch).unwrap(), &Backend::Cpu, &elements);
+        }
     }
 }
 
@@ -186,6 +214,9 @@ fn compare_gpu_in(problem: &Problem, basis: impl Fn() -> Basis, seed: u64, devic
         let cpu = Cpu::new(&matvec, Arch::new()).unwrap();
         let expected = checked_product(cpu, &Backend::Cpu, space, &elements);
         assert_close(&product, &expected, "GPU", precision);
+        if precision == Precision::Double {
+            check_tandem(Gpu::new(&device, &matvec).unwrap(), &Backend::from(&device), &elements);
+        }
     }
 }
 
@@ -291,14 +322,15 @@ fn awkward_shapes_agree_everywhere() {
     }
 }
 
+/// A nearly full p shell, with no further quantum if the parity is negative, and else with one.
+pub fn two_shells(parity: Parity) -> Problem {
+    let shells = [[0, 1, 3], [0, 1, 1], [1, 0, 1], [0, 2, 3]];
+    builder(space([&shells, &shells]), [5, 7]).excitations(0..=1).parity(parity).build().unwrap()
+}
+
 #[test]
 fn any_cut_gives_the_same_operator() {
-    let shells = [[0, 1, 3], [0, 1, 1], [1, 0, 1], [0, 2, 3]];
-    let problem = builder(space([&shells, &shells]), [5, 7])
-        .excitations(0..=1)
-        .parity(Parity::Negative)
-        .build()
-        .unwrap();
+    let problem = two_shells(Parity::Negative);
     let spec = &problem.blocks[0].spec;
     let space = problem.interaction().space();
     let elements = random_elements(space, 8);

@@ -80,6 +80,8 @@ class SolveOptions(BasisOptions, total=False):
     """False leaves out the occupations and moments, which a fit to energies does not need."""
     device: str
     """auto, cpu, cuda[:N], hip[:N] or emulated."""
+    portable: bool
+    """Whether a GPU takes the kernels of the cards that have no fast f64 matrix unit."""
     memory: int | str | None
     """A budget on the device, in bytes or like "8GB". Further vectors go to main memory, then to disk."""
     scratch: str | os.PathLike[str] | None

@@ -37,6 +37,7 @@ pub(super) fn describe(name: DeviceName) -> DeviceInfo {
         multiprocessors: rayon::current_num_threads(),
         threads_per_multiprocessor: block::MAX_THREADS,
         shared_memory_per_block: SHARED_MEMORY_PER_BLOCK,
+        f64_slowdown: 2,
     }
 }
 

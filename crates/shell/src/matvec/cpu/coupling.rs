@@ -1,12 +1,14 @@
 //! The change of basis on CPUs. Its twin is `kernels/coupling.cu`.
 
+use super::mixing::Mixing;
+use super::number::{Number, Sum, as_numbers};
 use super::share_out;
 use crate::basis::ROWS;
-use crate::basis::coupled::{Chunk, Group};
-use crate::matvec::coupling::{ABSENT, CouplingPlan, CouplingSteps, CouplingTile, Transposed, Way};
-use bytemuck::{cast_slice, cast_slice_mut};
+use crate::matvec::coupling::{ABSENT, CouplingPlan, CouplingSteps, CouplingTile, Mixture, Transposed, Way};
+use crate::matvec::numbers::Numbers;
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use deuteron_krylov::{self as krylov, Real, VectorMut};
-use pulp::Arch;
+use pulp::{Arch, Simd, WithSimd};
 use std::sync::Arc;
 
 /// Lines that are transposed together: two cache lines of each row.
@@ -23,15 +25,20 @@ pub(crate) struct CpuCoupling {
     tiles_in: Vec<Vec<(usize, usize)>>,
 }
 
-/// Calls a method that is generic over the precision, with two vectors.
-macro_rules! in_precision {
-    ($a:ident, $b:ident => $call:expr) => {
-        match ($a, $b) {
-            (VectorMut::Double($a), VectorMut::Double($b)) => Ok($call),
-            (VectorMut::Single($a), VectorMut::Single($b)) => Ok($call),
-            _ => Err(krylov::Error::Misplaced),
+/// Runs a closure, which must be inlined, with the processor's widest instructions. `Arch::dispatch` would call it
+/// through a shim that is compiled without them.
+fn vectorized(arch: Arch, work: impl FnMut()) {
+    struct Work<F>(F);
+
+    impl<F: FnMut()> WithSimd for Work<F> {
+        type Output = ();
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(mut self, _: S) {
+            (self.0)();
         }
-    };
+    }
+    arch.dispatch(Work(work));
 }
 
 /// The lines of a sector, to be dealt out among tasks.
@@ -57,12 +64,9 @@ impl CpuCoupling {
         Self { plan: plan.clone(), arch: Arch::new(), tiles_of, tiles_in }
     }
 
-    fn weight(&self, tile: &CouplingTile, projection: usize, term: usize) -> f64 {
-        self.plan.weights[tile.weights as usize + projection * tile.terms as usize + term]
-    }
-
     /// Z = Σ_J weight · C_J. A task takes some row multiplets of one J in one sector.
-    fn spread<T: Real>(&self, starts: &[u64], coupled: &[T], mut z: &mut [T]) {
+    fn spread<T: Number>(&self, mixture: &Mixture, coupled: &[T], mut z: &mut [T]) {
+        let coupled: &[T::Half] = cast_slice(coupled);
         let plan = &*self.plan;
         let mut tasks = vec![];
         for (sector, tiles) in plan.lines[ROWS].iter().zip(&self.tiles_of) {
@@ -81,22 +85,33 @@ impl CpuCoupling {
             }
         }
         share_out(plan.room, tasks.into_iter(), |(tiles, first_row, mut lines)| {
-            self.arch.dispatch(
+            vectorized(
+                self.arch,
                 #[inline(always)]
                 || {
-                    lines.iter_mut().for_each(|line| line.fill(T::rounded(0.0)));
+                    lines.iter_mut().for_each(|line| line.fill(T::zeroed()));
                     for &(tile, projection) in tiles {
                         let tile = &plan.tiles[tile];
                         let columns = tile.columns as usize;
-                        let terms =
-                            plan.terms[tile.first_term as usize..][..tile.terms as usize].iter().enumerate();
-                        for (index, term) in terms.filter(|(_, term)| starts[term.spin as usize] != ABSENT) {
-                            let weight = self.weight(tile, projection, index);
+                        let terms = &plan.terms[tile.first_term as usize..][..tile.terms as usize];
+                        for (index, half) in
+                            (0..terms.len() * T::HALVES).map(|both| (both / T::HALVES, both % T::HALVES))
+                        {
+                            let start = mixture.start([terms[index].spin as usize, half]);
+                            if start == ABSENT {
+                                continue;
+                            }
+                            let mut weight = [0.0; 2];
+                            weight[half] = plan.weights[place_of_weight(tile, projection, index)];
+                            let weight = T::Sum::of(weight);
                             let rows = coupled
-                                [(starts[term.spin as usize] + term.offset) as usize + first_row * columns..]
+                                [(start + terms[index].offset) as usize + first_row * columns..]
                                 .chunks(columns);
                             for (line, row) in lines.iter_mut().zip(rows) {
-                                add_multiple(&mut line[tile.first_column as usize..][..columns], weight, row);
+                                let sums = line[tile.first_column as usize..].iter_mut().zip(row);
+                                sums.for_each(|(sum, &term)| {
+                                    sum.add_times(weight, T::repeated(term).widened())
+                                });
                             }
                         }
                     }
@@ -106,36 +121,48 @@ impl CpuCoupling {
     }
 
     /// C_J = Σ_M weight · Z_M. A task takes some rows of one tile of one J.
-    fn gather<T: Real>(&self, starts: &[u64], mut coupled: &mut [T], z: &[T]) {
+    fn gather<T: Number>(&self, mixture: &Mixture, coupled: &mut [T], z: &[T]) {
+        let mut coupled: &mut [T::Half] = cast_slice_mut(coupled);
+        let reach = mixture.reach(Way::Contracting);
         let plan = &*self.plan;
         let mut tasks = vec![];
-        // The vectors lie end to end, in the order of their J.
-        for (tiles, _) in self.tiles_in.iter().zip(starts).filter(|(_, start)| **start != ABSENT) {
+        let mut members = mixture.members.clone();
+        members.sort_by_key(|&member| mixture.start(member));
+        for [spin, half] in members {
+            let tiles = &self.tiles_in[spin];
             for &(tile, term) in tiles {
                 let tile = &plan.tiles[tile];
                 let block =
                     coupled.split_off_mut(..tile.rows as usize * tile.columns as usize).unwrap_or_default();
                 let parts = block.chunks_mut(TILE_ROWS * tile.columns as usize).enumerate();
-                tasks.extend(
-                    parts.map(|(part, rows)| (tile, term, tile.first_row as usize + part * TILE_ROWS, rows)),
-                );
+                tasks.extend(parts.map(|(part, rows)| {
+                    (tile, [term, half], tile.first_row as usize + part * TILE_ROWS, rows)
+                }));
             }
         }
-        share_out(plan.room, tasks.into_iter(), |(tile, term, first_row, rows)| {
-            self.arch.dispatch(
+        share_out(plan.room, tasks.into_iter(), |(tile, [term, half], first_row, rows)| {
+            let weights = mixture
+                .window
+                .as_ref()
+                .map_or(&plan.weights[..], |window| &window.weights[half * plan.weights.len()..]);
+            vectorized(
+                self.arch,
                 #[inline(always)]
                 || {
-                    rows.fill(T::rounded(0.0));
+                    rows.fill(Zeroable::zeroed());
                     let projections =
                         &plan.projections[tile.first_projection as usize..][..tile.projections as usize];
-                    for (index, sector) in projections.iter().enumerate() {
-                        let weight = self.weight(tile, index, term);
+                    for (index, sector) in
+                        projections.iter().enumerate().filter(|(_, sector)| sector.distance <= reach)
+                    {
+                        let weight = weights[place_of_weight(tile, index, term)];
                         let places = &plan.tables[sector.places as usize + first_row..];
                         for (row, &place) in rows.chunks_mut(tile.columns as usize).zip(places) {
                             let start = sector.offset
                                 + u64::from(place / 2) * sector.pitch
                                 + u64::from(tile.first_column);
-                            add_multiple(row, weight, &z[start as usize..]);
+                            let sums = row.iter_mut().zip(&z[start as usize..]);
+                            sums.for_each(|(sum, term)| sum.add_times(weight, term.half(half).into()));
                         }
                     }
                 },
@@ -144,14 +171,15 @@ impl CpuCoupling {
     }
 
     /// A task takes one chunk of one sector.
-    fn mix<T: Real>(&self, way: Way, side: usize, mut vector: &mut [T]) {
+    fn mix<T: Number>(&self, way: Way, reach: u32, side: usize, mut vector: &mut [T]) {
         let plan = &*self.plan;
         let mut tasks = vec![];
         for sector in plan.lines[side].iter().filter(|sector| sector.length > 0) {
-            let mut lines = lines_of(
-                vector.split_off_mut(..sector.count * sector.length).unwrap_or_default(),
-                sector.length,
-            );
+            let numbers = vector.split_off_mut(..sector.count * sector.length).unwrap_or_default();
+            if sector.distance > reach {
+                continue;
+            }
+            let mut lines = lines_of(numbers, sector.length);
             for chunk in &plan.rotations[sector.rotation].chunks {
                 tasks.push((
                     chunk,
@@ -159,23 +187,17 @@ impl CpuCoupling {
                 ));
             }
         }
-        share_out(plan.room, tasks.into_iter(), |(chunk, mut lines)| {
-            self.arch.dispatch(
-                #[inline(always)]
-                || match lines[0].len() {
-                    ..128 => mix_chunk::<T, 16>(&plan.matrices, way, chunk, &mut lines),
-                    _ => mix_chunk::<T, 32>(&plan.matrices, way, chunk, &mut lines),
-                },
-            );
+        share_out(plan.room, tasks.into_iter(), |(chunk, lines)| {
+            self.arch.dispatch(Mixing { matrices: &plan.matrices, way, chunk, lines });
         });
     }
 
-    fn signed<T: Real>(value: T, entries: u32) -> T {
-        T::rounded(f64::from_bits(value.into().to_bits() ^ u64::from(entries) << 63))
+    fn signed<T: Number>(value: T, entries: u32) -> T {
+        T::narrowed(value.widened().signed(entries))
     }
 
     /// A task takes a strip of columns.
-    fn fill_lines<T: Real>(&self, list: &[Transposed], matrices: &[T], mut vector: &mut [T]) {
+    fn fill_lines<T: Number>(&self, list: &[Transposed], reach: u32, matrices: &[T], mut vector: &mut [T]) {
         let tables = &self.plan.tables;
         let entry = |part: &Transposed, column: usize| {
             tables[part.column_table as usize + column * part.step as usize]
@@ -185,7 +207,7 @@ impl CpuCoupling {
             let rows = parts[0].rows as usize;
             let count: usize = parts.iter().map(|part| part.columns as usize).sum();
             let mut lines = lines_of(vector.split_off_mut(..count * rows).unwrap_or_default(), rows);
-            for part in parts {
+            for part in parts.iter().filter(|part| part.distance <= reach) {
                 for first in (0..part.columns as usize).step_by(STRIP) {
                     let entries =
                         (first..(first + STRIP).min(part.columns as usize)).map(|column| entry(part, column));
@@ -214,7 +236,7 @@ impl CpuCoupling {
     }
 
     /// A task takes a strip of rows.
-    fn fill_matrices<T: Real>(&self, list: &[Transposed], mut matrices: &mut [T], lines: &[T]) {
+    fn fill_matrices<T: Number>(&self, list: &[Transposed], reach: u32, mut matrices: &mut [T], lines: &[T]) {
         let tables = &self.plan.tables;
         let tasks = list.iter().flat_map(|part| {
             let matrix =
@@ -224,7 +246,7 @@ impl CpuCoupling {
                 .enumerate()
                 .map(move |(strip, rows)| (part, strip * STRIP, rows))
         });
-        share_out(self.plan.room, tasks, |(part, first, rows)| {
+        share_out(self.plan.room, tasks.filter(|task| task.0.distance <= reach), |(part, first, rows)| {
             let pitch = part.columns as usize;
             let signs = &tables[part.row_table as usize + first..];
             for left in (0..pitch).step_by(STRIP) {
@@ -263,97 +285,60 @@ impl CpuCoupling {
     }
 }
 
-#[inline(always)]
-fn add_multiple<T: Real>(sums: &mut [T], weight: f64, terms: &[T]) {
-    sums.iter_mut()
-        .zip(terms)
-        .for_each(|(sum, &term)| *sum = T::rounded((*sum).into() + weight * term.into()));
-}
-
-/// Takes `LANES` numbers of each line at a time through all stages, in a panel that stays in the cache.
-#[inline(always)]
-fn mix_chunk<T: Real, const LANES: usize>(matrices: &[f64], way: Way, chunk: &Chunk, lines: &mut [&mut [T]]) {
-    let length = lines[0].len();
-    let mut panel = vec![[0.0; LANES]; lines.len()];
-    let mut inputs: Vec<[f64; LANES]> = vec![];
-    for first in (0..length).step_by(LANES) {
-        for (entry, line) in panel.iter_mut().zip(&*lines) {
-            // With a constant length, the copy is a few vector moves.
-            match line[first..].first_chunk::<LANES>() {
-                Some(line) => (0..LANES).for_each(|lane| entry[lane] = line[lane].into()),
-                None => entry.iter_mut().zip(&line[first..]).for_each(|(to, &from)| *to = from.into()),
-            }
-        }
-        for step in 0..chunk.stages.len() {
-            for &Group { matrix, members, size } in
-                &chunk.stages[if way == Way::Expanding { chunk.stages.len() - 1 - step } else { step }]
-            {
-                let size = size as usize;
-                let members = &chunk.members[members as usize..][..size];
-                let matrix = &matrices[matrix as usize + usize::from(way == Way::Expanding) * size * size..];
-                inputs.clear();
-                for &member in members {
-                    inputs.push(panel[member as usize]);
-                }
-                for (row, &member) in members.iter().enumerate() {
-                    let mut sums = [0.0; LANES];
-                    for (weight, input) in matrix[row * size..][..size].iter().zip(&inputs) {
-                        for lane in 0..LANES {
-                            sums[lane] += weight * input[lane];
-                        }
-                    }
-                    panel[member as usize] = sums;
-                }
-            }
-        }
-        for (entry, line) in panel.iter().zip(&mut *lines) {
-            match line[first..].first_chunk_mut::<LANES>() {
-                Some(line) => (0..LANES).for_each(|lane| line[lane] = T::rounded(entry[lane])),
-                None => line[first..].iter_mut().zip(entry).for_each(|(to, &from)| *to = T::rounded(from)),
-            }
-        }
-    }
+fn place_of_weight(tile: &CouplingTile, projection: usize, term: usize) -> usize {
+    tile.weights as usize + projection * tile.terms as usize + term
 }
 
 impl CouplingSteps for CpuCoupling {
     fn couple(
         &self,
         way: Way,
-        starts: &[u64],
+        mixture: &Mixture,
         coupled: &mut VectorMut<'_>,
         z: &mut VectorMut<'_>,
     ) -> krylov::Result<()> {
         match way {
-            Way::Expanding => in_precision!(coupled, z => self.spread(starts, coupled, z)),
-            Way::Contracting => in_precision!(coupled, z => self.gather(starts, coupled, z)),
+            Way::Expanding => as_numbers!(mixture.numbers, coupled, z => self.spread(mixture, coupled, z)),
+            Way::Contracting => as_numbers!(mixture.numbers, coupled, z => self.gather(mixture, coupled, z)),
         }
     }
 
     fn exchange(&self, way: Way, z: &mut VectorMut<'_>, parts: &mut VectorMut<'_>) -> krylov::Result<()> {
-        in_precision!(z, parts => self.pass(way, z, parts)?)
+        match (z, parts) {
+            (VectorMut::Double(z), VectorMut::Double(parts)) => self.pass(way, z, parts),
+            (VectorMut::Single(z), VectorMut::Single(parts)) => self.pass(way, z, parts),
+            _ => Err(krylov::Error::Misplaced),
+        }
     }
 
     fn rotate(
         &self,
         way: Way,
+        mixture: &Mixture,
         side: usize,
         vector: &mut VectorMut<'_>,
-        _scratch: &mut VectorMut<'_>,
+        _: &mut VectorMut<'_>,
     ) -> krylov::Result<()> {
-        in_precision!(vector, _scratch => self.mix(way, side, vector))
+        as_numbers!(mixture.numbers, vector => self.mix(way, mixture.reach(way), side, vector))
     }
 
     fn transpose(
         &self,
-        to_lines: bool,
+        way: Way,
+        mixture: &Mixture,
         list: usize,
         matrices: &mut VectorMut<'_>,
         lines: &mut VectorMut<'_>,
     ) -> krylov::Result<()> {
-        let list = &self.plan.transposed[list];
-        match to_lines {
-            true => in_precision!(matrices, lines => self.fill_lines(list, matrices, lines)),
-            false => in_precision!(matrices, lines => self.fill_matrices(list, matrices, lines)),
+        let parts = &self.plan.transposed[list];
+        let reach = mixture.reach(way);
+        match way.leads_to_lines(list) {
+            true => {
+                as_numbers!(mixture.numbers, matrices, lines => self.fill_lines(parts, reach, matrices, lines))
+            }
+            false => {
+                as_numbers!(mixture.numbers, matrices, lines => self.fill_matrices(parts, reach, matrices, lines))
+            }
         }
     }
 }

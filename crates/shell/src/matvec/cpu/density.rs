@@ -9,8 +9,9 @@ use crate::matvec::density::{
     DensityCell, DensityLink, DensityPlan, DensitySweep, DensityUnit, FINAL, INITIAL,
 };
 use crate::matvec::distribution::IN_PLACE;
+use crate::matvec::numbers::Numbers;
 use bytemuck::{cast_slice, cast_slice_mut};
-use deuteron_krylov::{Error, Precision, VectorMut};
+use deuteron_krylov::{Error, VectorMut};
 use pulp::{Arch, Simd, WithSimd};
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -55,7 +56,7 @@ struct Scratch {
 
 impl CpuDensity {
     pub fn new(plan: &Arc<DensityPlan>) -> Result<Self, Error> {
-        let buffers = Buffers::new(&plan.bases[INITIAL].layout.ranks, plan.buffers, Precision::Double)?;
+        let buffers = Buffers::new(&plan.bases[INITIAL].layout.ranks, plan.buffers, Numbers::Double)?;
         Ok(Self { plan: plan.clone(), jumps: plan.jumps(), buffers })
     }
 

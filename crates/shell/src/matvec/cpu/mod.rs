@@ -3,6 +3,8 @@
 mod batch;
 mod coupling;
 mod density;
+mod mixing;
+mod number;
 mod one_body;
 mod open;
 mod panel;
@@ -21,11 +23,13 @@ pub(crate) use precondition::CpuPreconditioner;
 use super::distribution::IN_PLACE;
 use super::engine::Engine;
 use super::engine::Terms;
+use super::numbers::{Numbers, Scope};
 use super::plan::MatvecPlan;
 use crate::Error;
 use crate::model::interaction::ScalarOperator;
 use deuteron_krylov::VectorMut;
-use deuteron_krylov::{self as krylov, Real};
+use deuteron_krylov::{self as krylov};
+use number::{Number, as_numbers};
 use product::{Matrix, Product};
 use pulp::Arch;
 use std::sync::Arc;
@@ -41,7 +45,7 @@ impl Cpu {
     pub fn new(matvec: &Arc<MatvecPlan>, arch: Arch) -> Result<Self, krylov::Error> {
         let ranks = &matvec.basis.layout.ranks;
         Ok(Self {
-            buffers: Buffers::new(ranks, matvec.distribution.buffers(ranks.rank()), matvec.precision)?,
+            buffers: Buffers::new(ranks, matvec.distribution.buffers(ranks.rank()), matvec.precision.into())?,
             matvec: matvec.clone(),
             product: Product::new(matvec, matvec.jumps(), arch)?,
         })
@@ -57,20 +61,20 @@ impl Cpu {
         Product::optional_bytes(matvec)
     }
 
-    fn multiply<T: Real>(
+    fn multiply<T: Number>(
         &self,
         matrix: &Matrix,
-        class: usize,
+        scope: Scope,
         x: &[T],
         y: &mut [T],
     ) -> Result<(), krylov::Error> {
         transfer::clear(y);
         self.buffers.follow(&self.matvec.distribution.phases, x, y, &|unit, fetched, sums, y| {
             if unit == IN_PLACE {
-                return self.product.add(unit, class, matrix, x, y);
+                return self.product.add(unit, scope, matrix, x, y);
             }
             transfer::clear(&mut sums[..self.matvec.units[unit].length()]);
-            self.product.add(unit, class, matrix, fetched, sums);
+            self.product.add(unit, scope, matrix, fetched, sums);
         })
     }
 }
@@ -80,24 +84,22 @@ impl Engine for Cpu {
         &self.matvec
     }
 
-    fn load(self: Arc<Self>, operator: &ScalarOperator) -> Result<Terms, Error> {
-        let matrix = self.product.load(operator);
-        Ok(Box::new(move |class, x, y| match (x, y) {
-            (VectorMut::Double(x), VectorMut::Double(y)) => self.multiply(&matrix, class, x, y),
-            (VectorMut::Single(x), VectorMut::Single(y)) => self.multiply(&matrix, class, x, y),
-            _ => Err(krylov::Error::Misplaced),
-        }))
+    fn load(self: Arc<Self>, operator: &ScalarOperator, numbers: Numbers) -> Result<Terms, Error> {
+        let matrix = self.product.load(operator, numbers);
+        Ok(Box::new(move |scope, x, y| as_numbers!(numbers, x, y => self.multiply(&matrix, scope, x, y)?)))
     }
 
-    fn reflect(&self, weights: [f64; 2], vector: &mut VectorMut<'_>) -> Result<(), krylov::Error> {
+    fn reflect(
+        &self,
+        numbers: Numbers,
+        a: f64,
+        b: [f64; 2],
+        vector: &mut VectorMut<'_>,
+    ) -> Result<(), krylov::Error> {
         let Some(reflection) = self.matvec.distribution.reflection.as_ref() else {
             return Ok(());
         };
-        match vector {
-            VectorMut::Double(vector) => self.buffers.reflect(reflection, weights, vector),
-            VectorMut::Single(vector) => self.buffers.reflect(reflection, weights, vector),
-            VectorMut::Device { .. } => Err(krylov::Error::Misplaced),
-        }
+        as_numbers!(numbers, vector => self.buffers.reflect(reflection, a, b, vector)?)
     }
 }
 

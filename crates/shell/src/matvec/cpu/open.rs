@@ -1,5 +1,6 @@
 //! The pairs that a spectator can take, and where in the panel they lead.
 
+use super::number::Sum;
 use crate::matvec::tables::{BLOCKED, Link};
 use std::hint::select_unpredictable;
 
@@ -25,9 +26,8 @@ impl Open {
 
     /// The sign is loaded from memory, which is the quickest way to put it in every lane.
     #[inline(always)]
-    pub fn sign(self) -> f64 {
-        static SIGNS: [f64; 2] = [1.0, -1.0];
-        SIGNS[self.0 as usize % 2]
+    pub fn sign<A: Sum>(self) -> A {
+        A::SIGNS[self.0 as usize % 2]
     }
 }
 
@@ -56,9 +56,10 @@ pub(super) fn want<'l>(links: impl Iterator<Item = &'l Link>, starts: &[usize], 
     }
 }
 
-/// The wanted pairs that a spectator with these jumps can take too. `list` has room for all and a group more.
+/// Lists the wanted pairs that a spectator with these jumps can take too, and counts them. `list` has room for all and a
+/// group more.
 #[inline(always)]
-pub(super) fn open_pairs<'l>(wanted: &[Wanted], jumps: &[u32], list: &'l mut [Open]) -> &'l [Open] {
+pub(super) fn open_pairs(wanted: &[Wanted], jumps: &[u32], list: &mut [Open]) -> usize {
     let mut count = 0u32;
     for group in wanted {
         let jump = jumps[group.slot as usize];
@@ -66,5 +67,5 @@ pub(super) fn open_pairs<'l>(wanted: &[Wanted], jumps: &[u32], list: &'l mut [Op
         list[place..place + GROUP].copy_from_slice(&group.pairs.map(|pair| Open(pair + u64::from(jump))));
         count += select_unpredictable(jump == BLOCKED, 0, group.count);
     }
-    &list[..count as usize]
+    count as usize
 }

@@ -1,9 +1,9 @@
 //! Packing lanes into a panel, and adding the panel back.
 
+use super::number::{Number, Sum};
 use crate::basis::{COLUMNS, Sector, by_sector};
-use crate::matvec::tables::{BLOCKED, sign};
-use bytemuck::{bytes_of_mut, cast_slice, cast_slice_mut, pod_read_unaligned};
-use deuteron_krylov::{Precision, Real};
+use crate::matvec::tables::BLOCKED;
+use bytemuck::{Zeroable, bytes_of_mut, cast_slice, cast_slice_mut, pod_read_unaligned};
 use pulp::Simd;
 use std::array::from_fn;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -41,31 +41,37 @@ impl<'y, T> Rows<'y, T> {
 
 /// panel[row][lane] = x[row][lane], and 0 past the `count` lanes.
 #[inline(always)]
-pub(super) fn pack_columns<T: Real>(x: &[T], columns: usize, count: usize, width: usize, panel: &mut [f64]) {
+pub(super) fn pack_columns<T: Number>(
+    x: &[T],
+    columns: usize,
+    count: usize,
+    width: usize,
+    panel: &mut [T::Sum],
+) {
     for (entry, row) in panel.chunks_exact_mut(width).zip(x.chunks(columns)) {
-        entry.iter_mut().zip(&row[..count]).for_each(|(entry, &x)| *entry = x.into());
-        entry[count..].fill(0.0);
+        entry.iter_mut().zip(&row[..count]).for_each(|(entry, &x)| *entry = x.widened());
+        entry[count..].fill(Zeroable::zeroed());
     }
 }
 
 /// The transpose of [`pack_columns`], which also clears the panel.
 #[inline(always)]
-pub(super) fn add_columns<T: Real>(
+pub(super) fn add_columns<T: Number>(
     y: &Rows<'_, T>,
     sector: usize,
     lanes: std::ops::Range<usize>,
     width: usize,
-    panel: &mut [f64],
+    panel: &mut [T::Sum],
 ) {
     for (row, entry) in panel.chunks_exact(width).enumerate() {
-        add_scaled(&mut y.lock(sector, row)[lanes.clone()], 1.0, entry);
+        add_scaled(&mut y.lock(sector, row)[lanes.clone()], Sum::all(1.0), entry);
     }
-    panel.fill(0.0);
+    panel.fill(Zeroable::zeroed());
 }
 
 #[inline(always)]
-fn add_scaled<T: Real>(y: &mut [T], factor: f64, values: &[f64]) {
-    y.iter_mut().zip(values).for_each(|(y, value)| *y = T::rounded((*y).into() + factor * value));
+fn add_scaled<T: Number>(y: &mut [T], factor: T::Sum, values: &[T::Sum]) {
+    y.iter_mut().zip(values).for_each(|(y, &value)| y.add_times(factor, value));
 }
 
 /// Interleaving a quad of registers gives a quad per column, in an order that is the processor's own.
@@ -78,52 +84,56 @@ fn column_order<S: Simd>(simd: S) -> [usize; MOST_COLUMNS] {
 
 /// The first numbers of a row.
 #[inline(always)]
-fn register<S: Simd, T: Real>(simd: S, row: &[T]) -> S::f64s {
+fn register<S: Simd, T: Number>(simd: S, row: &[T]) -> S::f64s {
     let row = &row[..S::F64_LANES];
-    if T::PRECISION == Precision::Double {
+    if const { size_of::<T>() == size_of::<f64>() } {
         return pod_read_unaligned(cast_slice(row));
     }
     let mut wide = simd.splat_f64s(0.0);
-    cast_slice_mut::<_, f64>(bytes_of_mut(&mut wide)).iter_mut().zip(row).for_each(|(to, &x)| *to = x.into());
+    cast_slice_mut::<_, T::Sum>(bytes_of_mut(&mut wide))
+        .iter_mut()
+        .zip(row)
+        .for_each(|(to, &x)| *to = x.widened());
     wide
 }
 
-/// panel[column][lane] = ± x[row that the lane reaches][column], or 0 for a blocked lane.
+/// panel[column][lane] = ± factor · x[row that the lane reaches][column], or 0 for a blocked lane.
 #[inline(always)]
-pub(super) fn pack_rows<S: Simd, T: Real>(
+pub(super) fn pack_rows<S: Simd, T: Number>(
     simd: S,
     x: &[T],
     columns: usize,
     jumps: &[u32],
-    panel: &mut [f64],
+    factor: T::Sum,
+    panel: &mut [T::Sum],
 ) {
     let order = column_order(simd);
     let across = jumps.len() / QUAD;
-    let panel = cast_slice_mut::<_, [f64; QUAD]>(panel);
+    let panel = cast_slice_mut::<_, [T::Sum; QUAD]>(panel);
     for first in (0..columns).step_by(STRETCH) {
         let length = STRETCH.min(columns - first);
         for (quad, jumps) in jumps.as_chunks::<QUAD>().0.iter().enumerate() {
             let entries = &mut panel[first * across + quad..];
             let mut rows = [&x[..length]; QUAD];
-            let mut factors = [0.0; QUAD];
+            let mut factors = [T::Sum::zeroed(); QUAD];
             for lane in (0..QUAD).filter(|&lane| jumps[lane] != BLOCKED) {
                 rows[lane] = &x[jumps[lane] as usize / 2 * columns + first..][..length];
-                factors[lane] = sign(jumps[lane]);
+                factors[lane] = factor.signed(jumps[lane]);
             }
             let whole = length - length % S::F64_LANES;
             for column in (0..whole).step_by(S::F64_LANES) {
                 let mut registers = [simd.splat_f64s(0.0); QUAD];
                 for lane in 0..QUAD {
                     let values = register(simd, &rows[lane][column..]);
-                    registers[lane] = simd.mul_f64s(simd.splat_f64s(factors[lane]), values);
+                    registers[lane] = T::Sum::times(simd, factors[lane].splat(simd), values);
                 }
                 let quads = simd.interleave_shfl_f64s(registers);
-                for (place, quad) in cast_slice::<_, [f64; QUAD]>(&quads).iter().enumerate() {
+                for (place, quad) in cast_slice::<_, [T::Sum; QUAD]>(&quads).iter().enumerate() {
                     entries[(column + order[place]) * across] = *quad;
                 }
             }
             for column in whole..length {
-                entries[column * across] = from_fn(|lane| factors[lane] * rows[lane][column].into());
+                entries[column * across] = from_fn(|lane| factors[lane] * rows[lane][column].widened());
             }
         }
     }
@@ -141,12 +151,13 @@ impl Default for Turned {
 
 /// The transpose of [`pack_rows`], which also clears the panel.
 #[inline(always)]
-pub(super) fn add_rows<S: Simd, T: Real>(
+pub(super) fn add_rows<S: Simd, T: Number>(
     simd: S,
     y: &Rows<'_, T>,
     sector: usize,
     jumps: &[u32],
-    panel: &mut [f64],
+    factor: T::Sum,
+    panel: &mut [T::Sum],
     Turned(turned): &mut Turned,
 ) {
     let order = column_order(simd);
@@ -174,8 +185,8 @@ pub(super) fn add_rows<S: Simd, T: Real>(
                 if jump != BLOCKED {
                     add_scaled(
                         &mut y.lock(sector, jump as usize / 2)[first..],
-                        sign(jump),
-                        &values[..length],
+                        factor.signed(jump),
+                        cast_slice(&values[..length]),
                     );
                 }
             }

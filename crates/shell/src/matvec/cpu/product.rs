@@ -2,15 +2,17 @@
 //! into a panel, sweeps the spectators of the other side over it, and adds the result back under row locks.
 
 use super::batch::{Batch, Scratch, Task, Work};
+use super::number::{Number, Sum, Tandem};
 use super::open::MOST_ENTRIES;
 use super::panel::Rows;
 use super::route::{PanelShape, Route, sweep_order};
 use super::stored::{self, Stored, Swept};
 use crate::basis::{Basis, COLUMNS, ROWS};
+use crate::matvec::numbers::{Numbers, Scope};
 use crate::matvec::plan::MatvecPlan;
 use crate::matvec::tables::{Blocks, Cell, Jumps, Moving, Pass, WorkUnit};
 use crate::model::interaction::ScalarOperator;
-use deuteron_krylov::{self as krylov, Real};
+use deuteron_krylov::{self as krylov};
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 use std::cmp::Reverse;
@@ -26,7 +28,8 @@ const STORED_BYTES: usize = 16 << 20;
 
 /// An operator's elements.
 pub(crate) struct Matrix {
-    pub(super) blocks: Blocks,
+    /// [`Blocks`], with the bytes of a [`Sum`] for each element.
+    pub(super) blocks: Vec<f64>,
     /// Per pass.
     pub(super) stored: Vec<Option<Stored>>,
     allowance: Arc<AtomicUsize>,
@@ -100,7 +103,8 @@ impl Product {
             let shape = PanelShape::new(matvec, pass, arch.dispatch(RegisterLanes));
             let cells: Vec<_> =
                 pass.cells.iter().map(|cell| &determinants[pass.sides()[1]][cell.swept][..]).collect();
-            Route { ranges: sweep_order(&shape, &cells), shape }
+            let distances = pass.strips.iter().map(|strip| matvec.distance(strip)).collect();
+            Route { ranges: sweep_order(&shape, &cells), shape, distances }
         };
         let routes: Vec<Route> = schedule.passes.par_iter().map(route).collect();
         drop(determinants);
@@ -151,8 +155,12 @@ impl Product {
         }
     }
 
-    pub fn load(&self, elements: &ScalarOperator) -> Matrix {
+    pub fn load(&self, elements: &ScalarOperator, numbers: Numbers) -> Matrix {
         let blocks = self.matvec.blocks(elements);
+        if numbers == Numbers::Tandem { self.matrix::<Tandem>(blocks) } else { self.matrix::<f64>(blocks) }
+    }
+
+    fn matrix<A: Sum>(&self, blocks: Blocks) -> Matrix {
         let largest = blocks.0.iter().fold(0.0, |most: f64, element| most.max(element.abs()));
         let take = |size: usize| {
             self.allowance
@@ -160,7 +168,7 @@ impl Product {
                 .is_ok()
         };
         let store = |&(pass, bound): &(usize, usize)| {
-            let matrix = self.swept(pass).matrix(&blocks.0, largest);
+            let matrix = self.swept(pass).matrix::<A>(&blocks.0, largest);
             self.allowance.fetch_add(bound - matrix.bytes(), Ordering::Relaxed);
             (pass, matrix)
         };
@@ -170,6 +178,7 @@ impl Product {
         loop {
             let round: Vec<_> = waiting.extract_if(.., |&mut (_, bound)| take(bound)).collect();
             if round.is_empty() {
+                let blocks = blocks.0.iter().map(|&element| bytemuck::cast(A::all(element))).collect();
                 return Matrix { blocks, stored, allowance: self.allowance.clone() };
             }
             for (pass, matrix) in round.par_iter().map(store).collect::<Vec<_>>() {
@@ -178,14 +187,14 @@ impl Product {
         }
     }
 
-    /// Adds one work unit of the product with `x` to `y`, with the row jumps of one class of symmetry.
-    pub fn add<T: Real>(&self, unit: usize, class: usize, matrix: &Matrix, x: &[T], y: &mut [T]) {
+    /// Adds one work unit of the product with `x` to `y`.
+    pub fn add<T: Number>(&self, unit: usize, scope: Scope, matrix: &Matrix, x: &[T], y: &mut [T]) {
         let Self { matvec, routes, jumps, .. } = self;
         let batches = &self.batches[unit];
         let unit = &matvec.units[unit];
         let next = &AtomicUsize::new(0);
         let schedule = &matvec.schedule;
-        let two_sided_jumps = &jumps.rows[class][..];
+        let two_sided_jumps = &jumps.rows[scope.signatures[0]][..];
         let jumps = [&jumps.rows[0][..], &jumps.columns];
         let task = &Task {
             schedule,
@@ -193,6 +202,7 @@ impl Product {
             routes,
             jumps,
             two_sided_jumps,
+            scope,
             matrix,
             x,
             y: Rows::new(&unit.sectors, y),

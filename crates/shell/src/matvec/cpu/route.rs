@@ -17,6 +17,8 @@ pub(super) struct Route {
     pub shape: PanelShape,
     /// The sweep: a cell, and some of its spectators.
     pub ranges: Vec<(usize, Range<usize>)>,
+    /// Of each strip's sector.
+    pub distances: Vec<u32>,
 }
 
 /// A panel holds, for each strip and each swept determinant in it, one number per lane.

@@ -3,11 +3,12 @@
 //! There a spectator has few pairs, and gathering them costs more than their arithmetic. The sum over
 //! spectators is the same for every lane, so where the lanes are many it is done once and kept.
 
+use super::number::Sum;
 use super::open::{GROUP, Open, open_pairs, want};
 use super::panel::QUAD;
 use super::route::PanelShape;
 use crate::matvec::tables::{Cell, Pass, Spectators};
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{cast, cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};
 
 /// Elements below this share of the largest are the rounding of a zero, as most of J²'s are.
@@ -17,6 +18,7 @@ const NOISE: f64 = 1e-14;
 #[derive(Clone, Copy)]
 struct Terms {
     entries: [u32; 2],
+    /// The bytes of a [`Sum`].
     values: [f64; 2],
 }
 
@@ -49,7 +51,8 @@ impl<'a> Swept<'a> {
             let class = &self.classes[cell.swept];
             let mut list = vec![Open::default(); cell.links.len() + GROUP];
             for jumps in self.jumps[class.offset..].chunks_exact(class.slots.len()).take(class.count) {
-                visit(cell, open_pairs(&wanted, jumps, &mut list));
+                let count = open_pairs(&wanted, jumps, &mut list);
+                visit(cell, &list[..count]);
             }
         }
     }
@@ -62,7 +65,7 @@ impl<'a> Swept<'a> {
     }
 
     /// Sums Gₖᵀ V Gₖ over the spectators. `largest` is the largest magnitude in the blocks.
-    pub fn matrix(self, blocks: &[f64], largest: f64) -> Stored {
+    pub fn matrix<A: Sum>(self, blocks: &[f64], largest: f64) -> Stored {
         let mut spectators = vec![];
         let mut pairs = vec![];
         let mut firsts = vec![0; self.shape.entries() + 1];
@@ -89,7 +92,7 @@ impl<'a> Swept<'a> {
                 let (cell, inputs) = &spectators[spectator];
                 let row = &blocks[cell.block + output.pair() * cell.width..];
                 for input in &pairs[inputs.clone()] {
-                    sums[input.entry()] += output.sign() * input.sign() * row[input.pair()];
+                    sums[input.entry()] += output.sign::<f64>() * input.sign::<f64>() * row[input.pair()];
                     touched.push(input.entry() as u32);
                 }
             }
@@ -98,7 +101,8 @@ impl<'a> Swept<'a> {
                 taken.filter(|(_, value)| value.abs() > NOISE * largest || value.is_nan()).fuse();
             while let Some(first) = elements.next() {
                 let second = elements.next().unwrap_or((first.0, 0.0));
-                matrix.terms.push(Terms { entries: [first.0, second.0], values: [first.1, second.1] });
+                let values = [first.1, second.1].map(|value| cast(A::all(value)));
+                matrix.terms.push(Terms { entries: [first.0, second.0], values });
             }
             matrix.ends.push(matrix.terms.len());
         }
@@ -113,24 +117,25 @@ impl Stored {
     }
 
     /// Sets one panel to the product with another. Their entries have this many registers.
-    pub fn product(
+    pub fn product<A: Sum>(
         &self,
         registers: usize,
         source: &[f64],
         target: &mut [f64],
     ) -> impl WithSimd<Output = ()> {
-        Product { matrix: self, registers, source, target }
+        Product { matrix: self, registers, source, target, one: A::SIGNS[0] }
     }
 }
 
-struct Product<'m, 's, 't> {
+struct Product<'m, 's, 't, A> {
+    one: A,
     matrix: &'m Stored,
     registers: usize,
     source: &'s [f64],
     target: &'t mut [f64],
 }
 
-impl WithSimd for Product<'_, '_, '_> {
+impl<A: Sum> WithSimd for Product<'_, '_, '_, A> {
     type Output = ();
 
     #[inline(always)]
@@ -144,7 +149,7 @@ impl WithSimd for Product<'_, '_, '_> {
     }
 }
 
-impl Product<'_, '_, '_> {
+impl<A: Sum> Product<'_, '_, '_, A> {
     #[inline(always)]
     fn run<S: Simd, const R: usize>(self, simd: S) {
         let (source, mut start): (&[[S::f64s; R]], _) = (cast_slice(self.source), 0);
@@ -155,12 +160,13 @@ impl Product<'_, '_, '_> {
                     let value = simd.splat_f64s(terms.values[half]);
                     let input = &source[terms.entries[half] as usize];
                     for register in 0..R {
-                        sums[register] = simd.mul_add_e_f64s(value, input[register], sums[register]);
+                        sums[register] = A::times_plus(simd, value, input[register], sums[register]);
                     }
                 }
             }
             for register in 0..R {
-                line[register] = simd.add_f64s(sums[0][register], sums[1][register]);
+                line[register] =
+                    A::times_plus(simd, self.one.splat(simd), sums[0][register], sums[1][register]);
             }
             start = end;
         }

@@ -1,6 +1,7 @@
 //! The inner loop: for each swept spectator, gather its open pairs from the panel, multiply by V
 //! with the sums in registers, and add them to the target panel.
 
+use super::number::Sum;
 use super::open::{GROUP, Open, Wanted, open_pairs, want};
 use super::panel::QUAD;
 use super::route::Route;
@@ -11,22 +12,31 @@ use pulp::{Simd, WithSimd};
 /// Scratch that a thread keeps from one sweep to the next, so that the loop allocates nothing.
 #[derive(Default)]
 pub(super) struct Lists {
-    /// Cell after cell, and where each cell's start.
+    /// Cell after cell. Of each, where those start that are outputs too, and where the others do.
     wanted: Vec<Wanted>,
     starts: Vec<usize>,
     open: Vec<Open>,
     gathered: Vec<f64>,
 }
 
-pub(super) struct Sweep<'a> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// No lane reaches it.
+    Blocked,
+    /// It lies beyond the window.
+    Input,
+    InputAndOutput,
+}
+
+pub(super) struct Sweep<'a, A> {
     pub pass: &'a Pass,
     pub route: &'a Route,
     /// Of the swept side.
     pub classes: &'a [Spectators],
     pub jumps: &'a [u32],
-    pub blocks: &'a [f64],
-    /// Per strip, whether any lane reaches it.
-    pub live: &'a [bool],
+    pub blocks: &'a [A],
+    /// Per strip, what the lanes do with it.
+    pub roles: &'a [Role],
     pub lists: &'a mut Lists,
     /// In an entry of the panels.
     pub registers: usize,
@@ -34,38 +44,40 @@ pub(super) struct Sweep<'a> {
     pub target: &'a mut [f64],
 }
 
-impl WithSimd for Sweep<'_> {
+impl<A: Sum> WithSimd for Sweep<'_, A> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         match self.registers {
-            1 => simd.vectorize(Shaped::<1>(self)),
-            2 => simd.vectorize(Shaped::<2>(self)),
+            1 => simd.vectorize(Shaped::<A, 1>(self)),
+            2 => simd.vectorize(Shaped::<A, 2>(self)),
             // Narrow registers are rounded up to whole quads.
-            _ if const { S::F64_LANES < QUAD } => simd.vectorize(Shaped::<4>(self)),
-            _ => simd.vectorize(Shaped::<3>(self)),
+            _ if const { S::F64_LANES < QUAD } => simd.vectorize(Shaped::<A, 4>(self)),
+            _ => simd.vectorize(Shaped::<A, 3>(self)),
         }
     }
 }
 
 /// A sweep whose entries are R registers.
-struct Shaped<'a, const R: usize>(Sweep<'a>);
+struct Shaped<'a, A, const R: usize>(Sweep<'a, A>);
 
-impl<const R: usize> WithSimd for Shaped<'_, R> {
+impl<A: Sum, const R: usize> WithSimd for Shaped<'_, A, R> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Sweep { pass, route, classes, jumps, blocks, live, lists, source, target, .. } = self.0;
+        let Sweep { pass, route, classes, jumps, blocks, roles, lists, source, target, .. } = self.0;
         let Lists { wanted, starts, open: list, gathered } = lists;
         wanted.clear();
         starts.clear();
         let mut most = 0;
         for cell in &pass.cells {
-            starts.push(wanted.len());
-            let links = cell.links.iter().filter(|link| live[link.strip as usize]);
-            want(links, &route.shape.starts, wanted);
+            for role in [Role::InputAndOutput, Role::Input] {
+                starts.push(wanted.len());
+                let links = cell.links.iter().filter(|link| roles[link.strip as usize] == role);
+                want(links, &route.shape.starts, wanted);
+            }
             most = most.max(cell.links.len());
         }
         starts.push(wanted.len());
@@ -82,8 +94,9 @@ impl<const R: usize> WithSimd for Shaped<'_, R> {
         let outputs = ((S::REGISTER_COUNT - R - 1) / R).clamp(3, 6);
         for (index, spectators) in &route.ranges {
             let cell = &pass.cells[*index];
-            let wanted = &wanted[starts[*index]..starts[index + 1]];
-            if wanted.is_empty() {
+            let [both, inputs] =
+                [0, 1].map(|role| &wanted[starts[2 * index + role]..starts[2 * index + role + 1]]);
+            if both.is_empty() {
                 continue;
             }
             let class = &classes[cell.swept];
@@ -92,14 +105,20 @@ impl<const R: usize> WithSimd for Shaped<'_, R> {
             let jumps = &jumps[class.offset..];
             let slots = class.slots.len();
             for jumps in jumps[spectators.start * slots..spectators.end * slots].chunks_exact(slots) {
-                let open = open_pairs(wanted, jumps, list);
+                let targets = open_pairs(both, jumps, list);
+                if targets == 0 {
+                    continue;
+                }
+                let count = targets + open_pairs(inputs, jumps, &mut list[targets..]);
+                let open = &list[..count];
+                let targets = &list[..targets];
                 let mut product =
                     Product { simd, block, width, open, source, gathered: &mut gathered[..open.len()] };
                 // Gathering during the first sums hides the latency of the cache.
                 let mut rest = match outputs {
-                    4 if open.len() >= 4 => product.add::<4, true>(open, target),
-                    6 if open.len() >= 6 => product.add::<6, true>(open, target),
-                    _ => product.add::<0, true>(open, target),
+                    4 if targets.len() >= 4 => product.add::<4, true>(targets, target),
+                    6 if targets.len() >= 6 => product.add::<6, true>(targets, target),
+                    _ => product.add::<0, true>(targets, target),
                 };
                 while !rest.is_empty() {
                     // The last two groups are about equal, because few sums cannot hide the latency of an FMA.
@@ -119,9 +138,9 @@ impl<const R: usize> WithSimd for Shaped<'_, R> {
     }
 }
 
-struct Product<'a, S: Simd, const R: usize> {
+struct Product<'a, S: Simd, A, const R: usize> {
     simd: S,
-    block: &'a [f64],
+    block: &'a [A],
     width: usize,
     open: &'a [Open],
     source: &'a [[S::f64s; R]],
@@ -129,7 +148,7 @@ struct Product<'a, S: Simd, const R: usize> {
     gathered: &'a mut [[S::f64s; R]],
 }
 
-impl<S: Simd, const R: usize> Product<'_, S, R> {
+impl<S: Simd, A: Sum, const R: usize> Product<'_, S, A, R> {
     /// target[o] += ± Σᵢ V(o, i) gathered[i] for the first N outputs. Returns the rest.
     #[inline(always)]
     fn add<'o, const N: usize, const GATHERS: bool>(
@@ -147,24 +166,24 @@ impl<S: Simd, const R: usize> Product<'_, S, R> {
         for (input, line) in self.open.iter().zip(&mut *self.gathered) {
             let mut values = if GATHERS { self.source[input.entry()] } else { *line };
             if GATHERS {
-                let factor = simd.splat_f64s(input.sign());
+                let factor = input.sign::<A>().splat(simd);
                 for value in &mut values {
-                    *value = simd.mul_f64s(factor, *value);
+                    *value = A::times(simd, factor, *value);
                 }
                 *line = values;
             }
             for o in 0..N {
-                let element = simd.splat_f64s(rows[o][input.pair()]);
+                let element = rows[o][input.pair()].splat(simd);
                 for register in 0..R {
-                    sums[o][register] = simd.mul_add_e_f64s(element, values[register], sums[o][register]);
+                    sums[o][register] = A::times_plus(simd, element, values[register], sums[o][register]);
                 }
             }
         }
         for o in 0..N {
-            let factor = simd.splat_f64s(outputs[o].sign());
+            let factor = outputs[o].sign::<A>().splat(simd);
             let line = &mut target[outputs[o].entry()];
             for register in 0..R {
-                line[register] = simd.mul_add_e_f64s(factor, sums[o][register], line[register]);
+                line[register] = A::times_plus(simd, factor, sums[o][register], line[register]);
             }
         }
         rest

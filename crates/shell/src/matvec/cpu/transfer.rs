@@ -1,10 +1,11 @@
 //! Copies between vectors and buffers, and the reflection. Their twins are in `kernels/transfer.cu`.
 
+use super::number::{Number, Sum};
 use crate::basis::{COLUMNS, ROWS};
 use crate::matvec::distribution::{Area, Phase, Rectangle, Reflection};
-use crate::matvec::tables::sign;
+use crate::matvec::numbers::Numbers;
 use bytemuck::{cast_slice, cast_slice_mut};
-use deuteron_krylov::{Error, Precision, Real};
+use deuteron_krylov::Error;
 use deuteron_runtime::Ranks;
 use deuteron_support::memory::Pages;
 use rayon::prelude::*;
@@ -23,15 +24,15 @@ pub(super) struct Buffers {
 type Work<'a, T> = dyn Fn(usize, &[T], &mut [T], &mut [T]) + Sync + 'a;
 
 impl Buffers {
-    pub fn new(ranks: &Ranks, numbers: [usize; 4], precision: Precision) -> Result<Self, Error> {
-        let [a, b, c, d] = numbers.map(|dimension| {
-            Pages::zeros(dimension * precision.bytes()).ok_or(Error::OutOfMemory { count: 1, dimension })
+    pub fn new(ranks: &Ranks, lengths: [usize; 4], numbers: Numbers) -> Result<Self, Error> {
+        let [a, b, c, d] = lengths.map(|dimension| {
+            Pages::zeros(dimension * numbers.bytes()).ok_or(Error::OutOfMemory { count: 1, dimension })
         });
         Ok(Self { ranks: ranks.clone(), areas: Mutex::new([a?, b?, c?, d?]) })
     }
 
     /// Follows a script. The pool does a work unit while this thread sees to the messages.
-    pub fn follow<T: Real>(
+    pub fn follow<T: Number>(
         &self,
         phases: &[Phase],
         x: &[T],
@@ -67,26 +68,27 @@ impl Buffers {
     }
 
     /// v = a·v + b·(the image of v) in the reflected sectors.
-    pub fn reflect<T: Real>(
+    pub fn reflect<T: Number>(
         &self,
         reflection: &Reflection,
-        weights: [f64; 2],
+        a: f64,
+        b: [f64; 2],
         vector: &mut [T],
     ) -> Result<(), Error> {
-        if weights[1] != 0.0 {
+        if b[0] != 0.0 {
             self.follow(&reflection.phases, vector, &mut [], &|_, _, _, _| {})?;
         }
         let buffers = self.areas.lock().unwrap_or_else(PoisonError::into_inner);
-        reflect(reflection, weights, cast_slice(&buffers[Area::WorkSource as usize]), vector);
+        reflect(reflection, a, b, cast_slice(&buffers[Area::WorkSource as usize]), vector);
         Ok(())
     }
 }
 
-pub(super) fn clear<T: Real>(values: &mut [T]) {
-    values.par_chunks_mut(1 << 16).for_each(|chunk| chunk.fill(T::rounded(0.0)));
+pub(super) fn clear<T: Number>(values: &mut [T]) {
+    values.par_chunks_mut(1 << 16).for_each(|chunk| chunk.fill(T::zeroed()));
 }
 
-fn copy<T: Real>(rectangles: &[Rectangle], from: &[T], to: &mut [T], adds: bool) {
+fn copy<T: Number>(rectangles: &[Rectangle], from: &[T], to: &mut [T], adds: bool) {
     let span = |rectangle: &Rectangle| {
         let start = rectangle.offsets[1] as usize;
         let pitch = rectangle.pitches[1] as usize;
@@ -113,7 +115,7 @@ fn copy<T: Real>(rectangles: &[Rectangle], from: &[T], to: &mut [T], adds: bool)
                     true => to
                         .iter_mut()
                         .zip(from)
-                        .for_each(|(to, &from)| *to = T::rounded((*to).into() + from.into())),
+                        .for_each(|(to, &from)| *to = T::narrowed(to.widened() + from.widened())),
                     false => to[..columns].copy_from_slice(from),
                 }
             });
@@ -122,20 +124,20 @@ fn copy<T: Real>(rectangles: &[Rectangle], from: &[T], to: &mut [T], adds: bool)
 }
 
 /// v = own · v + image · (the image of v) in the reflected sectors. `fetched` is read only if `image` is not 0.
-fn reflect<T: Real>(reflection: &Reflection, [own, image]: [f64; 2], fetched: &[T], vector: &mut [T]) {
+fn reflect<T: Number>(reflection: &Reflection, own: f64, image: [f64; 2], fetched: &[T], vector: &mut [T]) {
+    let own = T::Sum::all(own);
     for sector in &reflection.sectors {
         let [rows, columns] = [ROWS, COLUMNS]
             .map(|side| &reflection.jumps[sector.jumps[side] as usize..][..sector.shape[side] as usize]);
         let lines = vector[sector.offsets[0] as usize..].par_chunks_mut(columns.len()).zip(rows);
         lines.with_min_len(LEAST_TASK / columns.len()).for_each(|(line, &row)| {
-            if image == 0.0 {
-                return line.iter_mut().for_each(|value| *value = T::rounded(own * (*value).into()));
+            if image[0] == 0.0 {
+                return line.iter_mut().for_each(|value| *value = T::narrowed(own * value.widened()));
             }
             let images = &fetched[sector.offsets[1] as usize + row as usize / 2 * columns.len()..];
             for (value, &column) in line.iter_mut().zip(columns) {
-                *value = T::rounded(
-                    own * (*value).into() + image * sign(row ^ column) * images[column as usize / 2].into(),
-                );
+                let reflected = images[column as usize / 2].widened().signed(row ^ column);
+                *value = T::narrowed(own * value.widened() + T::Sum::of(image) * reflected);
             }
         });
     }

@@ -11,6 +11,7 @@ mod channels;
 mod spectators;
 
 use super::distribution::{Fetching, Phase};
+use super::numbers::Numbers;
 use super::tables::Vacuum;
 use super::term::Term;
 use crate::basis::{Basis, COLUMNS, Label, ROWS, Sector, narrow};
@@ -124,7 +125,7 @@ impl DensityPlan {
         let mut spectators =
             [Spectators::new(initial, ROWS, &may_gain)?, Spectators::new(initial, COLUMNS, &may_gain)?];
 
-        let Fetching { units: fetched, phases, buffers } = Fetching::new(initial, |_| true)?;
+        let Fetching { units: fetched, phases, buffers } = Fetching::new(initial, Numbers::Double, |_| true)?;
         let mut units = Vec::from_iter(fetched.iter().map(|_| DensityUnit::default()));
         let me = initial.layout.ranks.rank();
         for channel in &channels.list {

@@ -3,6 +3,7 @@
 use super::{Phase, Purpose, Round, Script};
 use crate::Result;
 use crate::basis::{Basis, COLUMNS, ROWS, Sector};
+use crate::matvec::numbers::Numbers;
 
 /// Another rank's rows come in so many rounds, which keeps the three buffers below one vector together.
 const ROUNDS_PER_RANK: usize = 4;
@@ -12,13 +13,13 @@ pub(crate) struct Fetching {
     /// of this rank's own rows, and any last ones have nothing.
     pub units: Vec<(usize, Vec<Sector>)>,
     pub phases: Vec<Phase>,
-    /// The numbers in each buffer, which are in double precision.
+    /// The numbers in each buffer.
     pub buffers: [usize; 4],
 }
 
 impl Fetching {
     /// Collective. This rank `needs` the rows of some ranks.
-    pub fn new(basis: &Basis, needs: impl Fn(usize) -> bool) -> Result<Self> {
+    pub fn new(basis: &Basis, numbers: Numbers, needs: impl Fn(usize) -> bool) -> Result<Self> {
         let ranks = &basis.layout.ranks;
         let me = ranks.rank();
         let count = ranks.count();
@@ -48,7 +49,7 @@ impl Fetching {
             units.push((holder, round(me, index).sectors));
         }
         let Script { phases, loads } =
-            Script::new(basis, size_of::<f64>(), rounds, round, Purpose::AddInPlace);
+            Script::new(basis, numbers.bytes(), rounds, round, Purpose::AddInPlace);
         Ok(Self { units, phases, buffers: loads[me].buffers })
     }
 }

@@ -1,8 +1,8 @@
 //! The links of one cell, as `kernels/two_sided.cu` lists them.
 
 use super::tiles::{FAMILY, Tiling};
-use crate::basis::COLUMNS;
-use crate::basis::narrow;
+use crate::basis::{COLUMNS, ROWS, narrow};
+use crate::matvec::plan::MatvecPlan;
 use crate::matvec::tables::{BLOCKED, Cell, Link, Pass, WorkUnit};
 use bytemuck::{Pod, Zeroable};
 use deuteron_runtime::kernel_struct;
@@ -20,6 +20,9 @@ kernel_struct! {
         row_slot: u32,
         /// Where its jumps or merges are in a tile, in bytes.
         in_tile: u32,
+        /// Of its sector, and 1 if it leads to that by an image.
+        distance: u32,
+        rotated: u32,
     }
 }
 
@@ -33,7 +36,7 @@ pub(super) struct CellLinks {
 }
 
 impl CellLinks {
-    pub fn new(unit: &WorkUnit, pass: &Pass, cell: &Cell, tiling: &Tiling) -> Self {
+    pub fn new(matvec: &MatvecPlan, unit: &WorkUnit, pass: &Pass, cell: &Cell, tiling: &Tiling) -> Self {
         let on_device = |link: &Link| {
             let strip = pass.strips[link.strip as usize];
             let sector = &unit.sectors[strip.sector];
@@ -43,6 +46,8 @@ impl CellLinks {
                 pair: link.pair,
                 row_slot: narrow(strip.slot),
                 in_tile: narrow(tiling.of_slot(link.slot as usize)),
+                distance: matvec.distance(&strip),
+                rotated: matvec.schedule.spectators[ROWS][pass.lines].slots[strip.slot].rotated.into(),
             }
         };
         let no_row = TwoSidedLink { row_slot: BLOCKED, ..Zeroable::zeroed() };

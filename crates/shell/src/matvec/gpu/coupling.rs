@@ -1,15 +1,16 @@
 //! Tables and launches of `kernels/coupling.cu`.
 
+use super::kernels::{ByNumbers, Kernels, program, scalars};
 use crate::basis::{COLUMNS, ROWS, narrow};
 use crate::matvec::coupling::{
-    ABSENT, CouplingPlan, CouplingSteps, CouplingTerm, CouplingTile, Projection, Transposed, Way,
+    ABSENT, CouplingPlan, CouplingSteps, CouplingTerm, CouplingTile, Mixture, Projection, Transposed, Way,
+    Window,
 };
+use crate::matvec::numbers::Numbers;
 use bytemuck::{Pod, Zeroable};
-use deuteron_krylov::{self as krylov, Precision, VectorMut};
-use deuteron_runtime::{
-    Buffer, Device, DeviceExchange, Grid, Kernel, Message, Program, Result, kernel_struct,
-};
-use std::sync::Arc;
+use deuteron_krylov::{self as krylov, VectorMut};
+use deuteron_runtime::{Buffer, Device, DeviceExchange, Grid, Message, Result, Stream, kernel_struct};
+use std::sync::{Arc, Mutex, PoisonError};
 
 const THREADS: usize = 256;
 /// The side of the square that a block transposes.
@@ -46,30 +47,46 @@ kernel_struct! {
     }
 }
 
-/// A list of work, and the blocks of threads that it takes.
-type Work<T> = (Buffer<T>, usize);
+/// A list of work, by the rising distance of its sectors.
+struct Work<T: Pod> {
+    list: Buffer<T>,
+    /// For each sector: its distance, and the blocks of threads that it and those before it take.
+    ends: Vec<(u32, usize)>,
+}
+
+impl<T: Pod> Work<T> {
+    fn grid(&self, reach: u32) -> Grid {
+        let within = &self.ends[..self.ends.partition_point(|end| end.0 <= reach)];
+        Grid::new(within.last().map_or(0, |end| end.1), THREADS)
+    }
+}
+
+/// A window, and its weights on the device for some numbers.
+type LoadedWindow = (Arc<Window>, Numbers, Buffer<u8>);
 
 pub(crate) struct GpuCoupling {
     plan: Arc<CouplingPlan>,
-    kernels: Vec<Kernel>,
+    kernels: Kernels,
     tiles: Buffer<CouplingTile>,
     projections: Buffer<Projection>,
     terms: Buffer<CouplingTerm>,
-    weights: Buffer<f64>,
+    /// The weights, and the matrices of the rotations.
+    factors: ByNumbers<[Buffer<u8>; 2]>,
+    /// That which was used last.
+    windowed: Mutex<Option<LoadedWindow>>,
     tables: Buffer<u32>,
     starts: Buffer<u64>,
     chunks: [Work<RotatedChunk>; 2],
     stages: Buffer<u32>,
     groups: Buffer<RotatedGroup>,
     members: Buffer<u32>,
-    matrices: Buffer<f64>,
     transposed: [Work<Transposed>; 2],
     device_exchange: DeviceExchange,
 }
 
 impl GpuCoupling {
-    pub fn program(precision: Precision) -> Program {
-        let program = super::program("coupling.cu", include_str!("../../../kernels/coupling.cu"), precision)
+    pub(super) fn kernels() -> Kernels {
+        let program = program("coupling.cu", include_str!("../../../kernels/coupling.cu"))
             .declare::<CouplingTile>()
             .declare::<Projection>()
             .declare::<CouplingTerm>()
@@ -79,12 +96,11 @@ impl GpuCoupling {
             .constant("THREADS", THREADS as u32)
             .constant("SQUARE", SQUARE as u32)
             .constant("ABSENT", ABSENT);
-        KERNELS.into_iter().flatten().fold(program, Program::kernel)
+        Kernels::new(program, KERNELS.into_iter().flatten())
     }
 
     pub fn new(device: &Device, plan: &Arc<CouplingPlan>) -> Result<Self> {
         let stream = device.stream()?;
-        let module = device.load(&Self::program(plan.precision))?;
         let mut stages: Vec<u32> = vec![0];
         let mut groups = vec![];
         let mut members: Vec<u32> = vec![];
@@ -107,7 +123,10 @@ impl GpuCoupling {
         let chunks = |side: usize| -> Result<_> {
             let mut list = vec![];
             let mut blocks = 0;
-            for sector in plan.lines[side].iter().filter(|sector| sector.length > 0) {
+            let mut ends = vec![];
+            let mut sectors = Vec::from_iter(plan.lines[side].iter().filter(|sector| sector.length > 0));
+            sectors.sort_by_key(|sector| sector.distance);
+            for sector in sectors {
                 let mut first_stage = first_stages[sector.rotation];
                 for chunk in &plan.rotations[sector.rotation].chunks {
                     list.push(RotatedChunk {
@@ -120,17 +139,21 @@ impl GpuCoupling {
                     first_stage += chunk.stages.len();
                     blocks += sector.length.div_ceil(32);
                 }
+                ends.push((sector.distance, blocks));
             }
-            Ok((stream.buffer_from(&list)?, blocks))
+            Ok(Work { list: stream.buffer_from(&list)?, ends })
         };
         let transposed = |list: usize| -> Result<_> {
             let mut parts = plan.transposed[list].clone();
             let mut blocks = 0;
+            let mut ends = vec![];
+            parts.sort_by_key(|part| part.distance);
             for part in &mut parts {
                 part.first = blocks as u64;
                 blocks += (part.rows as usize).div_ceil(SQUARE) * (part.columns as usize).div_ceil(SQUARE);
+                ends.push((part.distance, blocks));
             }
-            Ok((stream.buffer_from(&parts)?, blocks))
+            Ok(Work { list: stream.buffer_from(&parts)?, ends })
         };
         let bytes =
             |messages: &Vec<Message>| messages.iter().map(|message| message.bytes.len()).sum::<usize>();
@@ -142,21 +165,26 @@ impl GpuCoupling {
             .unwrap_or(0);
         Ok(Self {
             plan: plan.clone(),
-            kernels: KERNELS.into_iter().flatten().map(|name| module.kernel(name)).collect::<Result<_>>()?,
+            kernels: Self::kernels(),
             tiles: stream.buffer_from(&plan.tiles)?,
             projections: stream.buffer_from(&plan.projections)?,
             terms: stream.buffer_from(&plan.terms)?,
-            weights: stream.buffer_from(&plan.weights)?,
+            factors: ByNumbers::new(),
+            windowed: Mutex::default(),
             tables: stream.buffer_from(&plan.tables)?,
-            starts: stream.zeros(plan.spins.len())?,
+            starts: stream.zeros(2 * plan.spins.len())?,
             chunks: [chunks(ROWS)?, chunks(COLUMNS)?],
             stages: stream.buffer_from(&stages)?,
             groups: stream.buffer_from(&groups)?,
             members: stream.buffer_from(&members)?,
-            matrices: stream.buffer_from(&plan.matrices)?,
             transposed: [transposed(ROWS)?, transposed(COLUMNS)?],
             device_exchange: DeviceExchange::new(&plan.basis.layout.ranks, device, most, most)?,
         })
+    }
+
+    fn factors(&self, stream: &Stream, numbers: Numbers) -> Result<&[Buffer<u8>; 2]> {
+        let upload = |values| scalars(stream, numbers, values);
+        self.factors.get(numbers, || Ok([upload(&self.plan.weights)?, upload(&self.plan.matrices)?]))
     }
 }
 
@@ -164,7 +192,7 @@ impl CouplingSteps for GpuCoupling {
     fn couple(
         &self,
         way: Way,
-        starts: &[u64],
+        mixture: &Mixture,
         coupled: &mut VectorMut<'_>,
         z: &mut VectorMut<'_>,
     ) -> krylov::Result<()> {
@@ -175,9 +203,22 @@ impl CouplingSteps for GpuCoupling {
             .tiles
             .last()
             .map_or(0, |tile| tile.first + u64::from(tile.rows) * u64::from(tile.columns));
-        stream.upload(starts, &self.starts)?;
+        let numbers = mixture.numbers;
+        stream.upload(&mixture.starts, self.starts.slice(..mixture.starts.len())?)?;
+        let mut windowed = self.windowed.lock().unwrap_or_else(PoisonError::into_inner);
+        let (weights, apart) = match mixture.window.as_ref().filter(|_| way == Way::Contracting) {
+            Some(window) => {
+                let uploaded =
+                    match windowed.take().filter(|last| Arc::ptr_eq(&last.0, window) && last.1 == numbers) {
+                        Some(last) => last,
+                        None => (window.clone(), numbers, scalars(stream, numbers, &window.weights)?),
+                    };
+                (&windowed.insert(uploaded).2, self.plan.weights.len() as u64)
+            }
+            None => (&self.factors(stream, numbers)?[0], 0),
+        };
         Ok(stream.launch(
-            &self.kernels[usize::from(way == Way::Expanding)],
+            &self.kernels.get(stream.device(), numbers)?[usize::from(way == Way::Expanding)],
             Grid::covering(pairs as usize, THREADS),
             &[
                 &self.tiles,
@@ -185,9 +226,11 @@ impl CouplingSteps for GpuCoupling {
                 &pairs,
                 &self.projections,
                 &self.terms,
-                &self.weights,
+                weights,
+                &apart,
                 &self.tables,
                 &self.starts,
+                &mixture.reach(way),
                 &coupled,
                 &z,
             ],
@@ -212,22 +255,23 @@ impl CouplingSteps for GpuCoupling {
     fn rotate(
         &self,
         way: Way,
+        mixture: &Mixture,
         side: usize,
         vector: &mut VectorMut<'_>,
         scratch: &mut VectorMut<'_>,
     ) -> krylov::Result<()> {
         let (stream, vector) = vector.on_gpu()?;
-        let (chunks, blocks) = &self.chunks[side];
+        let chunks = &self.chunks[side].list;
         Ok(stream.launch(
-            &self.kernels[2 + usize::from(way == Way::Expanding)],
-            Grid::new(*blocks, THREADS),
+            &self.kernels.get(stream.device(), mixture.numbers)?[2 + usize::from(way == Way::Expanding)],
+            self.chunks[side].grid(mixture.reach(way)),
             &[
                 chunks,
                 &narrow::<u32>(chunks.len()),
                 &self.stages,
                 &self.groups,
                 &self.members,
-                &self.matrices,
+                &self.factors(stream, mixture.numbers)?[1],
                 &vector,
                 &scratch.on_gpu()?.1,
             ],
@@ -236,16 +280,17 @@ impl CouplingSteps for GpuCoupling {
 
     fn transpose(
         &self,
-        to_lines: bool,
+        way: Way,
+        mixture: &Mixture,
         list: usize,
         matrices: &mut VectorMut<'_>,
         lines: &mut VectorMut<'_>,
     ) -> krylov::Result<()> {
         let (stream, matrices) = matrices.on_gpu()?;
-        let (parts, blocks) = &self.transposed[list];
+        let parts = &self.transposed[list].list;
         Ok(stream.launch(
-            &self.kernels[4 + usize::from(to_lines)],
-            Grid::new(*blocks, THREADS),
+            &self.kernels.get(stream.device(), mixture.numbers)?[4 + usize::from(way.leads_to_lines(list))],
+            self.transposed[list].grid(mixture.reach(way)),
             &[parts, &narrow::<u32>(parts.len()), &self.tables, &matrices, &lines.on_gpu()?.1],
         )?)
     }

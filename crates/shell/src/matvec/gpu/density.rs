@@ -1,11 +1,13 @@
 //! Tables and launches of `kernels/density.cu`.
 
+use super::kernels::{program, with_numbers};
 use super::transfer::Transfer;
 use crate::basis::{COLUMNS, ROWS, narrow};
 use crate::matvec::density::{BLOCKED, DensityLink, DensityPlan, DensitySweep, DensityUnit, FINAL, INITIAL};
 use crate::matvec::distribution::{Area, IN_PLACE};
+use crate::matvec::numbers::Numbers;
 use bytemuck::{Pod, Zeroable};
-use deuteron_krylov::{self as krylov, Precision, VectorMut};
+use deuteron_krylov::{self as krylov, VectorMut};
 use deuteron_runtime::{Buffer, Device, Grid, Kernel, Program, Result, kernel_struct};
 use std::sync::Arc;
 
@@ -76,8 +78,8 @@ fn tiles(unit: &DensityUnit) -> (Vec<DensityTile>, u64) {
 }
 
 impl GpuDensity {
-    fn program() -> Program {
-        super::program("density.cu", include_str!("../../../kernels/density.cu"), Precision::Double)
+    pub fn program() -> Program {
+        with_numbers(program("density.cu", include_str!("../../../kernels/density.cu")), Numbers::Double)
             .declare::<DensityLink>()
             .declare::<DensityTile>()
             .constant("WARPS", WARPS as u32)
@@ -101,7 +103,7 @@ impl GpuDensity {
             jumps: [stream.buffer_from(&rows)?, stream.buffer_from(&columns)?],
             units: plan.units.iter().map(unit).collect::<Result<_>>()?,
             sums: stream.zeros(plan.sums())?,
-            transfer: Transfer::load(&stream, ranks, Precision::Double, plan.buffers, &plan.phases, None)?,
+            transfer: Transfer::load(&stream, ranks, Numbers::Double, plan.buffers, &plan.phases, None)?,
         })
     }
 }
@@ -111,36 +113,28 @@ impl DensitySweep for GpuDensity {
         let (stream, x) = initial.on_gpu()?;
         let (_, y) = last.unwrap_or(initial).on_gpu()?;
         stream.zero(&self.sums)?;
-        self.transfer.follow(stream, (&self.plan.phases, &self.transfer.of_product), [x, x], |unit| {
-            let x = if unit == IN_PLACE { x } else { self.transfer.buffer(Area::WorkSource) };
-            let is_one = u32::from(unit == IN_PLACE && last.is_none());
-            let Unit { tiles, links, warps } = &self.units[unit];
-            let [rows, columns] = &self.jumps;
-            let count = narrow::<u32>(tiles.len());
-            for first in (0..*warps).step_by(WARPS_PER_LAUNCH as usize) {
-                let blocks = ((warps - first).min(WARPS_PER_LAUNCH) as usize).div_ceil(WARPS);
-                stream.launch(
-                    &self.kernel,
-                    Grid::new(blocks, 32 * WARPS),
-                    &[tiles, &count, &first, warps, links, rows, columns, &y, &x, &is_one, &self.sums],
-                )?;
-            }
-            Ok(())
-        })?;
+        self.transfer.follow(
+            stream,
+            Numbers::Double,
+            (&self.plan.phases, &self.transfer.of_product),
+            [x, x],
+            |unit| {
+                let x = if unit == IN_PLACE { x } else { self.transfer.buffer(Area::WorkSource) };
+                let is_one = u32::from(unit == IN_PLACE && last.is_none());
+                let Unit { tiles, links, warps } = &self.units[unit];
+                let [rows, columns] = &self.jumps;
+                let count = narrow::<u32>(tiles.len());
+                for first in (0..*warps).step_by(WARPS_PER_LAUNCH as usize) {
+                    let blocks = ((warps - first).min(WARPS_PER_LAUNCH) as usize).div_ceil(WARPS);
+                    stream.launch(
+                        &self.kernel,
+                        Grid::new(blocks, 32 * WARPS),
+                        &[tiles, &count, &first, warps, links, rows, columns, &y, &x, &is_one, &self.sums],
+                    )?;
+                }
+                Ok(())
+            },
+        )?;
         Ok(stream.to_vec(&self.sums)?)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    #[ignore = "needs NVRTC and hipRTC"]
-    fn densities_cross_compile() {
-        for target in ["sm_90", "sm_75", "gfx1100", "gfx90a"] {
-            let report = GpuDensity::program().compile(target.parse().unwrap()).unwrap();
-            assert!(report.kernels.iter().all(|kernel| kernel.spill_bytes == 0), "{report:?}");
-        }
     }
 }

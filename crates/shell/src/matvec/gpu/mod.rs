@@ -3,7 +3,11 @@
 
 mod cell_links;
 mod coupling;
+#[cfg(test)]
+mod cross_compile;
 mod density;
+mod kernels;
+mod matrix;
 mod one_body;
 mod one_sided;
 mod one_sided_planned;
@@ -23,12 +27,14 @@ use super::distribution::Distribution;
 use super::distribution::{Area, IN_PLACE};
 use super::engine::Engine;
 use super::engine::Terms;
+use super::numbers::{Numbers, Scope};
 use super::plan::MatvecPlan;
 use crate::Error;
 use crate::model::interaction::ScalarOperator;
-use deuteron_krylov::{self as krylov, Precision, VectorMut};
-use deuteron_runtime::{Device, Program};
-use product::{Matrix, Product};
+use deuteron_krylov::{self as krylov, VectorMut};
+use deuteron_runtime::Device;
+use matrix::Matrix;
+use product::Product;
 use std::sync::Arc;
 use transfer::Transfer;
 
@@ -37,15 +43,6 @@ pub(crate) struct Gpu {
     matvec: Arc<MatvecPlan>,
     product: Product,
     transfer: Transfer,
-}
-
-pub(crate) fn program(file: &str, source: &str, precision: Precision) -> Program {
-    Program::new(file, source)
-        .declare::<one_sided::Band>()
-        .include("spectator.h", include_str!("../../../kernels/spectator.h"))
-        .include("panel.h", include_str!("../../../kernels/panel.h"))
-        .include("instructions.h", include_str!("../../../kernels/instructions.h"))
-        .constant("SINGLE", precision == Precision::Single)
 }
 
 impl Gpu {
@@ -58,7 +55,14 @@ impl Gpu {
             device: device.clone(),
             matvec: matvec.clone(),
             product: Product::new(&stream, matvec, &matvec.jumps())?,
-            transfer: Transfer::load(&stream, ranks, matvec.precision, buffers, phases, reflection.as_ref())?,
+            transfer: Transfer::load(
+                &stream,
+                ranks,
+                matvec.precision.into(),
+                buffers,
+                phases,
+                reflection.as_ref(),
+            )?,
         })
     }
 
@@ -70,22 +74,23 @@ impl Gpu {
     fn multiply(
         &self,
         matrix: &Matrix,
-        class: usize,
+        scope: Scope,
         x: &VectorMut<'_>,
         y: &VectorMut<'_>,
     ) -> Result<(), krylov::Error> {
         let (_, x) = x.on_gpu()?;
         let (stream, y) = y.on_gpu()?;
         stream.zero(y)?;
+        matrix.prepare(stream, x)?;
         let script = (&self.matvec.distribution.phases[..], &self.transfer.of_product);
-        Ok(self.transfer.follow(stream, script, [x, y], |unit| {
+        Ok(self.transfer.follow(stream, matrix.numbers, script, [x, y], |unit| {
             if unit == IN_PLACE {
-                return self.product.add(stream, unit, class, matrix, x, y);
+                return self.product.add(stream, unit, scope, matrix, x, y);
             }
             let bytes = self.matvec.units[unit].length() * self.matvec.precision.bytes();
             let sums = self.transfer.buffer(Area::WorkTarget).slice(..bytes)?;
             stream.zero(sums)?;
-            self.product.add(stream, unit, class, matrix, self.transfer.buffer(Area::WorkSource), sums)
+            self.product.add(stream, unit, scope, matrix, self.transfer.buffer(Area::WorkSource), sums)
         })?)
     }
 }
@@ -95,16 +100,22 @@ impl Engine for Gpu {
         &self.matvec
     }
 
-    fn load(self: Arc<Self>, operator: &ScalarOperator) -> Result<Terms, Error> {
-        let matrix = self.product.load(&self.device.stream()?, &self.matvec, operator)?;
-        Ok(Box::new(move |class, x, y| self.multiply(&matrix, class, x, y)))
+    fn load(self: Arc<Self>, operator: &ScalarOperator, numbers: Numbers) -> Result<Terms, Error> {
+        let matrix = self.product.load(&self.device.stream()?, &self.matvec, operator, numbers)?;
+        Ok(Box::new(move |scope, x, y| self.multiply(&matrix, scope, x, y)))
     }
 
-    fn reflect(&self, weights: [f64; 2], vector: &mut VectorMut<'_>) -> Result<(), krylov::Error> {
+    fn reflect(
+        &self,
+        numbers: Numbers,
+        a: f64,
+        b: [f64; 2],
+        vector: &mut VectorMut<'_>,
+    ) -> Result<(), krylov::Error> {
         let Some(reflection) = self.matvec.distribution.reflection.as_ref() else {
             return Ok(());
         };
         let (stream, vector) = vector.on_gpu()?;
-        Ok(self.transfer.reflect(stream, reflection, weights, vector)?)
+        Ok(self.transfer.reflect(stream, numbers, reflection, (a, b), vector)?)
     }
 }

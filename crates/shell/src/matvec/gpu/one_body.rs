@@ -1,18 +1,18 @@
 //! Tables and launches of `kernels/one_body.cu`.
 
+use super::kernels::{Kernels, program, scalars};
 use super::transfer::Transfer;
 use crate::basis::{COLUMNS, ROWS, narrow};
 use crate::matvec::distribution::{Area, IN_PLACE};
 use crate::matvec::one_body::{Entry, OneBodyPlan, OneBodyProduct, Patch};
-use deuteron_krylov::{self as krylov, Precision, VectorMut};
-use deuteron_runtime::{Buffer, Device, Grid, Kernel, Program, Result, Stream, View};
+use deuteron_krylov::{self as krylov, VectorMut};
+use deuteron_runtime::{Buffer, Device, Grid, Kernel, Result, Stream, View};
 use std::sync::Arc;
 
 const THREADS: usize = 128;
 /// Coefficients per block of threads.
 const BLOCK: u64 = 4096;
 const BLOCKS_PER_LAUNCH: u64 = 1 << 24;
-const KERNEL: &str = "one_body";
 
 pub(crate) struct GpuOneBody {
     plan: Arc<OneBodyPlan>,
@@ -24,18 +24,17 @@ pub(crate) struct GpuOneBody {
 }
 
 impl GpuOneBody {
-    pub fn program() -> Program {
-        super::program("one_body.cu", include_str!("../../../kernels/one_body.cu"), Precision::Double)
+    pub(super) fn kernels() -> Kernels {
+        let program = program("one_body.cu", include_str!("../../../kernels/one_body.cu"))
             .declare::<Entry>()
             .declare::<Patch>()
             .constant("THREADS", THREADS as u32)
-            .constant("BLOCK", BLOCK as u32)
-            .kernel(KERNEL)
+            .constant("BLOCK", BLOCK as u32);
+        Kernels::new(program, ["one_body"])
     }
 
     pub fn new(device: &Device, plan: &Arc<OneBodyPlan>) -> Result<Self> {
         let stream = device.stream()?;
-        let module = device.load(&Self::program())?;
         let mut units = vec![];
         for mut patches in plan.units.iter().cloned() {
             let mut blocks = 0;
@@ -48,10 +47,10 @@ impl GpuOneBody {
         let ranks = &plan.source.layout.ranks;
         Ok(Self {
             plan: plan.clone(),
-            kernel: module.kernel(KERNEL)?,
+            kernel: Self::kernels().get(device, plan.numbers)?[0].clone(),
             entries: stream.buffer_from(&plan.entries)?,
             units,
-            transfer: Transfer::load(&stream, ranks, Precision::Double, plan.buffers, &plan.phases, None)?,
+            transfer: Transfer::load(&stream, ranks, plan.numbers, plan.buffers, &plan.phases, None)?,
         })
     }
 
@@ -60,7 +59,7 @@ impl GpuOneBody {
         stream: &Stream,
         unit: usize,
         [x, y]: [View<'_, u8>; 2],
-        terms: &Buffer<f64>,
+        terms: &Buffer<u8>,
     ) -> Result<()> {
         let (patches, blocks) = &self.units[unit];
         for first in (0..*blocks).step_by(BLOCKS_PER_LAUNCH as usize) {
@@ -76,14 +75,19 @@ impl GpuOneBody {
 }
 
 impl OneBodyProduct for GpuOneBody {
-    fn multiply(&self, weights: &[f64], x: &VectorMut<'_>, y: &mut VectorMut<'_>) -> krylov::Result<()> {
+    fn add(&self, weights: &[[f64; 2]], x: &mut VectorMut<'_>, y: &mut VectorMut<'_>) -> krylov::Result<()> {
         let (_, x) = x.on_gpu()?;
         let (stream, y) = y.on_gpu()?;
-        let weights = stream.buffer_from(weights)?;
-        stream.zero(y)?;
-        Ok(self.transfer.follow(stream, (&self.plan.phases, &self.transfer.of_product), [x, y], |unit| {
-            let source = if unit == IN_PLACE { x } else { self.transfer.buffer(Area::WorkSource) };
-            self.launch(stream, unit, [source, y], &weights)
-        })?)
+        let weights = scalars(stream, self.plan.numbers, weights.as_flattened())?;
+        Ok(self.transfer.follow(
+            stream,
+            self.plan.numbers,
+            (&self.plan.phases, &self.transfer.of_product),
+            [x, y],
+            |unit| {
+                let source = if unit == IN_PLACE { x } else { self.transfer.buffer(Area::WorkSource) };
+                self.launch(stream, unit, [source, y], &weights)
+            },
+        )?)
     }
 }

@@ -1,15 +1,16 @@
-//! Tables and launches of `kernels/one_sided.cu`.
+//! Tables and launches of `kernels/one_sided.cu` and `kernels/one_sided_portable.cu`.
 
+use super::kernels::{Kernels, program};
+use super::matrix::Matrix;
 use super::one_sided_planned as planned;
 use super::one_sided_planned::Planned;
+use crate::basis::COLUMNS;
 use crate::basis::narrow;
-use crate::basis::{COLUMNS, ROWS};
-use crate::matvec::plan::MatvecPlan;
+use crate::matvec::plan::{Arithmetic, MatvecPlan};
 use crate::matvec::tables::{Moving, Pass, WorkUnit};
 use bytemuck::{Pod, Zeroable};
-use deuteron_krylov::Precision;
 use deuteron_runtime::kernel_struct;
-use deuteron_runtime::{Buffer, Grid, Kernel, Program, Result, Stream, View};
+use deuteron_runtime::{Buffer, Grid, Result, Stream, View};
 use std::ops::Range;
 
 /// Determinants per block of `repack`. Strips start on a multiple of it.
@@ -21,6 +22,9 @@ const MOST_LINES: usize = 128;
 /// The two panels of a band fill half of a 50 MB L2 cache.
 const NUMBERS_PER_BAND: usize = 3 << 19;
 const NUMBERS_PER_LAUNCH: usize = 1 << 24;
+/// For moving rows and then for moving columns, those that pack and unpack; and the one that multiplies.
+const KERNELS: [&str; 5] =
+    ["repack<false, false>", "repack<false, true>", "repack<true, false>", "repack<true, true>", "one_sided"];
 const STREAMS: usize = 2;
 const MOST_BANDS_PER_LAUNCH: usize = 65535;
 
@@ -91,7 +95,10 @@ struct Launch {
 
 #[derive(Default)]
 pub(super) struct OneSidedTables {
+    is_portable: bool,
     launches: Vec<Launch>,
+    /// Of each band's sectors. They rise within a launch.
+    distances: Vec<u32>,
     bands: Vec<Band>,
     strips: Vec<PanelStrip>,
     cells: Vec<PanelCell>,
@@ -99,40 +106,34 @@ pub(super) struct OneSidedTables {
 }
 
 pub(super) struct OneSided {
-    multiply: Kernel,
-    /// By moving side, then to pack and to unpack.
-    repack: [[Kernel; 2]; 2],
+    pub kernels: Kernels,
+    distances: Vec<u32>,
     warps: usize,
-    planned: Option<Planned>,
+    pub planned: Option<Planned>,
     launches: Vec<Launch>,
     bands: Buffer<Band>,
     strips: Buffer<PanelStrip>,
     cells: Buffer<PanelCell>,
     links: Buffer<PanelLink>,
     /// Source and target, for the caller's stream and each of the others.
-    panels: Vec<[Buffer<f64>; 2]>,
+    panels: Vec<[Buffer<u8>; 2]>,
     other_streams: Vec<Stream>,
-}
-
-fn repack_name(moving_side: usize, unpack: bool) -> String {
-    format!("repack<{}, {unpack}>", moving_side == COLUMNS)
 }
 
 impl OneSidedTables {
     /// `is_planned` says which passes have been planned so.
     pub fn new(matvec: &MatvecPlan, is_planned: impl Fn(usize) -> bool) -> Self {
-        let mut tables = Self::default();
+        let is_portable = matvec.tuning.arithmetic == Arithmetic::Portable;
+        let mut tables = Self { is_portable, ..Self::default() };
+        let passes = matvec.schedule.passes.iter().enumerate();
+        let mut passes = Vec::from_iter(passes.filter(|(_, pass)| pass.moving != Moving::Both));
+        passes.sort_by_key(|&(number, pass)| {
+            (pass.moving, is_planned(number), matvec.distance(&pass.strips[0]))
+        });
         for (index, unit) in matvec.units.iter().enumerate() {
-            for (number, (pass, lanes)) in matvec.schedule.passes.iter().zip(&unit.lines).enumerate() {
-                if pass.moving != Moving::Both && lanes.count > 0 {
-                    tables.add_pass(
-                        matvec,
-                        (index, unit),
-                        pass,
-                        lanes.count,
-                        is_planned(number).then_some(number),
-                    );
-                }
+            for &(number, pass) in passes.iter().filter(|(number, _)| unit.lines[*number].count > 0) {
+                let planned = is_planned(number).then_some(number);
+                tables.add_pass(matvec, (index, unit), pass, unit.lines[number].count, planned);
             }
         }
         tables
@@ -188,6 +189,7 @@ impl OneSidedTables {
 
         let (most_lines, step) = match is_planned {
             Some(_) => (planned::LINES, planned::LINES),
+            None if self.is_portable => (((NUMBERS_PER_BAND / rows) / 32 * 32).clamp(32, MOST_LINES), TILE),
             None => (((NUMBERS_PER_BAND / rows) / TILE * TILE).clamp(2 * TILE, MOST_LINES), TILE),
         };
         for first_line in (0..count).step_by(most_lines) {
@@ -208,6 +210,7 @@ impl OneSidedTables {
                 spectators,
             ]
             .map(narrow::<u32>);
+            self.distances.push(matvec.distance(&pass.strips[0]));
             self.bands.push(Band {
                 panel,
                 first_line,
@@ -263,38 +266,34 @@ impl OneSidedTables {
         self.cells.iter().map(|cell| cell.link_count as usize).max().unwrap_or(1).next_multiple_of(8)
     }
 
-    /// Each warp lists its pairs in shared memory, 8 bytes each, of which a block has 48 KB.
+    /// Each warp lists its pairs in shared memory, 8 bytes each, of which a block has 48 KB. The portable kernel has
+    /// up to 24 × 24 elements there too.
     fn warps(&self) -> usize {
-        (5000 / self.most_links()).clamp(1, 4)
+        (5000 / (self.most_links() + if self.is_portable { 24 * 24 } else { 0 })).clamp(1, 4)
     }
 
-    pub fn program(&self, precision: Precision) -> Program {
-        let program =
-            super::program("one_sided.cu", include_str!("../../../kernels/one_sided.cu"), precision)
-                .declare::<PanelStrip>()
-                .declare::<PanelCell>()
-                .declare::<PanelLink>()
-                .constant("WARPS", self.warps() as i32)
-                .constant("MOST_LINKS", self.most_links() as i32)
-                .constant("REGISTER_GROUPS", (self.most_links() / 8).min(3) as i32);
-        let repacks = [ROWS, COLUMNS]
-            .into_iter()
-            .flat_map(|side| [false, true].map(|unpack| repack_name(side, unpack)));
-        repacks.fold(program.kernel("one_sided"), Program::kernel)
-    }
-
-    pub fn load(&self, stream: &Stream, precision: Precision, planned: Option<Planned>) -> Result<OneSided> {
-        let module = stream.device().load(&self.program(precision))?;
-        let repack = |side| {
-            Ok::<_, deuteron_runtime::Error>([
-                module.kernel(&repack_name(side, false))?,
-                module.kernel(&repack_name(side, true))?,
-            ])
+    pub fn kernels(&self) -> Kernels {
+        let program = match self.is_portable {
+            true => program("one_sided_portable.cu", include_str!("../../../kernels/one_sided_portable.cu")),
+            false => program("one_sided.cu", include_str!("../../../kernels/one_sided.cu")),
         };
-        let panel = || stream.device().allocate(self.panel_length());
+        let program = program
+            .include("one_sided_lists.h", include_str!("../../../kernels/one_sided_lists.h"))
+            .declare::<Band>()
+            .declare::<PanelStrip>()
+            .declare::<PanelCell>()
+            .declare::<PanelLink>()
+            .constant("WARPS", self.warps() as i32)
+            .constant("MOST_LINKS", self.most_links() as i32)
+            .constant("REGISTER_GROUPS", (self.most_links() / 8).min(3) as i32);
+        Kernels::new(program, KERNELS)
+    }
+
+    pub fn load(&self, stream: &Stream, planned: Option<Planned>) -> Result<OneSided> {
+        let panel = || stream.device().allocate(8 * self.panel_length());
         Ok(OneSided {
-            multiply: module.kernel("one_sided")?,
-            repack: [repack(ROWS)?, repack(COLUMNS)?],
+            kernels: self.kernels(),
+            distances: self.distances.clone(),
             warps: self.warps(),
             planned,
             launches: self.launches.clone(),
@@ -314,11 +313,12 @@ impl OneSided {
         &self,
         stream: &Stream,
         unit: usize,
+        window: u32,
         jumps: [&Buffer<u32>; 2],
-        blocks: &Buffer<f64>,
-        x: View<'_, u8>,
-        y: View<'_, u8>,
+        matrix: &Matrix,
+        [x, y]: [View<'_, u8>; 2],
     ) -> Result<()> {
+        let kernels = self.kernels.get(stream.device(), matrix.numbers)?;
         let Self { strips, cells, links, other_streams, .. } = self;
         // Launches take turns on several streams, so that they fill each other's tails. All add to `y` with
         // atomics, so they take the vectors by address, and events order them with all other work.
@@ -330,8 +330,12 @@ impl OneSided {
         for (launch, (stream, [source, target])) in
             self.launches.iter().filter(|launch| launch.unit == unit).zip(turns)
         {
-            let bands = self.bands.slice(launch.bands.clone())?;
-            let [pack, unpack] = &self.repack[launch.moving_side];
+            let wanted = self.distances[launch.bands.clone()].partition_point(|&distance| distance <= window);
+            if wanted == 0 {
+                continue;
+            }
+            let bands = self.bands.slice(launch.bands.start..launch.bands.start + wanted)?;
+            let [pack, unpack] = [0, 1].map(|step| &kernels[2 * launch.moving_side + step]);
             let over_panels =
                 Grid::new_3d([launch.rows / REPACK_TILE, bands.len(), 1], [REPACK_THREADS, 1, 1]);
             let over_spectators = Grid::new_3d(
@@ -339,16 +343,24 @@ impl OneSided {
                 [32 * self.warps, 1, 1],
             );
             let evens_first = u32::from(launch.is_planned.is_some());
-            stream.launch(pack, over_panels, &[&bands, strips, &x, source, target, &evens_first])?;
+            stream.launch(
+                pack,
+                over_panels,
+                &[&bands, strips, &x, source, target, &evens_first, &matrix.scale],
+            )?;
             match self.planned.as_ref().zip(launch.is_planned) {
-                Some((planned, pass)) => planned.add(stream, pass, bands, blocks, source, target)?,
+                Some((planned, pass)) => planned.add(stream, pass, bands, matrix, source, target)?,
                 None => stream.launch(
-                    &self.multiply,
+                    &kernels[4],
                     over_spectators,
-                    &[&bands, cells, links, jumps[launch.moving_side], blocks, source, target],
+                    &[&bands, cells, links, jumps[launch.moving_side], &matrix.blocks, source, target],
                 )?,
             }
-            stream.launch(unpack, over_panels, &[&bands, strips, &y, source, target, &evens_first])?;
+            stream.launch(
+                unpack,
+                over_panels,
+                &[&bands, strips, &y, source, target, &evens_first, &matrix.scale],
+            )?;
         }
         other_streams.iter().try_for_each(|other| stream.wait(&other.record()?))
     }

@@ -4,17 +4,18 @@
 //! In the order of their bits, neighbouring spectators reach the same determinants. Summing these in shared
 //! memory leaves a third of the atomics in ⁵⁶Ni.
 
+use super::kernels::{Kernels, program};
+use super::matrix::Matrix;
 use super::one_sided::{Band, REPACK_TILE};
 use super::turn_plan::{Open, Task, plan};
 use super::two_sided::even_parts;
 use crate::basis::ROWS;
 use crate::basis::narrow;
-use crate::matvec::plan::MatvecPlan;
+use crate::matvec::plan::{Arithmetic, MatvecPlan};
 use crate::matvec::tables::{BLOCKED, Jumps, Moving, Pass};
 use bytemuck::{Pod, Zeroable};
-use deuteron_krylov::Precision;
 use deuteron_runtime::kernel_struct;
-use deuteron_runtime::{Buffer, Grid, Kernel, Program, Result, Stream, View};
+use deuteron_runtime::{Buffer, Grid, Result, Stream, View};
 use deuteron_support::parallel;
 use std::collections::BTreeMap;
 
@@ -58,7 +59,7 @@ struct Plan {
 }
 
 pub(super) struct Planned {
-    kernel: Kernel,
+    pub kernels: Kernels,
     /// By pass.
     plans: BTreeMap<usize, Plan>,
 }
@@ -71,7 +72,10 @@ impl<'a> Candidate<'a> {
     fn new(matvec: &'a MatvecPlan, number: usize) -> Option<Self> {
         let pass = &matvec.schedule.passes[number];
         let lines: usize = matvec.units.iter().map(|unit| unit.lines[number].count).sum();
-        if pass.moving == Moving::Both || lines < matvec.tuning.fewest_planned_lines {
+        if matvec.tuning.arithmetic == Arithmetic::Portable
+            || pass.moving == Moving::Both
+            || lines < matvec.tuning.fewest_planned_lines
+        {
             return None;
         }
         let side = pass.sides()[1];
@@ -146,16 +150,13 @@ impl Planned {
             .collect()
     }
 
-    pub fn program() -> Program {
-        super::program(
-            "one_sided_planned.cu",
-            include_str!("../../../kernels/one_sided_planned.cu"),
-            Precision::Double,
-        )
-        .declare::<HeldBlock>()
-        .constant("WARPS", WARPS as i32)
-        .constant("LINES", LINES as i32)
-        .kernel("one_sided_planned")
+    pub fn kernels() -> Kernels {
+        let program = program("one_sided_planned.cu", include_str!("../../../kernels/one_sided_planned.cu"))
+            .declare::<Band>()
+            .declare::<HeldBlock>()
+            .constant("WARPS", WARPS as i32)
+            .constant("LINES", LINES as i32);
+        Kernels::new(program, ["one_sided_planned"])
     }
 
     /// None if no pass suits.
@@ -188,7 +189,7 @@ impl Planned {
         if plans.is_empty() {
             return Ok(None);
         }
-        Ok(Some(Self { kernel: stream.device().load(&Self::program())?.kernel("one_sided_planned")?, plans }))
+        Ok(Some(Self { kernels: Self::kernels(), plans }))
     }
 
     pub fn has(&self, pass: usize) -> bool {
@@ -201,14 +202,14 @@ impl Planned {
         stream: &Stream,
         pass: usize,
         bands: View<'_, Band>,
-        blocks: &Buffer<f64>,
-        source: &Buffer<f64>,
-        target: &Buffer<f64>,
+        Matrix { numbers, blocks, .. }: &Matrix,
+        source: &Buffer<u8>,
+        target: &Buffer<u8>,
     ) -> Result<()> {
         let Plan { first_turns, tasks, held, elements, slots } = &self.plans[&pass];
         let grid = Grid::new_3d([first_turns.len() - 1, bands.len(), 1], [32 * WARPS, 1, 1]);
         stream.launch(
-            &self.kernel,
+            &self.kernels.get(stream.device(), *numbers)?[0],
             grid.shared_bytes(8 * (slots * LINES + elements)),
             &[
                 &bands,

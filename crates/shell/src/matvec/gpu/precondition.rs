@@ -1,5 +1,6 @@
 //! Tables and launch of `kernels/precondition.cu`.
 
+use super::kernels::{program, with_numbers};
 use crate::basis::coupled::{CoupledBasis, PartitionLists};
 use crate::basis::{COLUMNS, ROWS, Shared, narrow};
 use crate::matvec::precondition::{Centroids, Preconditioner, SOFTENING};
@@ -31,11 +32,14 @@ pub(crate) struct GpuPreconditioner {
 
 impl GpuPreconditioner {
     pub fn program(factors: usize, precision: Precision) -> Program {
-        super::program("precondition.cu", include_str!("../../../kernels/precondition.cu"), precision)
-            .declare::<PreconditionedBlock>()
-            .constant("FACTORS", factors as i32)
-            .constant("SOFTENING", SOFTENING)
-            .kernel("precondition")
+        with_numbers(
+            program("precondition.cu", include_str!("../../../kernels/precondition.cu")),
+            precision.into(),
+        )
+        .declare::<PreconditionedBlock>()
+        .constant("FACTORS", factors as i32)
+        .constant("SOFTENING", SOFTENING)
+        .kernel("precondition")
     }
 
     pub fn new(

@@ -1,7 +1,7 @@
 //! The column spectators of `kernels/two_sided.cu`, in tiles that a warp reads in unison.
 //!
 //! A tile has its jumps as [slot][line g][g, g + 8, …], after one slot that is blocked, and then the
-//! [`Merge`]s of each family.
+//! [`Merge`]s of each family. For `kernels/two_sided_portable.cu` they are [slot][line].
 
 use crate::matvec::tables::{BLOCKED, Spectators};
 use bytemuck::{Pod, Zeroable};
@@ -18,6 +18,8 @@ const LOW_MODES: usize = 8;
 pub(super) struct Format {
     /// Whether a tile has 32 spectators rather than 16, and merges.
     pub long: bool,
+    /// Whether it has 32, in their own order, and no merges.
+    pub portable: bool,
     /// Whether a jump fits 16 bits.
     pub narrow: bool,
 }
@@ -47,7 +49,7 @@ pub(super) struct Tiling {
 impl Format {
     /// Spectators in a tile.
     pub fn lines(self) -> usize {
-        if self.long { 32 } else { 16 }
+        if self.long || self.portable { 32 } else { 16 }
     }
 
     fn slot_bytes(self) -> usize {
@@ -100,13 +102,15 @@ impl Tiling {
         let jumps = jumps.par_chunks(self.format.lines() * self.slots);
         tiles.par_chunks_mut(self.tile_bytes() / 4).zip(jumps).with_min_len(16).for_each(|(tile, jumps)| {
             for (line, jumps) in jumps.chunks(self.slots).enumerate() {
-                let place = line % 8 * (self.format.lines() / 8) + line / 8;
+                let Format { narrow, portable, .. } = self.format;
+                let place = if portable { line } else { line % 8 * (self.format.lines() / 8) + line / 8 };
                 for (slot, &jump) in jumps.iter().enumerate().filter(|&(_, &jump)| jump != BLOCKED) {
                     // With the index plus 1, so that 0 is blocked. An upper half has its sign at the top.
                     let words = &mut tile[self.of_slot(slot) / 4..];
                     let jump = jump + 2;
-                    match (self.format.narrow, place % 2) {
+                    match (narrow, place % 2) {
                         (false, _) => words[place] = jump,
+                        (true, half) if portable => words[place / 2] |= jump << (16 * half),
                         (true, 0) => words[place / 2] |= jump,
                         (true, _) => words[place / 2] |= (jump / 2) << 16 | jump << 31,
                     }

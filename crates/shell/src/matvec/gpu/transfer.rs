@@ -1,12 +1,13 @@
 //! Buffers, tables and launches of `kernels/transfer.cu`.
 
+use super::kernels::{Kernels, program};
 use crate::basis::narrow;
 use crate::matvec::distribution::{Area, Phase, Rectangle, ReflectedSector, Reflection};
+use crate::matvec::numbers::Numbers;
 use bytemuck::{Pod, Zeroable};
-use deuteron_krylov::Precision;
 use deuteron_runtime::Ranks;
 use deuteron_runtime::kernel_struct;
-use deuteron_runtime::{Buffer, DeviceExchange, Grid, Kernel, Program, Result, Stream, View};
+use deuteron_runtime::{Buffer, DeviceExchange, Grid, Result, Stream, View};
 
 const THREADS: usize = 256;
 const BLOCK: u64 = 4096;
@@ -25,7 +26,7 @@ kernel_struct! {
 pub(super) struct Copies(Vec<Vec<(Buffer<Numbered>, usize)>>);
 
 pub(super) struct Transfer {
-    kernels: Vec<Kernel>,
+    kernels: Kernels,
     device_exchange: DeviceExchange,
     buffers: Vec<Buffer<u8>>,
     pub of_product: Copies,
@@ -49,32 +50,28 @@ impl Copies {
 }
 
 impl Transfer {
-    pub fn program(precision: Precision) -> Program {
-        let program = super::program("transfer.cu", include_str!("../../../kernels/transfer.cu"), precision);
+    pub fn kernels() -> Kernels {
+        let program = program("transfer.cu", include_str!("../../../kernels/transfer.cu"));
         let program = program.declare::<Numbered>().declare::<ReflectedSector>();
-        KERNELS.into_iter().fold(
-            program.constant("THREADS", THREADS as u32).constant("BLOCK", BLOCK as u32),
-            Program::kernel,
-        )
+        Kernels::new(program.constant("THREADS", THREADS as u32).constant("BLOCK", BLOCK as u32), KERNELS)
     }
 
-    /// `numbers` are the lengths of the buffers.
+    /// `lengths` are those of the buffers, in entries as large as these `numbers`.
     pub fn load(
         stream: &Stream,
         ranks: &Ranks,
-        precision: Precision,
-        numbers: [usize; 4],
+        numbers: Numbers,
+        lengths: [usize; 4],
         phases: &[Phase],
         reflection: Option<&Reflection>,
     ) -> Result<Self> {
         let device = stream.device();
-        let module = device.load(&Self::program(precision))?;
         let upload = |Reflection { phases, sectors, jumps, .. }: &Reflection| -> Result<_> {
             Ok((Copies::load(stream, phases)?, stream.buffer_from(sectors)?, stream.buffer_from(jumps)?))
         };
-        let sizes = numbers.map(|numbers| numbers * precision.bytes());
+        let sizes = lengths.map(|length| length * numbers.bytes());
         Ok(Self {
-            kernels: KERNELS.into_iter().map(|name| module.kernel(name)).collect::<Result<_>>()?,
+            kernels: Self::kernels(),
             device_exchange: DeviceExchange::new(
                 ranks,
                 device,
@@ -95,6 +92,7 @@ impl Transfer {
     pub fn follow(
         &self,
         stream: &Stream,
+        numbers: Numbers,
         (phases, copies): (&[Phase], &Copies),
         [x, y]: [View<'_, u8>; 2],
         multiply: impl Fn(usize) -> Result<()>,
@@ -106,7 +104,8 @@ impl Transfer {
         };
         for (phase, copies) in phases.iter().zip(&copies.0) {
             for (copy, (rectangles, blocks)) in phase.copies.iter().zip(copies) {
-                let kernel = &self.kernels[usize::from(copy.to == Area::Target)];
+                let kernel =
+                    &self.kernels.get(stream.device(), numbers)?[usize::from(copy.to == Area::Target)];
                 let count = narrow::<u32>(rectangles.len());
                 stream.launch(
                     kernel,
@@ -131,20 +130,21 @@ impl Transfer {
     pub fn reflect(
         &self,
         stream: &Stream,
+        numbers: Numbers,
         reflection: &Reflection,
-        [own, image]: [f64; 2],
+        (own, [first, second]): (f64, [f64; 2]),
         vector: View<'_, u8>,
     ) -> Result<()> {
         let Some((copies, sectors, jumps)) = &self.reflection else { return Ok(()) };
-        if image != 0.0 {
-            self.follow(stream, (&reflection.phases, copies), [vector; 2], |_| Ok(()))?;
+        if first != 0.0 {
+            self.follow(stream, numbers, (&reflection.phases, copies), [vector; 2], |_| Ok(()))?;
         }
         let count = narrow::<u32>(sectors.len());
         let fetched = self.buffer(Area::WorkSource);
         stream.launch(
-            &self.kernels[2],
+            &self.kernels.get(stream.device(), numbers)?[2],
             Grid::covering(reflection.length as usize, THREADS),
-            &[sectors, &count, jumps, &reflection.length, &own, &image, &fetched, &vector],
+            &[sectors, &count, jumps, &reflection.length, &own, &first, &second, &fetched, &vector],
         )
     }
 }

@@ -1,15 +1,17 @@
-//! Tables and launch of `kernels/two_sided.cu`.
+//! Tables and launch of `kernels/two_sided.cu` and `kernels/two_sided_portable.cu`.
 
 use super::cell_links::{CellLinks, TwoSidedLink};
+use super::kernels::{Kernels, program};
+use super::matrix::Matrix;
 use super::tiles::{Format, Tiling};
 use crate::basis::narrow;
 use crate::basis::{COLUMNS, ROWS};
-use crate::matvec::plan::MatvecPlan;
+use crate::matvec::numbers::Scope;
+use crate::matvec::plan::{Arithmetic, MatvecPlan};
 use crate::matvec::tables::{Cell, Moving, Pass, WorkUnit};
 use bytemuck::{Pod, Zeroable};
-use deuteron_krylov::Precision;
 use deuteron_runtime::kernel_struct;
-use deuteron_runtime::{Buffer, Grid, Kernel, Program, Result, Stream, View};
+use deuteron_runtime::{Buffer, Grid, Result, Stream, View};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -17,6 +19,8 @@ use std::ops::Range;
 const MOST_LINKS: usize = 280;
 /// Rows of V in shared memory.
 const MOST_OUTPUTS: usize = 64;
+/// Sums in the registers of a thread. More would gather the inputs less often, but leave fewer threads.
+const MOST_PORTABLE_OUTPUTS: usize = 24;
 /// Longer work items put more row spectators in flight than the L2 cache can serve.
 const TILES_PER_ITEM: usize = 96;
 const THREADS: usize = 128;
@@ -64,7 +68,7 @@ pub(super) struct TwoSidedTables {
 }
 
 pub(super) struct TwoSided {
-    kernel: Kernel,
+    pub kernels: Kernels,
     classes: Buffer<RowClass>,
     items: Buffer<WorkItem>,
     links: Buffer<TwoSidedLink>,
@@ -89,7 +93,9 @@ impl TwoSidedTables {
     pub fn new(matvec: &MatvecPlan) -> Self {
         let is_narrow =
             matvec.basis.sectors.iter().all(|sector| 2 * sector.shape[COLUMNS] < usize::from(u16::MAX));
-        let format = Format { long: mean_item(matvec) >= matvec.tuning.long_item, narrow: is_narrow };
+        let portable = matvec.tuning.arithmetic == Arithmetic::Portable;
+        let long = !portable && mean_item(matvec) >= matvec.tuning.long_item;
+        let format = Format { long, portable, narrow: is_narrow };
         let mut tables = Self {
             classes: vec![],
             items: vec![],
@@ -137,7 +143,7 @@ impl TwoSidedTables {
             )
         });
         self.tile_bytes = self.tile_bytes.max(tiling.end());
-        let CellLinks { merged, all, first_direct } = CellLinks::new(unit, pass, cell, tiling);
+        let CellLinks { merged, all, first_direct } = CellLinks::new(matvec, unit, pass, cell, tiling);
         let first = self.links.len();
         let lists = |from: usize| {
             even_parts(all.len() - from, MOST_LINKS)
@@ -172,19 +178,28 @@ impl TwoSidedTables {
             + size_of_val(&self.links[..])) as u128
     }
 
-    pub fn program(&self, precision: Precision) -> Program {
+    pub fn kernels(&self) -> Kernels {
         let most =
             |list: usize| self.items.iter().map(|item| item.link_count[list] as usize).max().unwrap_or(0);
         let links = most(0).max(most(1)).max(1).next_multiple_of(8);
         // The inputs take most of the registers, and so decide how many blocks fit a multiprocessor.
         let (inputs, blocks) = match (self.format.long, links) {
+            _ if self.format.portable => (links.min(64), 4),
             (true, ..=32) => (links, 4),
             (true, _) => (links.min(56), 3),
             (false, ..=32) => (links, 6),
             (false, ..=48) => (links, 5),
             (false, _) => (links.min(64), 4),
         };
-        super::program("two_sided.cu", include_str!("../../../kernels/two_sided.cu"), precision)
+        let (program, outputs) = match self.format.portable {
+            true => (
+                program("two_sided_portable.cu", include_str!("../../../kernels/two_sided_portable.cu")),
+                MOST_PORTABLE_OUTPUTS,
+            ),
+            false => (program("two_sided.cu", include_str!("../../../kernels/two_sided.cu")), MOST_OUTPUTS),
+        };
+        let program = program
+            .include("two_sided_lists.h", include_str!("../../../kernels/two_sided_lists.h"))
             .declare::<RowClass>()
             .declare::<WorkItem>()
             .declare::<TwoSidedLink>()
@@ -192,11 +207,11 @@ impl TwoSidedTables {
             .constant("BLOCKS", blocks)
             .constant("SETS", self.format.lines() as i32 / 16)
             .constant("INPUTS", inputs as i32)
-            .constant("OUTPUTS", (links + most(2)).min(MOST_OUTPUTS) as i32)
+            .constant("OUTPUTS", (links + most(2)).min(outputs) as i32)
             .constant("LIST", links.next_multiple_of(inputs) as i32)
             .constant("MERGED", most(2) as i32)
-            .constant("NARROW", self.format.narrow)
-            .kernel("two_sided")
+            .constant("NARROW", self.format.narrow);
+        Kernels::new(program, ["two_sided"])
     }
 
     fn tiles(&self, matvec: &MatvecPlan, jumps: &[u32]) -> Vec<u32> {
@@ -211,7 +226,7 @@ impl TwoSidedTables {
 
     pub fn load(&self, stream: &Stream, matvec: &MatvecPlan, column_jumps: &[u32]) -> Result<TwoSided> {
         Ok(TwoSided {
-            kernel: stream.device().load(&self.program(matvec.precision))?.kernel("two_sided")?,
+            kernels: self.kernels(),
             classes: stream.buffer_from(&self.classes)?,
             items: stream.buffer_from(&self.items)?,
             links: stream.buffer_from(&self.links)?,
@@ -233,12 +248,14 @@ impl TwoSided {
         &self,
         stream: &Stream,
         unit: usize,
+        scope: Scope,
         row_jumps: &Buffer<u32>,
-        blocks: &Buffer<f64>,
-        x: View<'_, u8>,
-        y: View<'_, u8>,
+        Matrix { numbers, blocks, scale, .. }: &Matrix,
+        [x, y]: [View<'_, u8>; 2],
     ) -> Result<()> {
-        let Self { kernel, items, links, tiles, .. } = self;
+        let Self { items, links, tiles, .. } = self;
+        let kernel = &self.kernels.get(stream.device(), *numbers)?[0];
+        let is_mixed = u32::from(scope.is_mixed());
         let (classes, count) = &self.units[unit];
         let classes = &self.classes.slice(classes.clone())?;
         (0..*count).step_by(BLOCKS_PER_LAUNCH as usize).try_for_each(|first| {
@@ -253,8 +270,11 @@ impl TwoSided {
                     items,
                     links,
                     row_jumps,
+                    &scope.window,
+                    &is_mixed,
                     tiles,
                     blocks,
+                    scale,
                     &x,
                     &y,
                 ],

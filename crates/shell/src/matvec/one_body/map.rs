@@ -48,11 +48,31 @@ pub(super) struct Map {
     pub by_rank: Vec<Vec<(usize, Patch)>>,
 }
 
-/// The entries of one side, by source class, target class and the rank of the source.
-fn side_entries(from: &Basis, to: &Basis, side: usize, steps: &[Step]) -> Vec<([usize; 3], Vec<Entry>)> {
+/// Per class of one side, the image under R of each determinant, and a number that is odd for a minus sign.
+type Images = FxHashMap<usize, Vec<(Determinant, u32)>>;
+
+fn images(basis: &Basis, side: usize) -> Option<Images> {
+    let signature = basis.signatures[side].as_ref().filter(|_| basis.layout.folded)?;
+    let of_class = |(&class, determinants): (&usize, &Vec<Determinant>)| {
+        (class, determinants.iter().map(|&determinant| signature.of(determinant)).collect())
+    };
+    Some(parallel::map(&basis.listings()[side].determinants, of_class).into_iter().collect())
+}
+
+/// The entries of one side, by source class, target class and the rank of the source. With `images`, the steps act
+/// on those.
+fn side_entries(
+    from: &Basis,
+    to: &Basis,
+    side: usize,
+    steps: &[Step],
+    images: Option<&Images>,
+) -> Vec<([usize; 3], Vec<Entry>)> {
     let of_class = |(&class, determinants): (&usize, &Vec<Determinant>)| {
         let mut lists = BTreeMap::<[usize; 3], Vec<Entry>>::new();
+        let images = images.map(|images| &images[&class]);
         for (mut index, &determinant) in determinants.iter().enumerate() {
+            let (determinant, turns) = images.map_or((determinant, 0), |images| images[index]);
             let Some((reached, swaps)) = follow(steps, determinant) else {
                 continue;
             };
@@ -69,7 +89,7 @@ fn side_entries(from: &Basis, to: &Basis, side: usize, steps: &[Step]) -> Vec<([
             lists
                 .entry([class, target, rank])
                 .or_default()
-                .push(Entry { index: narrow(index), jump: narrow::<u32>(2 * place) + swaps % 2 });
+                .push(Entry { index: narrow(index), jump: narrow::<u32>(2 * place) + (swaps + turns) % 2 });
         }
         lists
     };
@@ -83,15 +103,20 @@ impl Map {
     pub fn new(from: &Basis, to: &Basis, terms: &[Term]) -> Self {
         let _ = (from.listings(), to.listings());
         let mut entries = vec![];
-        // Per side and steps, then per source class: the target class, the rank, and the start and number of the entries.
-        let mut known = FxHashMap::<(usize, Vec<Step>), FxHashMap<usize, Vec<[usize; 4]>>>::default();
+        // Per side, use of images and steps, then per source class: the target class, the rank, and the start and number of the entries.
+        let mut known = FxHashMap::<(usize, bool, Vec<Step>), FxHashMap<usize, Vec<[usize; 4]>>>::default();
         let mut by_rank = vec![vec![]; from.layout.ranks.count()];
-        for (index, &term) in terms.iter().enumerate() {
-            let keys = [ROWS, COLUMNS].map(|side| (side, term.steps(from, side)));
+        let images = [ROWS, COLUMNS].map(|side| images(from, side));
+        let sets = if from.layout.folded { 2 } else { 1 };
+        for (index, &term) in terms.iter().cycle().take(sets * terms.len()).enumerate() {
+            let is_image = index >= terms.len();
+            let keys = [ROWS, COLUMNS].map(|side| (side, is_image, term.steps(from, side)));
             for key in &keys {
                 known.entry(key.clone()).or_insert_with(|| {
                     let mut by_class = FxHashMap::<_, Vec<_>>::default();
-                    for ([class, target, rank], list) in side_entries(from, to, key.0, &key.1) {
+                    for ([class, target, rank], list) in
+                        side_entries(from, to, key.0, &key.2, images[key.0].as_ref().filter(|_| is_image))
+                    {
                         by_class.entry(class).or_default().push([target, rank, entries.len(), list.len()]);
                         entries.extend(list);
                     }
@@ -100,6 +125,9 @@ impl Map {
             }
             let sides = keys.map(|key| &known[&key]);
             for (number, source) in from.sectors.iter().enumerate() {
+                if is_image && from.is_own_image(source) {
+                    continue;
+                }
                 let [rows, columns] = [ROWS, COLUMNS]
                     .map(|side| sides[side].get(&source.classes[side]).map_or(&[][..], Vec::as_slice));
                 for lists in rows.iter().flat_map(|rows| columns.iter().map(move |columns| [rows, columns])) {

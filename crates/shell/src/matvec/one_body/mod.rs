@@ -8,6 +8,7 @@ mod map;
 pub(crate) use map::{Entry, Patch};
 
 use super::distribution::{Fetching, Phase};
+use super::numbers::Numbers;
 use super::operator::Operator;
 use super::term::{Term, follow};
 use crate::Error;
@@ -17,10 +18,14 @@ use map::Map;
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
-/// The work of some terms on this rank, for no particular device. Vectors are in double precision.
+/// The work of some terms on this rank, for no particular device.
+///
+/// A folded source has a second set of terms, which read the missing sectors from their images. Their weights must
+/// have the sign (−1)^J.
 pub(crate) struct OneBodyPlan {
     pub source: Arc<Basis>,
     pub target: Arc<Basis>,
+    pub numbers: Numbers,
     pub entries: Vec<Entry>,
     /// The patches of each work unit, in the order of their target sectors.
     pub units: Vec<Vec<Patch>>,
@@ -30,12 +35,18 @@ pub(crate) struct OneBodyPlan {
 }
 
 impl OneBodyPlan {
-    pub fn new(source: &Arc<Basis>, target: &Arc<Basis>, terms: &[Term]) -> Result<Self, Error> {
+    pub fn new(
+        source: &Arc<Basis>,
+        target: &Arc<Basis>,
+        terms: &[Term],
+        numbers: Numbers,
+    ) -> Result<Self, Error> {
         source.check_same_ranks(target)?;
         let Map { entries, by_rank } = Map::new(source, target, terms);
-        let Fetching { units, phases, buffers } = Fetching::new(source, |rank| !by_rank[rank].is_empty())?;
+        let Fetching { units, phases, buffers } =
+            Fetching::new(source, numbers, |rank| !by_rank[rank].is_empty())?;
         let units = units.iter().map(|(holder, sectors)| placed(&by_rank[*holder], sectors)).collect();
-        Ok(Self { source: source.clone(), target: target.clone(), entries, units, phases, buffers })
+        Ok(Self { source: source.clone(), target: target.clone(), numbers, entries, units, phases, buffers })
     }
 
     /// About the bytes that it would take while it is made, from a sample of the determinants.
@@ -76,11 +87,11 @@ fn placed(patches: &[(usize, Patch)], sources: &[Sector]) -> Vec<Patch> {
 
 /// What a device must do for one-body terms.
 pub(crate) trait OneBodyProduct {
-    /// Collective: y = Σ weight · term · x.
-    fn multiply(
+    /// Collective: y += Σ weight · term · x, with a weight for each half.
+    fn add(
         &self,
-        weights: &[f64],
-        x: &VectorMut<'_>,
+        weights: &[[f64; 2]],
+        x: &mut VectorMut<'_>,
         y: &mut VectorMut<'_>,
     ) -> Result<(), krylov::Error>;
 }
@@ -109,9 +120,10 @@ impl Operator for Weighted<'_> {
         sources: &mut [VectorMut<'_>],
         targets: &mut [VectorMut<'_>],
     ) -> Result<(), krylov::Error> {
-        sources
-            .iter()
-            .zip(targets)
-            .try_for_each(|(source, target)| self.0.product.multiply(self.1, source, target))
+        let weights = Vec::from_iter(self.1.iter().map(|&weight| [weight; 2]));
+        sources.iter_mut().zip(targets).try_for_each(|(source, target)| {
+            target.clear()?;
+            self.0.product.add(&weights, source, target)
+        })
     }
 }

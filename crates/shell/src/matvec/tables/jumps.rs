@@ -10,12 +10,6 @@ use std::{cmp::Reverse, ops::Range};
 /// determinant reached, plus 1 for a minus sign.
 pub(crate) const BLOCKED: u32 = u32::MAX;
 
-/// ±1, from the lowest bit of a jump.
-#[inline(always)]
-pub(crate) fn sign(jump: u32) -> f64 {
-    f64::from_bits(1f64.to_bits() | u64::from(jump) << 63)
-}
-
 /// The tables of both sides: class by class, spectator by spectator, slot by slot.
 pub(crate) struct Jumps {
     /// One per class of symmetry. That of odd J serves only the lines that move both sides, and ends with them.

@@ -12,10 +12,10 @@ mod vacuum;
 mod work_unit;
 
 pub(crate) use channels::{Blocks, Channels, Pair};
-pub(crate) use jumps::{BLOCKED, Jumps, Targets, sign};
+pub(crate) use jumps::{BLOCKED, Jumps, Targets};
 pub(crate) use quasiparticles::NormalOrdered;
 use quasiparticles::is_all_two_body;
-pub(crate) use schedule::{Cell, Link, Moving, Pass, Schedule, Slot, Spectators};
+pub(crate) use schedule::{Cell, Link, Moving, Pass, Schedule, Slot, Spectators, Strip};
 pub(crate) use uncoupled::Uncoupled;
 pub(crate) use vacuum::Vacuum;
 pub(crate) use work_unit::{Lines, WorkUnit};

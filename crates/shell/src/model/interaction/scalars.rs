@@ -50,7 +50,12 @@ fn ladder(a: Orbit, c: Orbit, quanta: i32) -> f64 {
 impl Orbit {
     /// Whether the oscillator's lowering operator takes a nucleon from here to that orbit.
     pub(crate) fn lowers_to(self, lower: Self) -> bool {
-        self.species == lower.species && ladder(lower, self, -1) != 0.0
+        self.lowering(lower) != 0.0
+    }
+
+    /// Its reduced element ⟨lower‖b‖self⟩.
+    pub(crate) fn lowering(self, lower: Self) -> f64 {
+        if self.species == lower.species { ladder(lower, self, -1) } else { 0.0 }
     }
 }
 

@@ -1,17 +1,12 @@
-//! Between coupled vectors and the M-scheme, for no particular device. One vector of each J goes into one of the
-//! M-scheme, and the map is orthogonal, so its transpose takes a product apart again:
-//!
-//!   Z_M[α, β] = Σ_J ⟨J_α M J_β M₀ − M|J M₀⟩ C_J[α, β],    X_M = U_M Z_M U′ᵀ_(M₀ − M).
-//!
-//! A rotation mixes whole lines, so the vector is transposed for U′, and back. Ranks hold all rows of some columns of Z,
-//! and some rows of X, so the first transposition is also their one exchange. All this goes back and forth between
-//! the two work vectors of a product, and needs no other memory.
+//! The tables of a change of basis.
 
+use super::Mixture;
+use super::window::{TileKind, Window};
 use crate::Result;
 use crate::basis::coupled::{CoupledBasis, CoupledSpace, Matrices, Rotation, coupling_matrix};
 use crate::basis::{Basis, COLUMNS, ROWS, Shared, narrow};
 use bytemuck::{Pod, Zeroable};
-use deuteron_krylov::{self as krylov, Precision, VectorMut};
+use deuteron_krylov::Precision;
 use deuteron_runtime::{Message, kernel_struct};
 use deuteron_support::parallel;
 use rustc_hash::FxHashMap;
@@ -19,8 +14,6 @@ use std::f64::consts::SQRT_2;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// Stands for the start of a J that takes no part.
-pub(crate) const ABSENT: u64 = u64::MAX;
 /// A bound on the tables for each determinant: its place, its sign, and its member and share of a group in a stage.
 const BYTES_PER_DETERMINANT: usize = 16;
 const BYTES_PER_STAGE: usize = 8;
@@ -53,7 +46,9 @@ kernel_struct! {
         /// The length of its rows.
         pub pitch: u64,
         /// Where the table of the places of its row multiplets starts.
-        pub places: u64,
+        pub places: u32,
+        /// [That of the sector](Basis::distance), here and below.
+        pub distance: u32,
     }
 }
 
@@ -79,7 +74,8 @@ kernel_struct! {
         /// of the second.
         pub row_table: u64,
         pub column_table: u64,
-        pub step: u64,
+        pub step: u32,
+        pub distance: u32,
         pub rows: u32,
         pub columns: u32,
     }
@@ -92,6 +88,7 @@ pub(crate) struct Lines {
     pub offset: usize,
     pub count: usize,
     pub length: usize,
+    pub distance: u32,
 }
 
 /// The messages of one sector, on the way from Z to the rows of their ranks. This rank's own rows are copied.
@@ -99,13 +96,6 @@ pub(crate) struct Exchange {
     pub of_z: Vec<Message>,
     pub of_rows: Vec<Message>,
     pub own: [Range<usize>; 2],
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Way {
-    /// From coupled vectors to the M-scheme.
-    Expanding,
-    Contracting,
 }
 
 pub(crate) struct CouplingPlan {
@@ -123,6 +113,7 @@ pub(crate) struct CouplingPlan {
     pub projections: Vec<Projection>,
     pub terms: Vec<CouplingTerm>,
     pub weights: Vec<f64>,
+    kinds: Vec<TileKind>,
     /// For the rows, the sectors of Z; and for the columns, the transposed ones.
     pub lines: [Vec<Lines>; 2],
     pub exchanges: Vec<Exchange>,
@@ -189,6 +180,7 @@ impl CouplingPlan {
             projections: vec![],
             terms: vec![],
             weights: vec![],
+            kinds: vec![],
             lines: [vec![], vec![]],
             exchanges: vec![],
             transposed: [vec![], vec![]],
@@ -204,6 +196,16 @@ impl CouplingPlan {
         let by_pair = plan.lay_out_sectors(space, &of_class);
         plan.lay_out_tiles(space, by_pair)?;
         Ok(plan)
+    }
+
+    /// The fewest sectors that determine the vectors of a mixture, unless they are most of the basis.
+    pub fn window(&self, mixture: &Mixture) -> Option<Window> {
+        let spins_in = |half: usize| {
+            mixture.members.iter().filter(|member| member[1] == half).map(|member| member[0]).collect()
+        };
+        let halves: Vec<Vec<usize>> = (0..mixture.numbers.halves()).map(spins_in).collect();
+        let sectors = self.basis.sectors.iter().map(|sector| (self.basis.distance(sector), sector.length()));
+        Window::narrowest(&self.kinds, &self.weights, &Vec::from_iter(sectors), &halves)
     }
 
     /// `of_class` has the rotation and the tables of each side and class. Returns the sectors of Z for each pair of
@@ -228,15 +230,27 @@ impl CouplingPlan {
             let [rows, columns] = sector.shape;
             let own_rows = basis.own_rows(sector.classes[ROWS]);
             let pitch = space.columns_of(me, pair, columns);
-            let projection =
-                Projection { offset: offset as u64, pitch: pitch as u64, places: row_table as u64 };
+            let distance = basis.distance(sector);
+            let projection = Projection {
+                offset: offset as u64,
+                pitch: pitch as u64,
+                places: narrow(row_table),
+                distance,
+            };
             by_pair[pair].push((labels[ROWS].conserved.two_m.into(), projection));
-            self.lines[ROWS].push(Lines { rotation: row_rotation, offset, count: rows, length: pitch });
+            self.lines[ROWS].push(Lines {
+                rotation: row_rotation,
+                offset,
+                count: rows,
+                length: pitch,
+                distance,
+            });
             self.lines[COLUMNS].push(Lines {
                 rotation: column_rotation,
                 offset: own.offset,
                 count: columns,
                 length: own_rows.len(),
+                distance,
             });
 
             let whole = Transposed {
@@ -246,6 +260,7 @@ impl CouplingPlan {
                 row_table: (row_table + rows + own_rows.start) as u64,
                 column_table: (column_table + columns) as u64,
                 step: 1,
+                distance,
                 rows: narrow(own_rows.len()),
                 columns: narrow(columns),
             };
@@ -258,7 +273,7 @@ impl CouplingPlan {
                     offset: start as u64,
                     row_table: row_table as u64,
                     column_table: (column_table + space.first_column_of(rank, pair)) as u64,
-                    step: ranks as u64,
+                    step: narrow(ranks),
                     columns: narrow(width),
                     ..whole
                 });
@@ -294,7 +309,7 @@ impl CouplingPlan {
             self.projections.extend(sectors.iter().map(|sector| sector.1));
         }
         let mut blocks: Vec<_> = self.spins.iter().map(|spin| spin.blocks.iter()).collect();
-        let mut weights = FxHashMap::default();
+        let mut kinds = FxHashMap::default();
         let mut first = 0;
         for tile in space.tiles() {
             let first_term = self.terms.len();
@@ -314,11 +329,17 @@ impl CouplingPlan {
             if lowest >= end {
                 continue;
             }
-            let columns = space.own_columns(&tile);
-            if columns.is_empty() {
-                continue;
+            let kind = *kinds.entry(spins).or_insert(self.kinds.len());
+            if kind == self.kinds.len() {
+                self.kinds.push(TileKind {
+                    weights: self.weights.len(),
+                    distances: sectors[lowest..end].iter().map(|sector| sector.1.distance).collect(),
+                    spins: self.terms[first_term..].iter().map(|term| term.spin as usize).collect(),
+                    pairs: 0.0,
+                });
             }
-            let start = *weights.entry(spins).or_insert(self.weights.len());
+            self.kinds[kind].pairs += tile.spins[ROWS].count as f64 * tile.spins[COLUMNS].count as f64;
+            let start = self.kinds[kind].weights;
             if start == self.weights.len() && !two_js.is_empty() {
                 let [lower, upper] = space.shape.ordered(spins);
                 let (size, matrix) = coupling_matrix([lower, upper, two_m])?;
@@ -336,6 +357,10 @@ impl CouplingPlan {
                     );
                 }
             }
+            let columns = space.own_columns(&tile);
+            if columns.is_empty() {
+                continue;
+            }
             self.tiles.push(CouplingTile {
                 first,
                 first_row: narrow(tile.spins[ROWS].first),
@@ -351,94 +376,5 @@ impl CouplingPlan {
             first += (tile.spins[ROWS].count * columns.len()) as u64;
         }
         Ok(())
-    }
-}
-
-/// What a device must do for a change of basis. Expanding, each step sets its second vector from its first;
-/// contracting, the first from the second.
-pub(crate) trait CouplingSteps: Send + Sync {
-    /// Between the coupled vectors, which start where `starts` says for each J, and Z.
-    fn couple(
-        &self,
-        way: Way,
-        starts: &[u64],
-        coupled: &mut VectorMut<'_>,
-        z: &mut VectorMut<'_>,
-    ) -> krylov::Result<()>;
-
-    /// Collective: between Z and the parts of it that belong to this rank's rows.
-    fn exchange(&self, way: Way, z: &mut VectorMut<'_>, parts: &mut VectorMut<'_>) -> krylov::Result<()>;
-
-    /// Mixes the lines of one side in place.
-    fn rotate(
-        &self,
-        way: Way,
-        side: usize,
-        vector: &mut VectorMut<'_>,
-        scratch: &mut VectorMut<'_>,
-    ) -> krylov::Result<()>;
-
-    /// Between the [matrices](CouplingPlan::transposed) of one list and the transposed sectors. It sets the latter if `to_lines`.
-    fn transpose(
-        &self,
-        to_lines: bool,
-        list: usize,
-        matrices: &mut VectorMut<'_>,
-        lines: &mut VectorMut<'_>,
-    ) -> krylov::Result<()>;
-}
-
-/// A change of basis on a device.
-pub(crate) struct Coupling {
-    pub plan: Arc<CouplingPlan>,
-    pub steps: Box<dyn CouplingSteps>,
-}
-
-impl Coupling {
-    /// Which of the two work vectors holds the coupled ones, if the M-scheme vector is in this one.
-    pub fn holder_of_coupled(&self, m_scheme: usize) -> usize {
-        if self.plan.exchanges.is_empty() { 1 - m_scheme } else { m_scheme }
-    }
-
-    /// Collective: sets `x`. In a folded basis, all J that take part have one signature.
-    pub fn expand<'a>(
-        &self,
-        starts: &[u64],
-        x: &mut VectorMut<'a>,
-        other: &mut VectorMut<'a>,
-    ) -> krylov::Result<()> {
-        let steps = &self.steps;
-        if self.plan.exchanges.is_empty() {
-            steps.couple(Way::Expanding, starts, other, x)?;
-            steps.rotate(Way::Expanding, ROWS, x, other)?;
-        } else {
-            steps.couple(Way::Expanding, starts, x, other)?;
-            steps.rotate(Way::Expanding, ROWS, other, x)?;
-            steps.exchange(Way::Expanding, other, x)?;
-        }
-        steps.transpose(true, ROWS, x, other)?;
-        steps.rotate(Way::Expanding, COLUMNS, other, x)?;
-        steps.transpose(false, COLUMNS, x, other)
-    }
-
-    /// Collective: the transpose, which takes `y` apart.
-    pub fn contract<'a>(
-        &self,
-        starts: &[u64],
-        y: &mut VectorMut<'a>,
-        other: &mut VectorMut<'a>,
-    ) -> krylov::Result<()> {
-        let steps = &self.steps;
-        steps.transpose(true, COLUMNS, y, other)?;
-        steps.rotate(Way::Contracting, COLUMNS, other, y)?;
-        steps.transpose(false, ROWS, y, other)?;
-        if self.plan.exchanges.is_empty() {
-            steps.rotate(Way::Contracting, ROWS, y, other)?;
-            steps.couple(Way::Contracting, starts, other, y)
-        } else {
-            steps.exchange(Way::Contracting, other, y)?;
-            steps.rotate(Way::Contracting, ROWS, other, y)?;
-            steps.couple(Way::Contracting, starts, y, other)
-        }
     }
 }
