@@ -61,7 +61,8 @@ impl<'a, S> Symmetry<'a, S> {
 
 /// ⟨S⟩ and ‖Sv − ⟨S⟩v‖ for a unit vector v whose `image` is Sv. Overwrites the image.
 pub fn mean_and_spread(vectors: &mut dyn Vectors, vector: usize, image: usize) -> Result<(f64, f64), Error> {
-    let mean = dot(vectors, vector, image)?;
+    // In f32 a norm is 1 only to 1e-7, and the mean would err by that share.
+    let mean = dot(vectors, vector, image)? / dot(vectors, vector, vector)?;
     vectors.combine(&[only(vector), only(image)], &[-mean, 1.0], only(image))?;
     Ok((mean, dot(vectors, image, image)?.sqrt()))
 }
