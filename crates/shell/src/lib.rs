@@ -30,6 +30,7 @@ pub mod bench;
 mod basis;
 mod error;
 mod files;
+mod lazy;
 mod matvec;
 mod model;
 mod observables;

@@ -87,7 +87,7 @@ fn vectors_become_single_where_memory_is_short_and_the_tolerance_allows() {
 #[test]
 fn scarce_vectors_stay_in_memory_and_still_find_every_member_of_a_level() {
     let nucleus = "Mg24".parse().unwrap();
-    // Pairing has levels of so many members that the search must start again, with more vectors.
+    // Pairing has levels of so many members that the search must go on with more vectors.
     for force in [Schematic::SurfaceDelta, Schematic::Pairing] {
         on_one_thread(|| {
             let problem = Problem::builder(nucleus, force.for_nucleus(nucleus).unwrap()).two_j(0);
@@ -99,7 +99,11 @@ fn scarce_vectors_stay_in_memory_and_still_find_every_member_of_a_level() {
             let tight =
                 solvers.find(|solver| solver.plan(&built).unwrap().memory().vectors < 2 * 90).unwrap();
             assert_eq!(tight.plan(&built).unwrap().memory().vectors_on_disk, 0);
-            assert_same_levels(&solve_with(tight, problem.clone()), &solve_with(solver, problem), 1e-7);
+            let [found, expected] = [tight, solver].map(|solver| solve_with(solver, problem.clone()));
+            assert_same_levels(&found, &expected, 1e-7);
+            // Starting again from random vectors would take half as many more.
+            let [tight, roomy] = [found.products(), expected.products()];
+            assert!(10 * tight < 13 * roomy, "{tight} against {roomy}");
         });
     }
 }

@@ -190,6 +190,7 @@ impl Search {
             }
             State::Lanczos(lanczos) => lanczos.pause(vectors),
             State::Measuring { count, .. } => Ok(*count),
+            State::Ended(pairs) if pairs.lacks_vectors => Ok(self.handed),
             State::Ended(pairs) => Ok(pairs.values.len()),
         }
     }

@@ -97,8 +97,8 @@ impl Solver {
     ) -> Result<(Bases, Stage)> {
         let backend = &plan.backend;
         let (spec, layout) = self.product_basis(block, wanted, &self.ranks)?;
-        let share =
-            spec.dimension()?.div_ceil(self.ranks.count() as u128 * if layout.folded { 2 } else { 1 });
+        let dimension = spec.dimension()?;
+        let share = dimension.div_ceil(self.ranks.count() as u128 * if layout.folded { 2 } else { 1 });
         let work_vector = share.saturating_mul(of_products.bytes() as u128);
         let shortage =
             Shortage::new(backend.device_name(), block.dimension, 2, work_vector, whole_room.device);
@@ -109,8 +109,7 @@ impl Solver {
         let mut bases = self.bases(&plan.problem, backend.matvec(&spec, &layout, of_products)?, wanted)?;
         let tables = table_bytes(backend, &bases.matvec)?;
         let mut other_bytes = tables + bases.work_bytes();
-        let lowering =
-            self.lowering(&plan.problem, &bases, spec.dimension()?, whole_room.without(other_bytes))?;
+        let lowering = self.lowering(&plan.problem, &bases, dimension, whole_room.without(other_bytes))?;
         other_bytes += lowering.as_ref().map_or(0, |lowered| lowered.bytes(&bases.matvec.basis));
         let manner = Manner { precision, has_filter: lowering.is_some() };
         let tasks = self.first_tasks(&bases, manner);

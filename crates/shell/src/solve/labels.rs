@@ -108,7 +108,7 @@ impl Run<'_> {
         let two_tz = protons.abs_diff(neutrons);
         for (index, (mut member, pairs)) in members.into_iter().zip(pairs).enumerate() {
             if lacks_room[index] {
-                self.spins[member.spin].needs_room = true;
+                self.set_aside(member)?;
                 continue;
             }
             member.complete_to = member.complete_to.filter(|_| pairs.converged);

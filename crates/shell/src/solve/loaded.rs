@@ -4,6 +4,7 @@ use super::products::{Alone, Products, Tables};
 use super::{Plan, Stage};
 use crate::Result;
 use crate::basis::coupled::CoupledBasis;
+use crate::lazy::get_or_make;
 use crate::matvec::engine::ScalarProduct;
 use crate::matvec::lawson::{LawsonFilter, Lowering};
 use crate::matvec::numbers::Numbers;
@@ -12,9 +13,8 @@ use crate::model::interaction::ScalarOperator;
 use crate::states::States;
 use crate::{Precision, Species};
 use deuteron_krylov::{Operator, Vectors, mean_and_spread, normalize};
-use std::cell::OnceCell;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// Below this tolerance in MeV, the rounding of a tandem would leave too much to refine.
 pub(super) const LEAST_TANDEM_TOLERANCE: f64 = 1e-4;
@@ -29,19 +29,12 @@ pub(super) struct Loaded<'a> {
     /// The searches see H less this energy, the lowest centroid. That keeps their products and their rounding small.
     pub origin: f64,
     elements: ScalarOperator,
-    exact: OnceCell<ScalarProduct>,
+    exact: OnceLock<ScalarProduct>,
     /// Unless tandems are not used.
-    tandem: Option<OnceCell<ScalarProduct>>,
+    tandem: Option<OnceLock<ScalarProduct>>,
     pub centroids: Arc<Centroids>,
     /// Once a search has needed it.
-    lowering: OnceCell<Rc<Lowering>>,
-}
-
-fn get_or_make<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-    match cell.get() {
-        Some(made) => Ok(made),
-        None => make().map(|made| cell.get_or_init(|| made)),
-    }
+    lowering: OnceLock<Rc<Lowering>>,
 }
 
 impl<'a> Loaded<'a> {
@@ -64,10 +57,10 @@ impl<'a> Loaded<'a> {
             products: Products::new(plan, tables)?,
             origin,
             elements,
-            exact: OnceCell::new(),
-            tandem: has_tandems.then(OnceCell::new),
+            exact: OnceLock::new(),
+            tandem: has_tandems.then(OnceLock::new),
             centroids: Arc::new(centroids),
-            lowering: OnceCell::new(),
+            lowering: OnceLock::new(),
         })
     }
 

@@ -104,7 +104,7 @@ impl Run<'_> {
         for member in
             members.extract_if(.., |member| member.search.pairs().is_some_and(|pairs| pairs.lacks_vectors))
         {
-            self.spins[member.spin].needs_room = true;
+            self.set_aside(member)?;
         }
         self.label(loaded, members)
     }

@@ -3,12 +3,13 @@
 use super::Stage;
 use super::groups::Task;
 use super::loaded::Loaded;
-use super::search::Run;
+use super::search::{Run, Spin};
 use crate::Result;
 use crate::basis::coupled::CoupledBasis;
 use crate::matvec::precondition::Preconditioner;
 use crate::states::States;
 use crate::states::solution::SearchRecord;
+use crate::states::wave_function::WaveFunction;
 use deuteron_krylov::{Goal, Guesses, Need, Product, Search};
 use std::collections::VecDeque;
 
@@ -73,6 +74,26 @@ impl Member {
 }
 
 impl Run<'_> {
+    /// Keeps the best vectors of a search that lacks room. The next has more, and resumes from these.
+    pub fn set_aside(&mut self, mut member: Member) -> Result<()> {
+        let count = member.search.pause(&mut member.states)?;
+        let basis = member.states.basis.clone();
+        let record = Some(SearchRecord { complete_to: None, ..member.record() });
+        let spin = &mut self.spins[member.spin];
+        *spin = Spin { record, needs_room: true, ..Spin::default() };
+        for state in 0..count {
+            let precision = self.plan.solver.precision;
+            spin.waves.push(WaveFunction::copied(
+                &basis,
+                &mut member.states,
+                [state, 0],
+                precision,
+                &self.storage,
+            )?);
+        }
+        Ok(())
+    }
+
     pub fn member(
         &self,
         stage: &Stage,

@@ -1,5 +1,6 @@
 //! The kernels of one program, compiled for each kind of numbers when that is first used.
 
+use crate::lazy::get_or_make;
 use crate::matvec::numbers::Numbers;
 use deuteron_krylov::Precision;
 use deuteron_runtime::{Buffer, Device, Kernel, Program, Result, Stream};
@@ -40,11 +41,7 @@ impl<T> ByNumbers<T> {
     }
 
     pub fn get(&self, numbers: Numbers, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-        let slot = &self.0[numbers as usize];
-        match slot.get() {
-            Some(made) => Ok(made),
-            None => make().map(|made| slot.get_or_init(|| made)),
-        }
+        get_or_make(&self.0[numbers as usize], make)
     }
 }
 
