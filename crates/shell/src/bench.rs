@@ -85,7 +85,7 @@ fn time_product_on(
 ) -> Result<ProductTiming> {
     let fitted = Fitted::new(backend, &problem.blocks[0].spec, ranks, 2, precision, None)?;
     let engine = backend.build(&fitted.matvec)?;
-    let hamiltonian = LoadedOperator::new(&engine, &problem.elements)?;
+    let hamiltonian = LoadedOperator::new(&engine, problem.elements()?)?;
     let mut vectors = fitted.allocate(backend, Path::new(""))?;
     vectors.randomize(0, 1)?;
     let mut times = vec![];
@@ -97,7 +97,7 @@ fn time_product_on(
     drop((vectors, hamiltonian));
     let tandem = || {
         time_tandem(
-            &ScalarProduct::with_numbers(&engine, &problem.elements, Numbers::Tandem)?,
+            &ScalarProduct::with_numbers(&engine, problem.elements()?, Numbers::Tandem)?,
             backend,
             repeats,
         )

@@ -201,7 +201,7 @@ impl Analyzer {
             states.inner_products(vector..vector + 1, W..W + 1).map(|found| overlaps.push(found[0]))
         };
         let found = spectral_weights(
-            &LoadedOperator::new(&engine, &target.elements)?,
+            &LoadedOperator::new(&engine, target.elements()?)?,
             &mut states,
             steps,
             self.lanczos_stop(from),

@@ -330,14 +330,14 @@ fn spread(
     stop: &AtomicBool,
 ) -> Result<Vec<Line>> {
     const IMAGE: usize = 3;
-    let mut lawson = match target.centre_of_mass.as_ref().filter(|_| target.beta_cm() > 0.0) {
+    let mut lawson = match target.centre_of_mass().filter(|_| target.beta_cm() > 0.0) {
         Some(operator) => Some((
             LoadedOperator::new(engine, operator)?,
             Sketches::new(&states.basis, steps, &workspace.storage)?,
         )),
         None => None,
     };
-    let hamiltonian = LoadedOperator::new(engine, &target.elements)?;
+    let hamiltonian = LoadedOperator::new(engine, target.elements()?)?;
     let found = spectral_weights(&hamiltonian, &mut states, steps, stop, |states, vector| {
         let Some((centre_of_mass, sketches)) = &mut lawson else { return Ok(()) };
         centre_of_mass.apply(states, vector, IMAGE)?;

@@ -2,9 +2,10 @@
 
 use super::{Block, OperatorParameters, Parameter, Problem, ProblemBuilder, Settings};
 use crate::basis::{BasisSpec, Bound, MOST_BOUNDS};
-use crate::model::interaction::ScalarOperator;
+use crate::model::interaction::{Cuts, lowest_quanta};
 use crate::{Doubled, Error, Interaction, Orbit, Parity, Result, Species};
 use std::ops::RangeInclusive;
+use std::sync::OnceLock;
 
 impl ProblemBuilder {
     /// Checks the settings and counts the basis states, without building them.
@@ -35,16 +36,14 @@ impl ProblemBuilder {
         if let (Some(parity), []) = (self.settings.parity, &blocks[..]) {
             return Err(Error::no_states(format!("impossible parity: {nothing} that have parity {parity}")));
         }
+        let cuts = self.cuts(&blocks)?;
         for block in &mut blocks {
-            block.can_move = block.centre_of_mass_can_move(space);
+            block.can_move = block.centre_of_mass_can_move(space, cuts);
         }
         let Self { nucleus, interaction, settings } = self;
         let can_move = blocks.iter().any(|block| block.can_move);
         let lawson = Parameter::beta_cm(can_move, &settings.given, &settings.stored);
-        let centre_of_mass = Some(ScalarOperator::centre_of_mass(interaction.space()))
-            .filter(|found| lawson.value > 0.0 || !found.one_body.is_empty());
         let empty = Interaction::new("", interaction.space().clone());
-        let elements = ScalarOperator::default();
         let mut problem = Problem {
             nucleus,
             operators: OperatorParameters::usual(&empty, nucleus.mass()),
@@ -53,8 +52,9 @@ impl ProblemBuilder {
             valence,
             two_m,
             settings,
-            elements,
-            centre_of_mass,
+            cuts,
+            elements: OnceLock::new(),
+            centre_of_mass: OnceLock::new(),
             blocks,
         };
         problem.replace_interaction(interaction).map(|()| problem)
@@ -79,7 +79,18 @@ impl ProblemBuilder {
 
     /// The least Σ (2n + l) that the Pauli principle allows.
     pub(super) fn lowest_quanta(&self) -> Result<i32> {
-        Ok(self.lowest_sum(self.valences()?, |orbit, _| orbit.quanta() as i32))
+        Ok(lowest_quanta(self.interaction.space(), self.valences()?) as i32)
+    }
+
+    fn cuts(&self, blocks: &[Block]) -> Result<Cuts> {
+        let Some(excitations) = &self.settings.excitations else { return Ok(Cuts::NONE) };
+        let mut most = *excitations.end();
+        // The parity of a state is that of its quanta.
+        let is_odd = (self.lowest_quanta()? as u32 ^ most) % 2 == 1;
+        if blocks.iter().all(|block| (block.parity == Parity::Negative) != is_odd) {
+            most = most.saturating_sub(1);
+        }
+        Ok(Cuts::of_basis(self.interaction.space(), self.valences()?, most))
     }
 
     fn valence(&self, species: Species) -> Result<u32> {
@@ -97,14 +108,13 @@ impl ProblemBuilder {
         })
     }
 
-    /// Σ over the valence nucleons of a single-particle quantity, filling from its lowest values.
-    fn lowest_sum(&self, valence: [u32; 2], value: impl Fn(Orbit, i32) -> i32) -> i32 {
+    /// Twice the highest M that the Pauli principle allows.
+    fn highest_two_m(&self, valence: [u32; 2]) -> i32 {
         let of_species = |species: Species| {
-            let orbits = self.interaction.space().orbits().iter().filter(|orbit| orbit.species == species);
-            let states = orbits.flat_map(|&orbit| orbit.projections().map(move |two_m| (orbit, two_m)));
-            let mut values: Vec<i32> = states.map(|(orbit, two_m)| value(orbit, two_m)).collect();
-            values.sort_unstable();
-            values[..valence[species.index()] as usize].iter().sum::<i32>()
+            let orbits = self.interaction.space().orbits_of(species);
+            let mut projections: Vec<i32> = orbits.into_iter().flat_map(Orbit::projections).collect();
+            projections.sort_unstable();
+            projections.iter().rev().take(valence[species.index()] as usize).sum::<i32>()
         };
         Species::BOTH.map(of_species).iter().sum()
     }
@@ -117,7 +127,7 @@ impl ProblemBuilder {
             .map(|two_j| two_j.min(1 << 30) as i32)
             .or(self.settings.two_m)
             .unwrap_or(nucleons as i32 % 2);
-        let highest = -self.lowest_sum(valence, |_, two_m| two_m);
+        let highest = self.highest_two_m(valence);
         let reason = if two_m.unsigned_abs() % 2 != nucleons % 2 {
             format!(
                 "its {nucleons} valence nucleons give {} value",

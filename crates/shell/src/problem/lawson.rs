@@ -1,6 +1,7 @@
 //! Where the centre of mass can move, and which states are that motion rather than levels.
 
 use super::{Block, Problem};
+use crate::model::interaction::Cuts;
 use crate::{Error, ModelSpace, Result};
 
 /// A spurious state has more ⟨H_cm⟩ than this, and the Lawson term lifts it by more MeV than this.
@@ -14,7 +15,7 @@ pub(crate) fn is_spurious(beta_cm: f64, hcm: f64) -> bool {
 impl Block {
     /// H_cm = B†·B vanishes unless B can act: from an orbit that some basis state occupies, to one a shell lower
     /// that some basis state leaves open.
-    pub(super) fn centre_of_mass_can_move(&self, space: &ModelSpace) -> bool {
+    pub(super) fn centre_of_mass_can_move(&self, space: &ModelSpace, cuts: Cuts) -> bool {
         let orbits = space.orbits();
         let is_ever = |occupied: bool, orbit: usize| {
             let modes = self.spec.modes.iter().enumerate();
@@ -28,7 +29,7 @@ impl Block {
                 })
             })
         };
-        (0..orbits.len()).any(|upper| {
+        (0..orbits.len()).filter(|&upper| cuts.has_orbit(orbits[upper])).any(|upper| {
             let is_reached = |&lower: &usize| orbits[upper].lowers_to(orbits[lower]);
             let reached: Vec<usize> = (0..orbits.len()).filter(is_reached).collect();
             !reached.is_empty() && is_ever(true, upper) && reached.iter().any(|&lower| is_ever(false, lower))

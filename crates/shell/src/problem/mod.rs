@@ -15,9 +15,11 @@ pub(crate) use parameters::Choices;
 pub use parameters::{OperatorParameters, Origin, Parameter};
 
 use crate::basis::BasisSpec;
-use crate::model::interaction::ScalarOperator;
+use crate::lazy::get_or_make;
+use crate::model::interaction::{Cuts, ScalarOperator};
 use crate::{Error, Interaction, Nucleus, Parity, Result, Species};
 use std::ops::RangeInclusive;
+use std::sync::OnceLock;
 
 /// A nucleus in the space of an interaction, with at least one basis state.
 #[derive(Clone, Debug)]
@@ -29,10 +31,10 @@ pub struct Problem {
     pub(crate) settings: Settings,
     lawson: Parameter<f64>,
     operators: OperatorParameters,
-    /// H for this mass, with any Lawson term.
-    pub(crate) elements: ScalarOperator,
-    /// Where it does not vanish, or was asked for.
-    pub(crate) centre_of_mass: Option<ScalarOperator>,
+    /// What its basis states can reach.
+    pub(crate) cuts: Cuts,
+    elements: OnceLock<ScalarOperator>,
+    centre_of_mass: OnceLock<Option<ScalarOperator>>,
     pub(crate) blocks: Vec<Block>,
 }
 
@@ -149,7 +151,7 @@ impl Problem {
     /// within one nucleus, the same truncation and Lawson term for each parity that both have.
     pub fn shares_energy_scale(&self, other: &Self) -> bool {
         let [ours, theirs] = [self, other].map(Self::interaction);
-        let elements = [ours, theirs].map(|force| force.at_mass(self.nucleus.mass()));
+        let elements = [ours, theirs].map(|force| force.at_mass(self.nucleus.mass(), self.cuts));
         if self.nucleus != other.nucleus {
             // The strength of a built-in force follows the nucleus. Two files of one force differ by rounding.
             return match elements {
@@ -172,6 +174,30 @@ impl Problem {
         (self.nucleus, self.interaction.space()) == (other.nucleus, other.interaction.space())
     }
 
+    /// H for this mass within the cuts, with any Lawson term.
+    pub(crate) fn elements(&self) -> Result<&ScalarOperator> {
+        get_or_make(&self.elements, || self.hamiltonian(&self.interaction))
+    }
+
+    fn hamiltonian(&self, interaction: &Interaction) -> Result<ScalarOperator> {
+        let mut elements = interaction.at_mass(self.nucleus.mass(), self.cuts)?;
+        if self.lawson.value > 0.0
+            && let Some(centre_of_mass) = self.centre_of_mass()
+        {
+            elements.add(self.lawson.value, centre_of_mass);
+        }
+        Ok(elements)
+    }
+
+    /// H_cm within the cuts, where it does not vanish or a Lawson term was asked for.
+    pub(crate) fn centre_of_mass(&self) -> Option<&ScalarOperator> {
+        let make = || {
+            Some(ScalarOperator::centre_of_mass(self.interaction.space(), self.cuts))
+                .filter(|found| self.lawson.value > 0.0 || !found.one_body.is_empty())
+        };
+        self.centre_of_mass.get_or_init(make).as_ref()
+    }
+
     /// Keeps the basis and every setting.
     pub(crate) fn replace_interaction(&mut self, interaction: Interaction) -> Result<()> {
         if interaction.space() != self.interaction.space() {
@@ -181,10 +207,7 @@ impl Problem {
                 self.interaction.name()
             )));
         }
-        self.elements = interaction.at_mass(self.nucleus.mass())?;
-        if let Some(centre_of_mass) = self.centre_of_mass.as_ref().filter(|_| self.lawson.value > 0.0) {
-            self.elements.add(self.lawson.value, centre_of_mass);
-        }
+        self.elements = self.hamiltonian(&interaction)?.into();
         self.operators = OperatorParameters::usual(&interaction, self.nucleus.mass())
             .replaced(&self.settings.given, &self.settings.stored);
         self.interaction = interaction;
@@ -201,7 +224,10 @@ impl Problem {
             ("J or M", (self.two_j(), self.two_m) == (other.two_j(), other.two_m)),
             ("parity or truncation", same_bases),
             ("Lawson term", self.beta_cm() == other.beta_cm()),
-            ("interaction", self.elements.agrees_with(&other.elements)),
+            (
+                "interaction",
+                matches!([self, other].map(Self::elements), [Ok(ours), Ok(theirs)] if ours.agrees_with(theirs)),
+            ),
         ];
         checks.into_iter().find(|(_, same)| !same).map(|(what, _)| what)
     }

@@ -41,7 +41,7 @@ impl Hamiltonian {
         Ok(Self {
             basis: fitted.matvec.basis.clone(),
             problem: problem.clone(),
-            operator: LoadedOperator::new(&engine, &problem.elements)?,
+            operator: LoadedOperator::new(&engine, problem.elements()?)?,
             vectors: fitted.allocate(backend, Path::new(""))?,
         })
     }

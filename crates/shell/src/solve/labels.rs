@@ -63,7 +63,7 @@ impl Run<'_> {
         // T² less its least value.
         let excess = ScalarProduct::new(
             engine,
-            &ScalarOperator::isospin_excess(problem.interaction().space(), fewer),
+            &ScalarOperator::isospin_excess(problem.interaction().space(), problem.cuts, fewer),
         )?;
         let mut pairs: Vec<Eigenpairs> =
             members.iter().map(|member| member.search.pairs().cloned().unwrap_or_default()).collect();
@@ -98,7 +98,7 @@ impl Run<'_> {
         {
             excesses.splice(..again.len(), again);
         }
-        let centre_of_mass = match &problem.centre_of_mass {
+        let centre_of_mass = match problem.centre_of_mass() {
             Some(operator) => {
                 Some(measure(loaded, &ScalarProduct::new(engine, operator)?, &mut members, &counts)?)
             }

@@ -41,14 +41,14 @@ impl<'a> Loaded<'a> {
     pub fn new(plan: &Plan, stage: &Stage, tables: &'a Tables) -> Result<Self> {
         let problem = &plan.problem;
         let space = &plan.spins[stage.spins.start].space;
-        let mut centroids = Centroids::new(space, &problem.elements);
+        let mut centroids = Centroids::new(space, problem.elements()?);
         let origin = centroids.count_from_lowest(space);
         let nucleons = Species::BOTH.map(|species| problem.valence(species)).iter().sum::<u32>();
-        let mut elements = problem.elements.clone();
+        let mut elements = problem.elements()?.clone();
         for orbit in 0..problem.interaction().space().orbits().len() {
             *elements.one_body.entry([orbit; 2]).or_default() -= origin / f64::from(nucleons.max(1));
         }
-        let sizes = problem.elements.one_body.values().chain(problem.elements.two_body.values());
+        let sizes = problem.elements()?.values();
         let rounding = TANDEM_ROUNDING * sizes.fold(0.0, |most: f64, element| most.max(element.abs()));
         let has_tandems = stage.matvec.precision == Precision::Double
             && stage.matvec.basis.dimension >= LEAST_TANDEM_DIMENSION

@@ -192,7 +192,7 @@ impl Solver {
             let kinds = (std::mem::discriminant(&backend), std::mem::discriminant(&self.start));
             (
                 format!("{} {:?} {search:?} {output:?}", problem.nucleus(), problem.settings),
-                problem.interaction().to_snt(),
+                problem.interaction().identity(),
                 kinds,
             )
         })?;

@@ -204,7 +204,13 @@ fn check_lowering(problem: &Problem, seed: u64, ranks: usize, backend: &Backend)
         let engine = backend.build(&matvec).unwrap();
         let image =
             |operator: &dyn Scalar| gathered(&multiplied(&matvec, backend, operator, &waves, 2).unwrap());
-        let expected = image(&ScalarProduct::new(&engine, &ScalarOperator::centre_of_mass(space)).unwrap());
+        let expected = image(
+            &ScalarProduct::new(
+                &engine,
+                &ScalarOperator::centre_of_mass(space, crate::model::interaction::Cuts::NONE),
+            )
+            .unwrap(),
+        );
         let found = LoweredBases::new(&matvec.basis, space, u128::MAX).unwrap().map(|bases| {
             let lowering = std::rc::Rc::new(Lowering::new(backend, &engine, space, &bases).unwrap());
             image(&LawsonFilter::centre_of_mass(&lowering))

@@ -3,7 +3,6 @@
 use crate::basis::Mode;
 use crate::model::angular::clebsch_gordan;
 use crate::model::interaction::ScalarOperator;
-use rustc_hash::FxHashMap;
 
 /// Σ h(i, k) a†ᵢ aₖ + Σ_{i<j, k<l} V(ij, kl) a†ᵢ a†ⱼ aₗ aₖ.
 pub(crate) struct Uncoupled<'a> {
@@ -11,8 +10,6 @@ pub(crate) struct Uncoupled<'a> {
     elements: &'a ScalarOperator,
     /// Per ordered pair of modes and per J, the amplitude of a†ᵢ a†ⱼ in A†_JM of their orbits.
     amplitudes: Vec<Vec<f64>>,
-    /// (J, V_J) per set of orbits.
-    by_orbits: FxHashMap<[usize; 4], Vec<(usize, f64)>>,
 }
 
 impl<'a> Uncoupled<'a> {
@@ -27,11 +24,7 @@ impl<'a> Uncoupled<'a> {
             (0..=a.two_j + b.two_j).step_by(2).map(amplitude).collect()
         };
         let amplitudes = modes.iter().flat_map(|i| modes.iter().map(|j| amplitudes(i, j))).collect();
-        let mut by_orbits = FxHashMap::<_, Vec<_>>::default();
-        for (&(orbits, j), &value) in &elements.two_body {
-            by_orbits.entry(orbits).or_default().push((j as usize, value));
-        }
-        Self { modes, elements, amplitudes, by_orbits }
+        Self { modes, elements, amplitudes }
     }
 
     pub fn one_body(&self, i: usize, k: usize) -> f64 {
@@ -50,11 +43,10 @@ impl<'a> Uncoupled<'a> {
         let [a, b] = orbits(left).min(orbits(right));
         let [c, d] = orbits(left).max(orbits(right));
         let [left, right] = [left, right].map(|[i, j]| &self.amplitudes[i * self.modes.len() + j]);
-        self.by_orbits
-            .get(&[a, b, c, d])
-            .into_iter()
-            .flatten()
-            .map(|&(j, value)| left[j] * value * right[j])
+        self.elements
+            .two_body
+            .between([a, b, c, d])
+            .map(|(j, value)| left[j as usize] * value * right[j as usize])
             .sum()
     }
 }

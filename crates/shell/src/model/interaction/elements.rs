@@ -1,11 +1,11 @@
 //! The matrix elements of a scalar one- plus two-body operator, in coupled form.
 
+use super::Cuts;
+use super::two_body::{PackedKey, TwoBodyElements, TwoBodyKey};
 use crate::model::angular::{phase, triangle};
-use crate::{Error, ModelSpace, Result};
+use crate::{Error, ModelSpace, Orbit, Result};
+use rayon::prelude::*;
 use std::collections::BTreeMap;
-
-/// Orbits a ≤ b and c ≤ d with (a, b) ≤ (c, d), and J.
-pub(crate) type TwoBodyKey = ([usize; 4], u32);
 
 /// Σ ε(a, b) a†b + Σ V_J(ab, cd) A†_JM(ab) A_JM(cd) with normalised pairs. Each element is stored in
 /// one order, and missing ones are zero.
@@ -13,7 +13,7 @@ pub(crate) type TwoBodyKey = ([usize; 4], u32);
 pub(crate) struct ScalarOperator {
     /// Keyed by a ≤ b.
     pub one_body: BTreeMap<[usize; 2], f64>,
-    pub two_body: BTreeMap<TwoBodyKey, f64>,
+    pub two_body: TwoBodyElements,
 }
 
 impl ScalarOperator {
@@ -23,24 +23,49 @@ impl ScalarOperator {
         one_body: impl Fn(usize, usize) -> f64,
         two_body: impl Fn([usize; 4], u32) -> f64,
     ) -> Self {
-        let orbits = space.orbits();
-        let pairs: Vec<[usize; 2]> =
-            (0..orbits.len()).flat_map(|a| (a..orbits.len()).map(move |b| [a, b])).collect();
-        let mut elements = Self::default();
-        for (first, &[a, b]) in pairs.iter().enumerate() {
-            if one_body_fault(space, [a, b]).is_none() {
-                elements.one_body.insert([a, b], one_body(a, b));
-            }
-            for &[c, d] in &pairs[first..] {
-                for j in 0..=(orbits[a].two_j + orbits[b].two_j) / 2 {
-                    if two_body_fault(space, [a, b, c, d], j).is_none() {
-                        elements.two_body.insert(([a, b, c, d], j), two_body([a, b, c, d], j));
-                    }
-                }
-            }
+        let pairs = Cuts::NONE.pairs(space);
+        let rows = pairs.iter().enumerate();
+        let entries = rows.flat_map(|(first, &left)| row(space, left, &pairs[first..], &two_body));
+        Self {
+            one_body: tabulate_one_body(space, one_body),
+            two_body: TwoBodyElements::new(entries.collect()),
         }
-        elements.two_body.retain(|_, value| *value != 0.0);
-        elements
+    }
+
+    /// The same within some cuts, for an operator that takes each nucleon only to the few orbits that `joins`
+    /// allows. The cost follows the number of its elements.
+    pub fn tabulate_sparse(
+        space: &ModelSpace,
+        cuts: Cuts,
+        joins: impl Fn(Orbit, Orbit) -> bool,
+        one_body: impl Fn(usize, usize) -> f64,
+        two_body: impl Fn([usize; 4], u32) -> f64 + Sync,
+    ) -> Self {
+        let orbits = space.orbits();
+        let joined = |&a: &Orbit| Vec::from_iter((0..orbits.len()).filter(|&c| joins(a, orbits[c])));
+        let joined = Vec::from_iter(orbits.iter().map(joined));
+        let of_left = |left @ [a, b]: [usize; 2]| {
+            let reached =
+                joined[a].iter().flat_map(|&c| joined[b].iter().map(move |&d| [c.min(d), c.max(d)]));
+            let mut rights: Vec<[usize; 2]> =
+                reached.filter(|&[c, d]| [c, d] >= left && cuts.has_pair(orbits[c], orbits[d])).collect();
+            rights.sort_unstable();
+            rights.dedup();
+            row(space, left, &rights, &two_body)
+        };
+        let entries = cuts.pairs(space).into_par_iter().flat_map_iter(of_left).collect();
+        Self { one_body: tabulate_one_body(space, one_body), two_body: TwoBodyElements::new(entries) }
+    }
+
+    /// The one-body elements, then the two-body ones.
+    pub fn values(&self) -> impl Iterator<Item = f64> {
+        self.one_body.values().copied().chain(self.two_body.values())
+    }
+
+    /// Without the two-body elements beyond the cuts.
+    pub fn within(&self, space: &ModelSpace, cuts: Cuts) -> Self {
+        let two_body = self.two_body.filtered(|orbits| cuts.has_element(space, orbits));
+        Self { one_body: self.one_body.clone(), two_body }
     }
 
     /// Whether they are equal to rounding, counting missing elements as zero.
@@ -51,14 +76,14 @@ impl ScalarOperator {
     pub fn is_within(&self, tolerance: f64, other: &Self) -> bool {
         let mut difference = self.clone();
         difference.add(-1.0, other);
-        difference.one_body.values().chain(difference.two_body.values()).all(|value| value.abs() < tolerance)
+        difference.values().all(|value| value.abs() < tolerance)
     }
 
     /// With these factors on its one-body and its two-body part.
     pub fn times(&self, factors: [f64; 2]) -> Self {
         let mut product = self.clone();
         product.one_body.values_mut().for_each(|value| *value *= factors[0]);
-        product.two_body.values_mut().for_each(|value| *value *= factors[1]);
+        product.two_body = self.two_body.times(factors[1]);
         product
     }
 
@@ -67,10 +92,28 @@ impl ScalarOperator {
         for (key, value) in &other.one_body {
             *self.one_body.entry(*key).or_default() += factor * value;
         }
-        for (key, value) in &other.two_body {
-            *self.two_body.entry(*key).or_default() += factor * value;
-        }
+        self.two_body.add(factor, &other.two_body);
     }
+}
+
+fn tabulate_one_body(space: &ModelSpace, value: impl Fn(usize, usize) -> f64) -> BTreeMap<[usize; 2], f64> {
+    let allowed = Cuts::NONE.pairs(space).into_iter().filter(|&pair| one_body_fault(space, pair).is_none());
+    allowed.map(|[a, b]| ([a, b], value(a, b))).collect()
+}
+
+/// The elements that are not zero between one pair of orbits and some others.
+fn row(
+    space: &ModelSpace,
+    [a, b]: [usize; 2],
+    rights: &[[usize; 2]],
+    value: &impl Fn([usize; 4], u32) -> f64,
+) -> Vec<(PackedKey, f64)> {
+    let highest_j = (space.orbits()[a].two_j + space.orbits()[b].two_j) / 2;
+    let keys = rights.iter().flat_map(|&[c, d]| (0..=highest_j).map(move |j| ([a, b, c, d], j)));
+    keys.filter(|&(orbits, j)| two_body_fault(space, orbits, j).is_none())
+        .map(|key| (PackedKey::new(key), value(key.0, key.1)))
+        .filter(|&(_, value)| value != 0.0)
+        .collect()
 }
 
 /// The law that a one-body element would break.

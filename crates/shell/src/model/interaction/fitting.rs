@@ -21,15 +21,15 @@ pub struct MatrixElement {
 impl ScalarOperator {
     /// The sum of the products of all elements, where one off the diagonal stands for two.
     fn dot(&self, other: &Self) -> f64 {
-        let product = |is_diagonal: bool, ours: f64, theirs: Option<&f64>| {
-            ours * theirs.unwrap_or(&0.0) * if is_diagonal { 1.0 } else { 2.0 }
-        };
-        let one_body =
-            self.one_body.iter().map(|(key, &ours)| product(key[0] == key[1], ours, other.one_body.get(key)));
+        let product =
+            |is_diagonal: bool, ours: f64, theirs: f64| ours * theirs * if is_diagonal { 1.0 } else { 2.0 };
+        let one_body = self.one_body.iter().map(|(key, &ours)| {
+            product(key[0] == key[1], ours, other.one_body.get(key).copied().unwrap_or(0.0))
+        });
         let two_body = self
             .two_body
             .iter()
-            .map(|(key, &ours)| product(key.0[..2] == key.0[2..], ours, other.two_body.get(key)));
+            .map(|(key, ours)| product(key.0[..2] == key.0[2..], ours, other.two_body.get(key)));
         one_body.chain(two_body).sum()
     }
 }
@@ -94,13 +94,13 @@ impl Interaction {
             let one_body = partner.into_iter().chain([key]).map(|key| (key, 1.0)).collect();
             push(&key, 0, None, ScalarOperator { one_body, ..Default::default() });
         }
-        for &key @ (indices @ [a, b, c, d], j) in all.two_body.keys() {
+        for (key @ (indices @ [a, b, c, d], j), _) in all.two_body.iter() {
             if !isospin {
                 push(
                     &indices,
                     j,
                     None,
-                    ScalarOperator { two_body: [(key, 1.0)].into(), ..Default::default() },
+                    ScalarOperator { two_body: [(key, 1.0)].into_iter().collect(), ..Default::default() },
                 );
             } else if a < shift && a + shift <= b && c + shift <= d {
                 for t in [0, 1] {

@@ -46,7 +46,7 @@ impl ScalarOperator {
             return 0.0;
         }
         let Ok((key, sign)) = two_body_key(space, orbits, j) else { return 0.0 };
-        sign * self.two_body.get(&key).unwrap_or(&0.0)
+        sign * self.two_body.get(key)
     }
 
     /// Pandya's transformation, which is its own inverse:

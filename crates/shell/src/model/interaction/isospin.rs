@@ -1,7 +1,8 @@
 //! From two-body elements with an isospin T, or in a form derived from those, to proton-neutron elements.
 
-use super::elements::{TwoBodyKey, two_body_key};
+use super::elements::two_body_key;
 use super::listing::Seen;
+use super::two_body::{TwoBodyElements, TwoBodyKey};
 use crate::model::angular::phase;
 use crate::{Error, ModelSpace, Orbit, Result};
 use std::collections::BTreeMap;
@@ -101,14 +102,14 @@ impl<'a> TwoBodyList<'a> {
     }
 
     /// Sums over T. Unless the values are `normalised` already, V(pn) = share × (V(T = 0) + V(T = 1)).
-    pub fn into_elements(self, normalised: bool) -> BTreeMap<TwoBodyKey, f64> {
-        let mut elements = BTreeMap::new();
+    pub fn into_elements(self, normalised: bool) -> TwoBodyElements {
+        let mut elements = BTreeMap::<TwoBodyKey, f64>::new();
         for ((key @ (indices, _), _), [value, _]) in self.seen.into_values() {
             let orbits = indices.map(|index| self.space.orbits()[index]);
             let is_like = orbits[0].species == orbits[1].species;
             let factor = if normalised || is_like { 1.0 } else { isospin_share(orbits) };
             *elements.entry(key).or_default() += factor * value;
         }
-        elements
+        elements.into_iter().collect()
     }
 }

@@ -2,6 +2,7 @@
 
 mod antoine;
 mod comments;
+mod cuts;
 mod description;
 mod elements;
 mod filling;
@@ -22,7 +23,9 @@ mod snt_writer;
 mod stated;
 mod sum;
 mod tensor_operator;
+mod two_body;
 
+pub(crate) use cuts::{Cuts, lowest_quanta};
 pub(crate) use elements::{ScalarOperator, two_body_key};
 pub use fitting::MatrixElement;
 pub use int::IntFormat;
@@ -213,13 +216,13 @@ impl Interaction {
 
     /// The orbits, J and value of each two-body element that was given, in one order of its orbits.
     pub fn two_body_elements(&self) -> impl Iterator<Item = ([usize; 4], u32, f64)> {
-        self.elements.two_body.iter().map(|(&(orbits, j), &value)| (orbits, j, value))
+        self.elements.two_body.iter().map(|((orbits, j), value)| (orbits, j, value))
     }
 
     /// V_J(ab, cd) before mass scaling.
     pub fn two_body(&self, orbits: [usize; 4], j: u32) -> Result<f64> {
         let (key, sign) = two_body_key(&self.space, orbits, j)?;
-        Ok(sign * self.elements.two_body.get(&key).unwrap_or(&0.0))
+        Ok(sign * self.elements.two_body.get(key))
     }
 
     /// The factors on the one-body and on the two-body elements, at this mass number.
@@ -235,17 +238,19 @@ impl Interaction {
         [one_body, two_body]
     }
 
-    /// The elements for a nucleus of this mass number.
-    pub(crate) fn at_mass(&self, mass: u32) -> Result<ScalarOperator> {
+    /// The elements within some cuts, for a nucleus of this mass number.
+    pub(crate) fn at_mass(&self, mass: u32, cuts: Cuts) -> Result<ScalarOperator> {
         self.check_mass(mass)?;
-        self.of_nucleons(self.scaled(mass), mass)
+        // The field of a closed shell is a sum over elements that lie beyond the cuts too.
+        let cuts = if self.holes.contains(&true) { Cuts::NONE } else { cuts };
+        self.of_nucleons(self.scaled(mass, cuts), mass)
     }
 
     /// The same, but still those of any holes.
-    fn scaled(&self, mass: u32) -> ScalarOperator {
-        let mut elements = self.elements.times(self.factors(mass));
+    fn scaled(&self, mass: u32, cuts: Cuts) -> ScalarOperator {
+        let mut elements = self.elements.within(&self.space, cuts).times(self.factors(mass));
         if let Some(recoil) = &self.recoil {
-            elements.add(recoil.hbar_omega / f64::from(mass), &recoil.elements);
+            elements.add(recoil.hbar_omega / f64::from(mass), &recoil.elements.within(&self.space, cuts));
         }
         elements
     }
@@ -262,7 +267,7 @@ impl Interaction {
             })?;
             elements = elements.of_nucleons(&self.space, self.holes, nucleons);
         }
-        for &value in elements.one_body.values().chain(elements.two_body.values()) {
+        for value in elements.values() {
             usable(value).map_err(|error| {
                 Error::invalid("mass_scaling", format!("{}, scaled to A = {mass}: {error}", self.name))
             })?;

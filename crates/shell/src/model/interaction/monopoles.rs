@@ -1,6 +1,6 @@
 //! The monopole part of an interaction, and the effective single-particle energies that follow from it.
 
-use super::Interaction;
+use super::{Cuts, Interaction};
 use crate::model::cluster::Cluster;
 use crate::{Error, Nucleus, Result, Species};
 
@@ -33,7 +33,7 @@ impl Interaction {
                 format!("each of the {} orbits needs an occupation from 0 to 2j + 1", orbits.len()),
             ));
         }
-        let elements = self.at_mass(nucleus.mass())?;
+        let elements = self.at_mass(nucleus.mass(), Cuts::NONE)?;
         let centroid = |a: usize, b: usize| {
             let spins = (0..=(orbits[a].two_j + orbits[b].two_j) / 2)
                 .filter(|&j| Cluster::pair(orbits, [a, b], j).is_some());
@@ -62,7 +62,7 @@ impl Interaction {
     /// The nucleons in each orbit, if they fill the oscillator shells in order, and each shell by ε(a, a).
     pub fn lowest_filling(&self, nucleus: Nucleus) -> Result<Vec<u32>> {
         let orbits = self.space.orbits();
-        let energies = self.at_mass(nucleus.mass())?.one_body;
+        let energies = self.at_mass(nucleus.mass(), Cuts::NONE)?.one_body;
         let energy = |orbit: usize| energies.get(&[orbit; 2]).copied().unwrap_or(0.0);
         let mut order = Vec::from_iter(0..orbits.len());
         order.sort_by(|&a, &b| {

@@ -1,6 +1,6 @@
 //! The scalar operators besides H, and the separable forces from which several are made.
 
-use super::ScalarOperator;
+use super::{Cuts, ScalarOperator};
 use crate::model::angular::{phase, reduced_harmonic, six_j};
 use crate::model::oscillator::radial_integral;
 use crate::{ModelSpace, Orbit, Species};
@@ -8,13 +8,15 @@ use crate::{ModelSpace, Orbit, Species};
 impl ScalarOperator {
     /// T²  less |T_z|(|T_z| + 1): ‖Tψ‖², where T turns a nucleon of the `scarcer` species into the other
     /// in each orbit that both have.
-    pub fn isospin_excess(space: &ModelSpace, scarcer: Species) -> Self {
+    pub fn isospin_excess(space: &ModelSpace, cuts: Cuts, scarcer: Species) -> Self {
         let orbits = space.orbits();
         let shared = |a: Orbit| {
             a.species == scarcer && orbits.iter().any(|&b| b.species != scarcer && a.same_shape(b))
         };
-        Self::tabulate(
+        Self::tabulate_sparse(
             space,
+            cuts,
+            |a, c| a.species != c.species && a.same_shape(c),
             |a, b| f64::from(a == b && shared(orbits[a])),
             |indices, j| charge_exchange(indices.map(|index| orbits[index]), j),
         )
@@ -22,12 +24,14 @@ impl ScalarOperator {
 
     /// H_cm = Σ B†·B, with B the sum of the oscillator lowering operators between valence orbits.
     /// It is A times the quanta of the centre of mass.
-    pub fn centre_of_mass(space: &ModelSpace) -> Self {
+    pub fn centre_of_mass(space: &ModelSpace, cuts: Cuts) -> Self {
         let raise = |a, c| ladder(a, c, 1);
         let lower = |a, c| ladder(a, c, -1);
         let orbits = space.orbits();
-        let mut elements = Self::tabulate(
+        let mut elements = Self::tabulate_sparse(
             space,
+            cuts,
+            are_one_quantum_apart,
             |a, b| self_energy(orbits, [orbits[a], orbits[b]], raise),
             |indices, j| {
                 let pairs = indices.map(|index| orbits[index]);
@@ -37,6 +41,11 @@ impl ScalarOperator {
         elements.one_body.retain(|_, value| *value != 0.0);
         elements
     }
+}
+
+/// Whether r and p join the two.
+fn are_one_quantum_apart(a: Orbit, c: Orbit) -> bool {
+    a.lowers_to(c) || c.lowers_to(a)
 }
 
 /// ⟨a‖b†‖c⟩ or ⟨a‖b‖c⟩: the parts of √2 r/b that add 1 or −1 `quanta`.

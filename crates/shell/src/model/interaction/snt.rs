@@ -186,10 +186,12 @@ impl<'a> Reader<'a> {
             let (key, sign) =
                 two_body_key(&interaction.space, orbits, j).map_err(|error| line.error(error))?;
             seen.record(&interaction.name, line.number, key, [sign * value, sign * kinetic])?;
-            interaction.elements.two_body.insert(key, sign * value);
-            if let Some(recoil) = interaction.recoil.as_mut().filter(|_| kinetic != 0.0) {
-                recoil.elements.two_body.insert(key, sign * kinetic);
-            }
+        }
+        let listed = Vec::from_iter(seen.into_values());
+        interaction.elements.two_body = listed.iter().map(|&(key, [value, _])| (key, value)).collect();
+        if let Some(recoil) = &mut interaction.recoil {
+            let kinetic = listed.iter().map(|&(key, [_, kinetic])| (key, kinetic));
+            recoil.elements.two_body = kinetic.filter(|&(_, kinetic)| kinetic != 0.0).collect();
         }
         self.finish(&header, count, "two-body elements")?;
         Ok(header)

@@ -1,8 +1,10 @@
 //! Writes KSHELL's `.snt` format.
 
 use super::comments::{IMSRG_MARK, ONLY_MASS_MARK, ZERO_BODY_MARK};
+use super::two_body::TwoBodyElements;
 use super::{Interaction, MassScaling, OneBodyUnits};
 use crate::Species;
+use std::hash::Hash;
 
 /// The comment that keeps an interaction schematic when it is read back.
 pub(super) const SCHEMATIC_MARK: &str = "! schematic: from a simple formula, not fitted to data";
@@ -13,13 +15,24 @@ impl Interaction {
     /// The text of an `.snt` file. [`Interaction::parse_snt`] reads it back to the same Hamiltonian for
     /// every mass, bit for bit, and with all that the original file stated.
     pub fn to_snt(&self) -> String {
+        let mut lines = self.snt_head();
+        self.push_two_body(&mut lines);
+        lines.join("\n") + "\n"
+    }
+
+    /// What tells it from any other, without the cost of writing its two-body elements as text.
+    pub(crate) fn identity(&self) -> impl Hash + use<> {
+        (self.snt_head(), self.two_body_method(), self.elements.two_body.clone(), self.recoil_elements())
+    }
+
+    /// The lines before the two-body elements.
+    fn snt_head(&self) -> Vec<String> {
         let mut lines = vec![format!("! {NAME_MARK} {}", self.name.replace(char::is_control, " "))];
         lines.extend(self.schematic.then(|| SCHEMATIC_MARK.to_owned()));
         self.push_stated(&mut lines);
         self.push_space(&mut lines);
         self.push_one_body(&mut lines);
-        self.push_two_body(&mut lines);
-        lines.join("\n") + "\n"
+        lines
     }
 
     fn push_stated(&self, lines: &mut Vec<String>) {
@@ -75,20 +88,31 @@ impl Interaction {
         lines.extend(elements.iter().map(|([a, b], value)| format!("{:3} {:3} {value:12?}", a + 1, b + 1)));
     }
 
-    fn push_two_body(&self, lines: &mut Vec<String>) {
-        let method = match (&self.recoil, self.scaling) {
+    fn two_body_method(&self) -> String {
+        match (&self.recoil, self.scaling) {
             (Some(recoil), _) => format!("10 {:?}", recoil.hbar_omega),
             // KSHELL reads the reference mass as an integer.
             (None, MassScaling::Power { reference_mass, power }) => format!("1 {reference_mass} {power:?}"),
             (None, MassScaling::None) => "0".to_owned(),
-        };
+        }
+    }
+
+    fn recoil_elements(&self) -> TwoBodyElements {
+        self.recoil.as_ref().map(|recoil| recoil.elements.two_body.clone()).unwrap_or_default()
+    }
+
+    fn push_two_body(&self, lines: &mut Vec<String>) {
+        let method = self.two_body_method();
         lines.push("! two-body elements: count, method; then a, b, c, d, J, value".to_owned());
-        lines.push(format!("{} {method}", self.elements.two_body.len()));
-        for (key @ (orbits, j), value) in &self.elements.two_body {
+        let kinetic = self.recoil_elements();
+        let listed = || self.elements.two_body.beside(&kinetic);
+        lines.push(format!("{} {method}", listed().count()));
+        for (key, [value, kinetic]) in listed() {
+            let (orbits, j) = key.unpacked();
             let [a, b, c, d] = orbits.map(|orbit| orbit + 1);
             let mut line = format!("{a:3} {b:3} {c:3} {d:3} {j:3} {value:12?}");
-            if let Some(recoil) = &self.recoil {
-                line += &format!(" {:12?}", recoil.elements.two_body.get(key).unwrap_or(&0.0));
+            if self.recoil.is_some() {
+                line += &format!(" {kinetic:12?}");
             }
             lines.push(line);
         }

@@ -1,6 +1,6 @@
 //! Sums of interactions.
 
-use super::{Interaction, ScalarOperator, two_body_key, usable};
+use super::{Cuts, Interaction, ScalarOperator, two_body_key, usable};
 use crate::{Error, ModelSpace, Nucleus, Result};
 
 impl ModelSpace {
@@ -34,10 +34,11 @@ impl ScalarOperator {
             let [a, b] = orbits.map(|orbit| places[orbit]);
             moved.one_body.insert([a.min(b), a.max(b)], value);
         }
-        for (&(orbits, j), &value) in &self.two_body {
+        let two_body = self.two_body.iter().map(|((orbits, j), value)| {
             let (key, sign) = two_body_key(space, orbits.map(|orbit| places[orbit]), j)?;
-            moved.two_body.insert(key, sign * value);
-        }
+            Ok((key, sign * value))
+        });
+        moved.two_body = two_body.collect::<Result<_>>()?;
         Ok(moved)
     }
 }
@@ -64,7 +65,8 @@ impl Interaction {
                 self.name, other.name
             )));
         }
-        let in_own_units = |mass: u32| other.scaled(mass).times(self.factors(mass).map(f64::recip));
+        let in_own_units =
+            |mass: u32| other.scaled(mass, Cuts::NONE).times(self.factors(mass).map(f64::recip));
         let scale_alike = in_own_units(10).agrees_with(&in_own_units(100));
         let only_mass = self.stated.only_mass.or(other.stated.only_mass);
         let mass = nucleus.map(Nucleus::mass).or(only_mass);
@@ -85,7 +87,7 @@ impl Interaction {
         };
         let mut elements = self.elements.clone();
         elements.add(factor, &added.renumbered(&self.space, &places)?);
-        for &value in elements.one_body.values().chain(elements.two_body.values()).chain([&factor]) {
+        for value in elements.values().chain([factor]) {
             usable(value)?;
         }
         self.elements = elements;

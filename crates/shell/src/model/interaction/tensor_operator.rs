@@ -1,6 +1,6 @@
 //! A user's operator of one and two bodies, of any rank.
 
-use super::{Interaction, ScalarOperator, usable};
+use super::{Cuts, Interaction, ScalarOperator, usable};
 use crate::model::angular::{hats, phase};
 use crate::model::cluster::{Cluster, Move, changes_parity, protons_gained, ranks};
 use crate::{Error, ModelSpace, Orbit, Result};
@@ -149,15 +149,15 @@ fn span([lowest, highest]: [u32; 2]) -> String {
 impl ScalarOperator {
     /// Its reduced elements, in both orders.
     pub(crate) fn reduced(&self, orbits: &[Orbit]) -> BTreeMap<Move, f64> {
-        let one_body = self.one_body.iter().map(|(ends, value)| (ends.map(Cluster::One), value));
+        let one_body = self.one_body.iter().map(|(ends, &value)| (ends.map(Cluster::One), value));
         let two_body = self
             .two_body
             .iter()
-            .map(|(&([a, b, c, d], j), value)| ([Cluster::Two([a, b], j), Cluster::Two([c, d], j)], value));
-        let both = |([a, b], value): (Move, &f64)| {
+            .map(|(([a, b, c, d], j), value)| ([Cluster::Two([a, b], j), Cluster::Two([c, d], j)], value));
+        let both = |([a, b], value): (Move, f64)| {
             [[a, b], [b, a]].map(|ends| (ends, hats(&[a.two_j(orbits)]) * value))
         };
-        one_body.chain(two_body).filter(|(_, value)| **value != 0.0).flat_map(both).collect()
+        one_body.chain(two_body).filter(|(_, value)| *value != 0.0).flat_map(both).collect()
     }
 }
 
@@ -227,7 +227,12 @@ impl TensorOperator {
             Cluster::Two(orbits, j) => Cluster::pair(space.orbits(), orbits.map(|orbit| places[orbit]), j),
             Cluster::Empty => None,
         };
-        let all = self.scalar.at_mass(mass)?.reduced(own.orbits()).into_iter().chain(self.reduced.clone());
+        let all = self
+            .scalar
+            .at_mass(mass, Cuts::NONE)?
+            .reduced(own.orbits())
+            .into_iter()
+            .chain(self.reduced.clone());
         let element = |([filled, emptied], value): (Move, f64)| {
             let [(filled, first), (emptied, second)] = [moved(filled)?, moved(emptied)?];
             Some(([filled, emptied], first * second * value))

@@ -12,10 +12,11 @@ pub use form::IntFormat;
 pub(super) use space_file::SpaceFile;
 
 use super::comments::Comments;
-use super::elements::{TwoBodyKey, one_body_key};
+use super::elements::one_body_key;
 use super::isospin::{Listed, TwoBodyList};
 use super::lines::{Line, Reader, check_last_number};
 use super::listing::{VALUE, element, orbits};
+use super::two_body::TwoBodyElements;
 use super::{Interaction, MassScaling, ScalarOperator};
 use crate::{Error, ModelSpace, Orbit, Result, Species};
 use body::Body;
@@ -120,7 +121,7 @@ impl IntFile<'_> {
         Ok(elements)
     }
 
-    fn two_body(&self, body: &Body<'_>, reading: &Reading, part: Part) -> Result<BTreeMap<TwoBodyKey, f64>> {
+    fn two_body(&self, body: &Body<'_>, reading: &Reading, part: Part) -> Result<TwoBodyElements> {
         let space = &self.space.valence;
         let indexed = self.indexed_orbits(reading).len();
         let like_with_isospin_zero = format!("two like nucleons have T = 1; the file is {reading}");
@@ -183,7 +184,7 @@ fn in_open_orbits(elements: ScalarOperator, kept: &[Kept]) -> ScalarOperator {
         elements.one_body.into_iter().filter_map(|(orbits, value)| Some((renumbered(orbits, kept)?, value)));
     let two_body = elements
         .two_body
-        .into_iter()
+        .iter()
         .filter_map(|((orbits, j), value)| Some(((renumbered(orbits, kept)?, j), value)));
     ScalarOperator { one_body: one_body.collect(), two_body: two_body.collect() }
 }
