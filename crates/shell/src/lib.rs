@@ -54,7 +54,8 @@ pub use files::{
     StrengthRequest, Summary, Table,
 };
 pub use model::interaction::{
-    IntFormat, Interaction, Lookup, MassScaling, MatrixElement, Monopoles, Schematic, TensorOperator,
+    IntFormat, Interaction, Lookup, MassScaling, MatrixElement, Monopoles, PairChannel, Schematic,
+    TensorOperator,
 };
 pub use model::measured::{Measured, MeasuredLevel};
 pub use model::multipole::{FirstForbidden, Multipole};
@@ -64,12 +65,13 @@ pub use model::space::{Doubled, ModelSpace, Orbit, Parity, Species};
 pub use observables::{
     Analyzer, BetaBranch, BetaDecay, BetaRequest, Binning, Composition, Compositions, DecayScheme, Density,
     DoubleBetaRequest, Excitation, Expectation, GammaBranch, Gradients, Neutrinoless, NeutrinolessElement,
-    Overlap, Partition, Pole, PorterThomas, ReducedElement, SpectroscopicFactor, Statistics, Strength,
+    Overlap, Partition, Pole, PorterThomas, Radii, ReducedElement, SpectroscopicFactor, Statistics, Strength,
     Transition, Transitions, TwoBodyDensity, TwoNeutrino, TwoNucleonAmplitude,
 };
-pub use problem::{Levels, OperatorParameters, Origin, Parameter, Problem, ProblemBuilder};
+pub use problem::{Levels, NmaxSequence, OperatorParameters, Origin, Parameter, Problem, ProblemBuilder};
 pub use solve::hamiltonian::Hamiltonian;
 pub use solve::{Estimate, Model, Plan, Solver};
 pub use states::chain::{Isotope, Isotopes};
+pub use states::convergence::Convergence;
 pub use states::memory::MemoryPlan;
 pub use states::solution::{Event, Level, Progress, Solution, SpinProgress};

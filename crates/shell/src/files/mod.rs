@@ -3,6 +3,7 @@
 mod decay_rows;
 mod kshell_logs;
 mod kshell_summary;
+mod no_core_rows;
 mod operator_rows;
 mod rows;
 pub(crate) mod stored;

@@ -7,10 +7,10 @@ use crate::{
     Density, Level, Orbit, PorterThomas, Problem, Solution, SpectroscopicFactor, Statistics, Transitions,
 };
 
-const LEVEL_COLUMNS: &str = "energy excitation two_j parity two_t t_squared q mu hcm residual";
+pub(super) const LEVEL_COLUMNS: &str = "energy excitation two_j parity two_t t_squared q mu hcm residual";
 
 /// A moment that the spin forbids is 0, and so is H_cm where the centre of mass cannot move.
-fn level_cells(level: &Level, ground_energy: f64) -> Vec<Cell> {
+pub(super) fn level_cells(level: &Level, ground_energy: f64) -> Vec<Cell> {
     let moment = |value: Option<f64>, least_two_j: u32| value.or((level.two_j < least_two_j).then_some(0.0));
     cells![
         level.energy,

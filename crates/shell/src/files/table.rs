@@ -74,7 +74,7 @@ impl ColumnKind {
             "spurious" | "measured" | "converged" => Self::Flags,
             "state" | "to_state" | "lighter_state" | "two_j" | "to_two_j" | "parity" | "to_parity"
             | "rank" | "orbit" | "to_orbit" | "transitions" | "j" | "j_ab" | "j_cd" | "mass" | "n"
-            | "dimension" => Self::Integers,
+            | "dimension" | "nmax" | "order" => Self::Integers,
             _ if ORBIT_COLUMNS.contains(&name) => Self::Integers,
             "op" | "orbit_name" | "result" | "nucleus" | "multipoles" | "correlation" | "partition" => {
                 Self::Texts

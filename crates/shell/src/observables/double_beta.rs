@@ -185,7 +185,7 @@ impl Analyzer {
             .parity(level.parity)
             .two_m(2)
             .build()?;
-        target.check_lawson_term()?;
+        target.check_hamiltonian()?;
         let workspace = self.workspace(to)?;
         let fitted = self.fitted(&workspace, to, &target.blocks[0].spec, W + 1)?;
         let mut pivots = vec![];

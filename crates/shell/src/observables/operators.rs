@@ -84,7 +84,22 @@ impl Analyzer {
         solution: &Solution,
         operator: &TensorOperator,
     ) -> Result<Vec<Expectation>> {
-        let tensor = operator.tensor(solution.problem(), solution.problem())?;
+        let problem = solution.problem();
+        if let Some(scalar) =
+            operator.scalar_in(problem.interaction().space(), problem.nucleus().mass(), problem.cuts)?
+        {
+            let states = Vec::from_iter(listed(solution));
+            let parts = [scalar.times([1.0, 0.0]), scalar.times([0.0, 1.0])];
+            let means = self.scalar_means(solution, &states, &parts)?;
+            let expectation = |(state, means): (usize, Vec<f64>)| Expectation {
+                state,
+                zero_body: operator.zero_body(),
+                one_body: means[0],
+                two_body: means[1],
+            };
+            return Ok(states.into_iter().zip(means).map(expectation).collect());
+        }
+        let tensor = operator.tensor(problem, problem)?;
         let has_one =
             |&state: &usize| !operator.changes_parity() && solution.levels[state].two_j >= operator.rank();
         let pairs: Vec<Pair> = listed(solution).filter(has_one).map(|state| [state; 2]).collect();

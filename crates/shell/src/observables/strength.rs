@@ -221,7 +221,7 @@ impl Analyzer {
                 format!("state {state} is spurious: its centre of mass moves"),
             ));
         }
-        target.check_lawson_term()?;
+        target.check_hamiltonian()?;
         let tensor = match operator {
             Probe::BuiltIn(operator) => self.tensor(from.problem(), target, operator)?,
             Probe::Given(operator) => operator.tensor(from.problem(), target)?,

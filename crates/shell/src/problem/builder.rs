@@ -11,6 +11,8 @@ pub struct ProblemBuilder {
     pub(super) nucleus: Nucleus,
     pub(super) interaction: Interaction,
     pub(super) settings: Settings,
+    /// It becomes a bound on the quanta and a parity.
+    pub(super) nmax: Option<u32>,
 }
 
 /// As they were given.
@@ -29,7 +31,7 @@ pub(crate) struct Settings {
 impl Problem {
     /// Starts from every state of the lowest M, of either parity.
     pub fn builder(nucleus: Nucleus, interaction: Interaction) -> ProblemBuilder {
-        ProblemBuilder { nucleus, interaction, settings: Settings::default() }
+        ProblemBuilder { nucleus, interaction, settings: Settings::default(), nmax: None }
     }
 
     /// The same interaction, truncation and parameters for this or another nucleus, with every parity and J.
@@ -37,7 +39,7 @@ impl Problem {
     pub fn related(&self, nucleus: Nucleus) -> ProblemBuilder {
         let stored = Choices { beta_cm: None, ..self.settings.stored };
         let settings = Settings { parity: None, two_m: None, two_j: None, stored, ..self.settings.clone() };
-        ProblemBuilder { nucleus, interaction: self.interaction.clone(), settings }
+        ProblemBuilder { nucleus, interaction: self.interaction.clone(), settings, nmax: None }
     }
 
     /// This problem again, to change some of it.
@@ -50,7 +52,7 @@ impl Problem {
         interaction: Interaction,
         settings: Settings,
     ) -> Result<Self> {
-        ProblemBuilder { nucleus, interaction, settings }.build()
+        ProblemBuilder { nucleus, interaction, settings, nmax: None }.build()
     }
 }
 
@@ -76,6 +78,13 @@ impl ProblemBuilder {
     /// Bounds the oscillator quanta Σ (2n + l), counted from the lowest that the Pauli principle allows.
     pub fn excitations(mut self, quanta: RangeInclusive<u32>) -> Self {
         self.settings.excitations = Some(quanta);
+        self
+    }
+
+    /// The truncation of the no-core shell model: up to so many quanta above the lowest, with the parity of that
+    /// number. An interaction whose shells or pairs end too soon for it is refused.
+    pub fn nmax(mut self, nmax: u32) -> Self {
+        self.nmax = Some(nmax);
         self
     }
 
@@ -107,7 +116,8 @@ impl ProblemBuilder {
         self
     }
 
-    /// The oscillator energy in MeV for electric moments and transitions. It does not change H.
+    /// The oscillator energy in MeV for electric moments and transitions. It does not change H,
+    /// whose kinetic energy has that of [`Lookup`](crate::Lookup::hbar_omega).
     /// Default: the file's, else 41 A^(−1/3).
     pub fn hbar_omega(mut self, hbar_omega: f64) -> Self {
         self.settings.given.hbar_omega = Some(hbar_omega);
@@ -137,11 +147,13 @@ impl ProblemBuilder {
     pub fn resuming(mut self, stored: &Problem) -> Self {
         let own = &mut self.settings;
         let theirs = &stored.settings;
-        own.parity = own.parity.or(theirs.parity);
+        if self.nmax.is_none() {
+            own.parity = own.parity.or(theirs.parity);
+            own.excitations = own.excitations.take().or(theirs.excitations.clone());
+        }
         if own.two_j.is_none() && own.two_m.is_none_or(|two_m| two_m == stored.two_m()) {
             (own.two_j, own.two_m) = (theirs.two_j, theirs.two_m);
         }
-        own.excitations = own.excitations.take().or(theirs.excitations.clone());
         if own.occupations.is_empty() {
             own.occupations.clone_from(&theirs.occupations);
         }

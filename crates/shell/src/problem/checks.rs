@@ -9,8 +9,9 @@ use std::sync::OnceLock;
 
 impl ProblemBuilder {
     /// Checks the settings and counts the basis states, without building them.
-    pub fn build(self) -> Result<Problem> {
+    pub fn build(mut self) -> Result<Problem> {
         self.check_parameters()?;
+        self.apply_nmax()?;
         let valence = self.valences()?;
         let two_m = self.checked_two_m(valence)?;
         let space = self.interaction.space();
@@ -40,7 +41,7 @@ impl ProblemBuilder {
         for block in &mut blocks {
             block.can_move = block.centre_of_mass_can_move(space, cuts);
         }
-        let Self { nucleus, interaction, settings } = self;
+        let Self { nucleus, interaction, settings, .. } = self;
         let can_move = blocks.iter().any(|block| block.can_move);
         let lawson = Parameter::beta_cm(can_move, &settings.given, &settings.stored);
         let empty = Interaction::new("", interaction.space().clone());
@@ -73,7 +74,7 @@ impl ProblemBuilder {
         if self.settings.two_j.is_some() { 'J' } else { 'M' }
     }
 
-    fn valences(&self) -> Result<[u32; 2]> {
+    pub(super) fn valences(&self) -> Result<[u32; 2]> {
         Ok([self.valence(Species::Proton)?, self.valence(Species::Neutron)?])
     }
 

@@ -39,7 +39,7 @@ impl Block {
 
 impl Problem {
     /// Refuses to choose a Lawson term where the elements may hold one already.
-    pub(crate) fn check_lawson_term(&self) -> Result<()> {
+    pub(super) fn check_lawson_term(&self) -> Result<()> {
         let is_chosen = self.settings.given.beta_cm.or(self.settings.stored.beta_cm).is_some();
         if self.interaction.stated.is_imsrg && self.can_move() && !is_chosen {
             return Err(Error::invalid(

@@ -4,6 +4,7 @@ mod builder;
 mod checks;
 mod lawson;
 mod levels;
+mod nmax;
 mod parameters;
 mod reach;
 
@@ -11,6 +12,7 @@ pub use builder::ProblemBuilder;
 pub(crate) use builder::Settings;
 pub(crate) use lawson::is_spurious;
 pub use levels::Levels;
+pub use nmax::NmaxSequence;
 pub(crate) use parameters::Choices;
 pub use parameters::{OperatorParameters, Origin, Parameter};
 
@@ -151,27 +153,34 @@ impl Problem {
     /// within one nucleus, the same truncation and Lawson term for each parity that both have.
     pub fn shares_energy_scale(&self, other: &Self) -> bool {
         let [ours, theirs] = [self, other].map(Self::interaction);
-        let elements = [ours, theirs].map(|force| force.at_mass(self.nucleus.mass(), self.cuts));
+        let agree = |test: fn(&ScalarOperator, &ScalarOperator) -> bool| {
+            let elements = || [ours, theirs].map(|force| force.at_mass(self.nucleus.mass(), self.cuts));
+            ours.has_files_of(theirs) || matches!(elements(), [Ok(ours), Ok(theirs)] if test(&ours, &theirs))
+        };
         if self.nucleus != other.nucleus {
             // The strength of a built-in force follows the nucleus. Two files of one force differ by rounding.
-            return match elements {
-                _ if ours.is_schematic() && theirs.is_schematic() && ours.name() == theirs.name() => true,
-                [Ok(ours), Ok(theirs)] => ours.is_within(1e-3, &theirs),
-                _ => false,
-            };
+            return ours.is_schematic() && theirs.is_schematic() && ours.name() == theirs.name()
+                || agree(|ours, theirs| ours.is_within(1e-3, theirs));
         }
         let same_basis = |a: &Block, b: &Block| {
             a.parity != b.parity
                 || a.spec.at_two_m(0) == b.spec.at_two_m(0)
                     && (self.beta_cm() == other.beta_cm() || !a.can_move || !b.can_move)
         };
-        matches!(elements, [Ok(ours), Ok(theirs)] if ours.agrees_with(&theirs))
+        agree(ScalarOperator::agrees_with)
             && self.blocks.iter().all(|a| other.blocks.iter().all(|b| same_basis(a, b)))
     }
 
     /// Whether a state of the other can be written in this one's basis, as far as the truncations allow.
     pub(crate) fn has_states_like(&self, other: &Self) -> bool {
         (self.nucleus, self.interaction.space()) == (other.nucleus, other.interaction.space())
+    }
+
+    /// Refuses to apply an H that would be wrong, or whose files are gone or changed.
+    pub(crate) fn check_hamiltonian(&self) -> Result<()> {
+        self.check_lawson_term()?;
+        self.check_pair_cut()?;
+        self.elements().map(drop)
     }
 
     /// H for this mass within the cuts, with any Lawson term.
@@ -207,7 +216,9 @@ impl Problem {
                 self.interaction.name()
             )));
         }
-        self.elements = self.hamiltonian(&interaction)?.into();
+        // Large files may have to be read again, which only a product with H is worth.
+        self.elements =
+            if interaction.is_large() { OnceLock::new() } else { self.hamiltonian(&interaction)?.into() };
         self.operators = OperatorParameters::usual(&interaction, self.nucleus.mass())
             .replaced(&self.settings.given, &self.settings.stored);
         self.interaction = interaction;
@@ -224,11 +235,12 @@ impl Problem {
             ("J or M", (self.two_j(), self.two_m) == (other.two_j(), other.two_m)),
             ("parity or truncation", same_bases),
             ("Lawson term", self.beta_cm() == other.beta_cm()),
-            (
-                "interaction",
-                matches!([self, other].map(Self::elements), [Ok(ours), Ok(theirs)] if ours.agrees_with(theirs)),
-            ),
         ];
-        checks.into_iter().find(|(_, same)| !same).map(|(what, _)| what)
+        let has_same_elements = || {
+            self.interaction.has_files_of(&other.interaction)
+                || matches!([self, other].map(Self::elements), [Ok(ours), Ok(theirs)] if ours.agrees_with(theirs))
+        };
+        let first = checks.into_iter().find(|(_, same)| !same).map(|(what, _)| what);
+        first.or_else(|| (!has_same_elements()).then_some("interaction"))
     }
 }

@@ -1,5 +1,6 @@
 //! The numbers that a problem needs beside its matrix elements, and where each comes from.
 
+use crate::model::interaction::checked_hbar_omega;
 use crate::model::oscillator;
 use crate::{Error, Interaction, Result, Species};
 use std::fmt;
@@ -140,11 +141,10 @@ impl Choices {
     }
 
     pub fn check(&self) -> Result<()> {
+        self.hbar_omega.map(checked_hbar_omega).transpose()?;
         let mut factors = [self.charges, self.gl, self.gs].into_iter().flatten().flatten();
         let (setting, fault) = if self.beta_cm.is_some_and(|beta_cm| !(0.0..=1e6).contains(&beta_cm)) {
             ("beta_cm", "the strength of the Lawson term must be from 0 to 1e6 MeV")
-        } else if self.hbar_omega.is_some_and(|energy| !(1e-3..=1e6).contains(&energy)) {
-            ("hbar_omega", "ħω must be a positive energy, from 1e-3 to 1e6 MeV")
         } else if !factors.all(|value| value.abs() <= 1e6) {
             ("charges", "charges and g-factors must be finite, and at most 1e6")
         } else {

@@ -35,7 +35,7 @@ impl Hamiltonian {
         let [block] = &problem.blocks[..] else {
             return Err(Error::invalid("parity", "this space has states of both parities: choose one"));
         };
-        problem.check_lawson_term()?;
+        problem.check_hamiltonian()?;
         let fitted = Fitted::new(backend, &block.spec, &Ranks::alone(), 2, Precision::Double, None)?;
         let engine = backend.build(&fitted.matvec)?;
         Ok(Self {

@@ -5,6 +5,7 @@
 
 mod budget;
 mod chain;
+mod convergence;
 mod decays;
 mod estimate;
 mod groups;

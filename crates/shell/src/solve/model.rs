@@ -31,7 +31,7 @@ impl Model {
         mut report: impl FnMut(Event),
     ) -> Result<Solution, Error> {
         self.plan.problem.replace_interaction(interaction)?;
-        self.plan.problem.check_lawson_term()?;
+        self.plan.problem.check_hamiltonian()?;
         let solution = self.plan.run_on(&self.tables, &mut report)?;
         // A checkpoint is of one interaction.
         if matches!(self.plan.solver.start, Start::Checkpoint(_)) {

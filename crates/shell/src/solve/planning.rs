@@ -102,7 +102,7 @@ impl Solver {
 
     fn plan_settled(&self, problem: &Problem) -> Result<Plan> {
         self.check(problem)?;
-        problem.check_lawson_term()?;
+        problem.check_hamiltonian()?;
         if let Some(backend) = &self.backend {
             return self.plan_on(problem, backend.clone());
         }

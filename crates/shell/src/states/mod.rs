@@ -3,6 +3,7 @@
 mod block;
 pub(crate) mod chain;
 pub(crate) mod combined;
+pub(crate) mod convergence;
 mod loaded;
 pub(crate) mod memory;
 mod occupations;

@@ -1,11 +1,13 @@
 //! `header.json`. These types are the format: every name here is stored, and no other type of the crate is.
 //! A new field needs a default, and a new meaning needs a new version.
 
+use crate::model::interaction::{FilePart, StoredFiles};
 use crate::problem::{Choices, Settings, is_spurious};
 use crate::states::solution::{RunRecord, SearchRecord};
 use crate::{Level, Origin, Parity, Precision, Problem};
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::time::Duration;
 
 pub(super) const RESULT: &str = "deuteron shell result";
@@ -27,6 +29,9 @@ pub(super) struct Header {
     pub program: String,
     pub nucleus: String,
     pub interaction: String,
+    /// The files that hold its two-body elements, if those are too many to embed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interaction_files: Option<InteractionFiles>,
     pub settings: StoredSettings,
     pub run: StoredRun,
     /// None in a checkpoint.
@@ -35,6 +40,44 @@ pub(super) struct Header {
     /// For each parity that has coupled vectors.
     #[serde(default)]
     pub sides: Vec<Sides>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct InteractionFiles {
+    files: Vec<InteractionFile>,
+    pair_cut: Option<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct InteractionFile {
+    path: String,
+    crc32: u32,
+    factor: f64,
+    kinetic_hbar_omega: Option<f64>,
+}
+
+impl From<StoredFiles> for InteractionFiles {
+    fn from(StoredFiles { parts, pair_cut }: StoredFiles) -> Self {
+        let file = |FilePart { path, checksum, factor, kinetic }| InteractionFile {
+            path: path.display().to_string(),
+            crc32: checksum,
+            factor,
+            kinetic_hbar_omega: kinetic,
+        };
+        Self { files: parts.into_iter().map(file).collect(), pair_cut }
+    }
+}
+
+impl From<InteractionFiles> for StoredFiles {
+    fn from(InteractionFiles { files, pair_cut }: InteractionFiles) -> Self {
+        let part = |InteractionFile { path, crc32, factor, kinetic_hbar_omega }| FilePart {
+            path: PathBuf::from(path),
+            checksum: crc32,
+            factor,
+            kinetic: kinetic_hbar_omega,
+        };
+        Self { parts: files.into_iter().map(part).collect(), pair_cut }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -24,7 +24,7 @@ const MOST_READERS: usize = 10;
 /// Few states have the highest J, so a file of those may be far smaller than its M-scheme basis. This bound only keeps
 /// the counts of that basis in range.
 const MOST_STATES_PER_BYTE: u128 = 1 << 28;
-const LARGEST_TEXT_MIB: u64 = 256;
+const LARGEST_HEADER_MIB: u64 = 256;
 /// No element, however scaled, gives an energy as large.
 const LARGEST_ENERGY: f64 = 1e20;
 
@@ -120,8 +120,9 @@ impl Stored {
     pub fn open(path: &Path, ranks: &Ranks) -> Result<Self> {
         let file = File::open(path).map_err(|source| Error::Read { path: path.to_owned(), source })?;
         let mut archive = Reader::new(file).map_err(|error| damaged(path, error))?;
-        let [header, interaction] = [HEADER, INTERACTION]
-            .map(|name| archive.text(name, LARGEST_TEXT_MIB).map_err(|error| damaged(path, error)));
+        // An interaction that was made in memory is embedded at any size.
+        let [header, interaction] = [(HEADER, LARGEST_HEADER_MIB), (INTERACTION, (archive.bytes >> 20) + 1)]
+            .map(|(name, most_mib)| archive.text(name, most_mib).map_err(|error| damaged(path, error)));
         let header = header?;
         check_same(ranks, &format!("its copy of {}", path.display()), || {
             (&header, interaction.as_ref().ok())
@@ -140,9 +141,18 @@ impl Stored {
                 format!("{found}, and this Deuteron reads up to {VERSION}: use a newer one"),
             ));
         }
-        let Header { nucleus, interaction: name, settings, mut run, levels, vectors, sides, .. } =
-            serde_json::from_str(&header).map_err(|error| damaged(path, error))?;
-        let problem = Interaction::parse_snt(&name, &interaction?)
+        let Header {
+            nucleus,
+            interaction: name,
+            interaction_files,
+            settings,
+            mut run,
+            levels,
+            vectors,
+            sides,
+            ..
+        } = serde_json::from_str(&header).map_err(|error| damaged(path, error))?;
+        let problem = Interaction::from_stored(&name, &interaction?, interaction_files.map(Into::into))
             .and_then(|interaction| Problem::with_settings(nucleus.parse()?, interaction, settings.into()))
             .map_err(|error| damaged(path, error))?;
         let levels = levels.into_iter().map(|level| level.into_level(problem.beta_cm())).collect();

@@ -86,7 +86,7 @@ pub(crate) fn description_bytes<'a>(
             space.sides.iter().map(|side| 4 * side.partitions.len() * (1 + side.orbits.len()) + 4000).sum()
         }
     };
-    (problem.interaction().to_snt().len() + bases.map(order).sum::<usize>()) as u128 + each * vectors as u128
+    (problem.interaction().stored_bytes() + bases.map(order).sum::<usize>()) as u128 + each * vectors as u128
 }
 
 /// The last checkpoint survives a kill or a full disk.
@@ -197,12 +197,14 @@ impl Contents<'_> {
         sides: Vec<Sides>,
     ) -> io::Result<()> {
         let Self { problem, run, levels, .. } = *self;
+        let (embedded, files) = problem.interaction().to_stored();
         let header = Header {
             format: if levels.is_empty() { CHECKPOINT } else { RESULT }.to_owned(),
             format_version: VERSION,
             program: concat!("deuteron ", env!("CARGO_PKG_VERSION")).to_owned(),
             nucleus: problem.nucleus().to_string(),
             interaction: problem.interaction().name().to_owned(),
+            interaction_files: files.map(Into::into),
             settings: problem.into(),
             run: run.clone().into(),
             levels: levels.iter().map(Into::into).collect(),
@@ -210,7 +212,7 @@ impl Contents<'_> {
             sides,
         };
         archive.member(HEADER, &serde_json::to_vec_pretty(&header)?)?;
-        archive.member(INTERACTION, problem.interaction().to_snt().as_bytes())?;
+        archive.member(INTERACTION, embedded.as_bytes())?;
         if !levels.is_empty() {
             let each = || levels.iter();
             let shape = [levels.len()];

@@ -41,7 +41,7 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Interaction> {
         next = reader.next_if(|_| true);
     }
     check_last_number(name, text)?;
-    interaction.elements.two_body = list.into_elements(false);
+    interaction.elements.two_body = list.into_elements(false)?;
     Ok(interaction)
 }
 

@@ -14,6 +14,9 @@ pub(crate) struct Cuts {
 impl Cuts {
     pub const NONE: Self = Self::of_pairs(u32::MAX);
 
+    /// Two nucleons in 0s, which any cuts allow.
+    pub const LEAST: Self = Self::of_pairs(0);
+
     pub const fn of_pairs(pair: u32) -> Self {
         Self { orbit: [pair; 2], pair: [pair; 3] }
     }
@@ -28,6 +31,24 @@ impl Cuts {
             _ => 0,
         };
         Self { orbit: [[1, 0], [0, 1]].map(most), pair: [[2, 0], [1, 1], [0, 2]].map(most) }
+    }
+
+    /// What both allow.
+    pub fn common(self, other: Self) -> Self {
+        Self {
+            orbit: std::array::from_fn(|species| self.orbit[species].min(other.orbit[species])),
+            pair: std::array::from_fn(|kind| self.pair[kind].min(other.pair[kind])),
+        }
+    }
+
+    /// The most quanta of any nucleon.
+    pub fn highest_orbit(&self) -> u32 {
+        self.orbit[0].max(self.orbit[1])
+    }
+
+    /// The most quanta of any pair.
+    pub fn highest_pair(&self) -> u32 {
+        self.pair.into_iter().fold(0, u32::max)
     }
 
     pub fn has_orbit(&self, orbit: Orbit) -> bool {

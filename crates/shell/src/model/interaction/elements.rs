@@ -74,9 +74,10 @@ impl ScalarOperator {
     }
 
     pub fn is_within(&self, tolerance: f64, other: &Self) -> bool {
-        let mut difference = self.clone();
-        difference.add(-1.0, other);
-        difference.values().all(|value| value.abs() < tolerance)
+        let mut difference = Self { one_body: self.one_body.clone(), ..Self::default() };
+        difference.add(-1.0, &Self { one_body: other.one_body.clone(), ..Self::default() });
+        let two_body = self.two_body.beside(&other.two_body).map(|(_, [ours, theirs])| ours - theirs);
+        difference.values().chain(two_body).all(|value| value.abs() < tolerance)
     }
 
     /// With these factors on its one-body and its two-body part.
@@ -87,6 +88,24 @@ impl ScalarOperator {
         product
     }
 
+    /// In a space where its orbits have these places, or none.
+    pub fn renumbered(&self, space: &ModelSpace, places: &[Option<usize>]) -> Result<Self> {
+        if places.iter().enumerate().all(|(orbit, &place)| place == Some(orbit)) {
+            return Ok(self.clone());
+        }
+        let mut moved = Self::default();
+        for (&orbits, &value) in &self.one_body {
+            if let Some(orbits) = placed(orbits, places) {
+                moved.one_body.insert(one_body_key(space, orbits)?, value);
+            }
+        }
+        let two_body = self.two_body.iter().filter_map(|((orbits, j), value)| {
+            Some(two_body_key(space, placed(orbits, places)?, j).map(|(key, sign)| (key, sign * value)))
+        });
+        moved.two_body = two_body.collect::<Result<_>>()?;
+        Ok(moved)
+    }
+
     /// self + factor · other.
     pub fn add(&mut self, factor: f64, other: &Self) {
         for (key, value) in &other.one_body {
@@ -94,6 +113,15 @@ impl ScalarOperator {
         }
         self.two_body.add(factor, &other.two_body);
     }
+}
+
+/// The places of some orbits, if all have one.
+pub(super) fn placed<const N: usize>(orbits: [usize; N], places: &[Option<usize>]) -> Option<[usize; N]> {
+    let mut found = [0; N];
+    for (place, orbit) in found.iter_mut().zip(orbits) {
+        *place = places[orbit]?;
+    }
+    Some(found)
 }
 
 fn tabulate_one_body(space: &ModelSpace, value: impl Fn(usize, usize) -> f64) -> BTreeMap<[usize; 2], f64> {

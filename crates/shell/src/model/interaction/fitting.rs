@@ -44,6 +44,7 @@ impl Interaction {
     /// Gives those [`parameters`](Self::parameters) these values. Isospin partners move together, so any
     /// differences between them stay.
     pub fn set_parameters(&mut self, isospin: bool, values: &[f64]) -> Result<()> {
+        self.detach()?;
         let directions = self.directions(isospin)?;
         if values.len() != directions.len() {
             return Err(Error::invalid(
@@ -83,9 +84,10 @@ impl Interaction {
             );
             return Err(Error::invalid("isospin", reason));
         }
+        let whole = self.whole()?;
         let mut found = vec![];
         let mut push = |orbits: &[usize], j, t, direction: ScalarOperator| {
-            let value = direction.dot(&self.elements) / direction.dot(&direction);
+            let value = direction.dot(&whole.elements) / direction.dot(&direction);
             found.push((MatrixElement { orbits: orbits.to_vec(), j, t, value }, direction));
         };
         let all = ScalarOperator::tabulate(&self.space, |_, _| 1.0, |_, _| 1.0);
@@ -112,7 +114,7 @@ impl Interaction {
                             &listed.orbits,
                             j,
                             Some(t),
-                            ScalarOperator { two_body: list.into_elements(false), ..Default::default() },
+                            ScalarOperator { two_body: list.into_elements(false)?, ..Default::default() },
                         );
                     }
                 }

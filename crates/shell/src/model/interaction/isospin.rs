@@ -1,11 +1,11 @@
 //! From two-body elements with an isospin T, or in a form derived from those, to proton-neutron elements.
 
+use super::Cuts;
+use super::collected::Collected;
 use super::elements::two_body_key;
-use super::listing::Seen;
-use super::two_body::{TwoBodyElements, TwoBodyKey};
+use super::two_body::TwoBodyElements;
 use crate::model::angular::phase;
 use crate::{Error, ModelSpace, Orbit, Result};
-use std::collections::BTreeMap;
 
 /// `a b c d J T V`, with orbits from 0.
 #[derive(Clone, Copy)]
@@ -46,12 +46,21 @@ impl PairFactors {
 pub(super) struct TwoBodyList<'a> {
     file: &'a str,
     space: &'a ModelSpace,
-    seen: Seen<(TwoBodyKey, u32)>,
+    pub by_isospin: [Collected; 2],
 }
 
 impl<'a> TwoBodyList<'a> {
     pub fn new(file: &'a str, space: &'a ModelSpace) -> Self {
-        Self { file, space, seen: Seen::default() }
+        Self::within(file, space, Cuts::NONE)
+    }
+
+    /// One that keeps only the elements within some cuts.
+    pub fn within(file: &'a str, space: &'a ModelSpace, cuts: Cuts) -> Self {
+        Self { file, space, by_isospin: [cuts; 2].map(Collected::new) }
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.by_isospin.iter_mut().zip(other.by_isospin).for_each(|(ours, theirs)| ours.append(theirs));
     }
 
     /// Whether to go on with an element that is `forbidden`: some programs list those, as zeros.
@@ -98,18 +107,20 @@ impl<'a> TwoBodyList<'a> {
             two_body_key(self.space, orbits, j).map_err(|error| Error::file(self.file, line, error))?;
         // The isospin part of a pair is antisymmetric for T = 0: one more sign for each swap.
         let swaps = if has_isospin && t == 0 { i32::from(a > b) + i32::from(c > d) } else { 0 };
-        self.seen.record(self.file, line, (key, t), [sign * phase(2 * swaps) * value, 0.0])
+        self.by_isospin[t as usize].push(self.space, line, key, [sign * phase(2 * swaps) * value, 0.0]);
+        Ok(())
     }
 
     /// Sums over T. Unless the values are `normalised` already, V(pn) = share × (V(T = 0) + V(T = 1)).
-    pub fn into_elements(self, normalised: bool) -> TwoBodyElements {
-        let mut elements = BTreeMap::<TwoBodyKey, f64>::new();
-        for ((key @ (indices, _), _), [value, _]) in self.seen.into_values() {
-            let orbits = indices.map(|index| self.space.orbits()[index]);
+    pub fn into_elements(self, normalised: bool) -> Result<TwoBodyElements> {
+        let [zero, one] = self.by_isospin.map(|collected| collected.into_elements(self.file));
+        let ([zero, _], [one, _]) = (zero?, one?);
+        let sums = zero.beside(&one).map(|(key, values)| {
+            let orbits = key.unpacked().0.map(|index| self.space.orbits()[index]);
             let is_like = orbits[0].species == orbits[1].species;
             let factor = if normalised || is_like { 1.0 } else { isospin_share(orbits) };
-            *elements.entry(key).or_default() += factor * value;
-        }
-        elements.into_iter().collect()
+            (key, factor * values[0] + factor * values[1])
+        });
+        Ok(TwoBodyElements::new(sums.collect()))
     }
 }

@@ -3,14 +3,6 @@
 use crate::{Error, Result};
 use deuteron_support::text;
 use std::iter::Peekable;
-use std::path::Path;
-
-/// Several times a file that lists every element of six oscillator shells.
-const LARGEST_FILE_MIB: u64 = 128;
-
-pub(super) fn read_text(path: &Path) -> Result<String> {
-    text::read(path, LARGEST_FILE_MIB).map_err(|source| Error::Read { path: path.to_owned(), source })
-}
 
 /// A line that holds something besides comments.
 pub(super) struct Line<'a> {
@@ -22,7 +14,7 @@ pub(super) struct Line<'a> {
 /// More than the single-particle energies of the largest space.
 const MOST_FIELDS: usize = 128;
 
-fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub(super) fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')))
 }
 
@@ -116,18 +108,14 @@ impl<'a> Reader<'a> {
 
     /// The next of the `count` lines that `header` announces.
     pub fn listed(&mut self, header: &Line<'_>, done: u32, count: u32, what: &str) -> Result<Line<'a>> {
-        let announced = header.number;
-        self.next(|| format!("after {done} of the {count} {what} that line {announced} announces: it is cut short, or that count is wrong"))
+        self.next(|| header.ends_after(done.into(), count.into(), what))
     }
 
     /// Checks that nothing follows the `count` lines that `header` announces.
     pub fn finish(&mut self, header: &Line<'_>, count: u32, what: &str) -> Result<()> {
         match self.lines.next() {
             None => Ok(()),
-            Some(line) => Err(line.error(format!(
-                "the file goes on after the {count} {what} that line {} announces: that count is wrong, or this line should be a comment",
-                header.number
-            ))),
+            Some(line) => Err(line.error(header.goes_on_after(count.into(), what))),
         }
     }
 }
@@ -140,6 +128,27 @@ fn split(text: &str, separator: fn(char) -> bool) -> Vec<&str> {
 impl Line<'_> {
     pub fn error(&self, message: impl ToString) -> Error {
         Error::file(self.file, self.number, message)
+    }
+
+    /// As a line of a text that has so many more lines before it.
+    pub fn moved_down(self, lines: usize) -> Self {
+        Self { number: self.number + lines, ..self }
+    }
+
+    /// Where a file ends, if it has too few of the lines that this one announces.
+    pub fn ends_after(&self, done: u64, count: u64, what: &str) -> String {
+        let announced = self.number;
+        format!(
+            "after {done} of the {count} {what} that line {announced} announces: it is cut short, or that count is wrong"
+        )
+    }
+
+    /// The fault of a file that has too many.
+    pub fn goes_on_after(&self, count: u64, what: &str) -> String {
+        let announced = self.number;
+        format!(
+            "the file goes on after the {count} {what} that line {announced} announces: that count is wrong, or this line should be a comment"
+        )
     }
 
     pub fn fields(&self) -> usize {
@@ -174,6 +183,16 @@ impl Line<'_> {
         match f64::from(value as i32) == value {
             true => Ok(value as i32),
             false => Err(self.error(format!("{what}, {value:?}, is not a whole number below 2³¹"))),
+        }
+    }
+
+    /// A number of lines, which may be billions.
+    pub fn count(&self, place: usize, what: &str) -> Result<u64> {
+        let value = self.real(place, what)?;
+        if value > 1e9 && value.fract() == 0.0 {
+            Ok(value as u64)
+        } else {
+            self.natural(place, what).map(u64::from)
         }
     }
 

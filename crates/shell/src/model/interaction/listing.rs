@@ -36,26 +36,25 @@ pub(super) fn orbits<const N: usize>(line: &Line<'_>, count: usize) -> Result<[u
     Ok(orbits)
 }
 
-/// The line and the values of each element so far. A repeat counts once, and must agree.
-#[derive(Default)]
-pub(super) struct Seen<Key>(BTreeMap<Key, (usize, [f64; 2])>);
-
-impl<Key: Ord> Seen<Key> {
-    pub fn into_values(self) -> impl Iterator<Item = (Key, [f64; 2])> {
-        self.0.into_iter().map(|(key, (_, values))| (key, values))
+/// An element that is listed again counts once, and must agree. Each is given with its line.
+pub(super) fn check_repeat(
+    file: &str,
+    (first_line, old): (usize, f64),
+    (line, new): (usize, f64),
+) -> Result<()> {
+    if (old - new).abs() <= 1e-9 {
+        return Ok(());
     }
+    let values = format!("{new} here and {old} on line {first_line}, with the orbits in the same order");
+    Err(Error::file(file, line, format!("the element is given twice with different values: {values}")))
+}
 
-    pub fn record(&mut self, file: &str, line: usize, key: Key, values: [f64; 2]) -> Result<()> {
-        let &mut (first_line, first) = self.0.entry(key).or_insert((line, values));
-        match first.into_iter().zip(values).find(|(old, new)| (old - new).abs() > 1e-9) {
-            None => Ok(()),
-            Some((old, new)) => Err(Error::file(
-                file,
-                line,
-                format!(
-                    "the element is given twice with different values: {new} here and {old} on line {first_line}, with the orbits in the same order"
-                ),
-            )),
-        }
+/// The line and the value of each one-body element so far.
+#[derive(Default)]
+pub(super) struct Seen(BTreeMap<[usize; 2], (usize, f64)>);
+
+impl Seen {
+    pub fn record(&mut self, file: &str, line: usize, key: [usize; 2], value: f64) -> Result<()> {
+        check_repeat(file, *self.0.entry(key).or_insert((line, value)), (line, value))
     }
 }

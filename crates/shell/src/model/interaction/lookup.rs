@@ -1,8 +1,10 @@
 //! From what a user types to an interaction.
 
+use super::excerpt::{FilePart, Keep};
+use super::input::{Input, read_text};
 use super::int::{IntFile, SpaceFile};
-use super::lines::read_text;
-use super::{IntFormat, Interaction, MassScaling, Schematic, antoine, snt};
+use super::no_core::{self, Parsed, h2, mfd, snt_binary};
+use super::{Cuts, IntFormat, Interaction, MassScaling, Schematic, antoine, snt};
 use crate::{Error, Nucleus, Result, Species};
 use std::path::{Path, PathBuf};
 
@@ -32,6 +34,9 @@ pub struct Lookup {
     format: Option<IntFormat>,
     stored: Option<Interaction>,
     added: Vec<(PathBuf, f64)>,
+    hbar_omega: Option<f64>,
+    adds_kinetic_energy: bool,
+    excitations: Option<u32>,
 }
 
 impl Lookup {
@@ -46,6 +51,9 @@ impl Lookup {
             format: None,
             stored: None,
             added: vec![],
+            hbar_omega: None,
+            adds_kinetic_energy: true,
+            excitations: None,
         }
     }
 
@@ -75,8 +83,24 @@ impl Lookup {
         Self { scaling: Some(scaling), ..self }
     }
 
+    /// ħω in MeV, for a no-core file that lacks the kinetic energy and does not state it.
+    pub fn hbar_omega(self, hbar_omega: f64) -> Self {
+        Self { hbar_omega: Some(hbar_omega), ..self }
+    }
+
+    /// Leaves such a file as V alone, to be added to another or measured.
+    pub fn without_kinetic_energy(self) -> Self {
+        Self { adds_kinetic_energy: false, ..self }
+    }
+
+    /// The N_max for which it will be used. A large no-core file is then read once, and not again for its problem.
+    pub fn for_nmax(self, nmax: u32) -> Self {
+        Self { excitations: Some(nmax), ..self }
+    }
+
     /// [Adds](Interaction::add) a multiple of another interaction, which is found in the same way and keeps its own
-    /// mass scaling. An `.int` file that does not list its orbits has those of the first.
+    /// mass scaling. An `.int` file that does not list its orbits has those of the first. No kinetic energy is
+    /// added to it.
     pub fn plus(mut self, name: impl AsRef<Path>, factor: f64) -> Self {
         self.added.push((name.as_ref().to_owned(), factor));
         self
@@ -91,18 +115,25 @@ impl Lookup {
     /// Reads the interaction. Only a built-in one needs the nucleus. `assumed` is told, in a sentence,
     /// each thing that the files leave open and that was inferred.
     pub fn load(&self, nucleus: Option<Nucleus>, mut assumed: impl FnMut(&str)) -> Result<Interaction> {
-        let mut interaction = self.load_one(nucleus, &mut assumed)?;
+        let keep = nucleus.zip(self.excitations).map_or(Keep::Within(Cuts::LEAST), Keep::for_basis);
+        let mut interaction = self.load_one(nucleus, keep, &mut assumed)?;
         for (name, factor) in &self.added {
-            let lookup = Self { stored: Some(interaction.clone()), ..Self::new(name) };
-            interaction.add(&lookup.load_one(nucleus, &mut assumed)?, *factor, nucleus)?;
+            let lookup =
+                Self { stored: Some(interaction.clone()), ..Self::new(name).without_kinetic_energy() };
+            interaction.add(&lookup.load_one(nucleus, keep, &mut assumed)?, *factor, nucleus)?;
         }
         Ok(interaction)
     }
 
-    fn load_one(&self, nucleus: Option<Nucleus>, assumed: &mut dyn FnMut(&str)) -> Result<Interaction> {
+    fn load_one(
+        &self,
+        nucleus: Option<Nucleus>,
+        keep: Keep,
+        assumed: &mut dyn FnMut(&str),
+    ) -> Result<Interaction> {
         let extensions = if self.is_for_int() { [".int", ".snt", ".sho"] } else { [".snt", ".int", ".sho"] };
         let mut interaction = match search(&self.name, &extensions, None).filter(|_| !self.only_built_in) {
-            Some(path) => self.read(&path, assumed)?,
+            Some(path) => self.read(&path, keep, assumed)?,
             None if !self.is_for_int() => self.compute(nucleus)?,
             None if self.schematic().is_none() => return Err(self.unknown()),
             None => return Err(self.not_int()),
@@ -128,23 +159,81 @@ impl Lookup {
         )
     }
 
-    fn read(&self, path: &Path, assumed: &mut dyn FnMut(&str)) -> Result<Interaction> {
-        let has = |wanted: &str| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
-        let name = path.display().to_string();
-        let text = read_text(path)?;
-        let is_antoine = has("sho") || !has("snt") && antoine::is_antoine(&text);
-        let is_int = !is_antoine && (has("int") || self.is_for_int() && !has("snt"));
-        let mut interaction = if is_int {
-            self.read_int(path, &text, assumed)?
-        } else if self.is_for_int() {
-            return Err(self.not_int());
-        } else if is_antoine {
-            antoine::parse(&name, &text)?
-        } else {
-            snt::parse_and_check(&name, &text, assumed)?
+    pub(super) fn read(&self, path: &Path, keep: Keep, assumed: &mut dyn FnMut(&str)) -> Result<Interaction> {
+        let mut input = Input::open(path)?;
+        // A pipe cannot be read again.
+        let keep = if path.is_file() { keep } else { Keep::All };
+        let Parsed { mut interaction, lacks_kinetic_energy, highest_pair } = self
+            .parse(&mut input, path, keep, assumed)
+            .map_err(|error| no_core::foreign_format(path, input.start()).unwrap_or(error))?;
+        let kinetic = match lacks_kinetic_energy && self.adds_kinetic_energy {
+            true => Some(self.oscillator_of(&interaction)?),
+            false => None,
         };
+        if let Some(hbar_omega) = kinetic {
+            interaction.offer_pair_cut(highest_pair);
+            interaction.add_kinetic_energy(hbar_omega);
+        }
+        if !self.is_for_int()
+            && path.is_file()
+            && interaction.space.is_no_core()
+            && !input.has_extension("int")
+        {
+            let path = std::path::absolute(path).unwrap_or(path.to_owned());
+            interaction.files.parts =
+                vec![FilePart { path, checksum: input.checksum(), factor: 1.0, kinetic }];
+        }
         interaction.sources.0.insert(0, path.to_owned());
         Ok(interaction)
+    }
+
+    fn parse(
+        &self,
+        input: &mut Input,
+        path: &Path,
+        keep: Keep,
+        assumed: &mut dyn FnMut(&str),
+    ) -> Result<Parsed> {
+        let [is_snt, is_sho, is_int, is_mfd] =
+            ["snt", "sho", "int", "mfd"].map(|end| input.has_extension(end));
+        let refuse_int_options = || if self.is_for_int() { Err(self.not_int()) } else { Ok(()) };
+        if h2::starts(input.start()) {
+            return refuse_int_options().and_then(|()| h2::read(input, keep));
+        }
+        if snt_binary::starts(input.start()) {
+            return refuse_int_options().and_then(|()| snt_binary::read(input, keep));
+        }
+        let (head, rest) = input.text()?;
+        if is_mfd || !is_snt && !is_sho && mfd::starts(&head) {
+            return refuse_int_options().and_then(|()| mfd::parse(&head, rest, keep, assumed));
+        }
+        let is_antoine = is_sho || !is_snt && antoine::is_antoine(&head);
+        if !is_antoine && (is_int || self.is_for_int() && !is_snt) {
+            return self.read_int(path, &rest.after(head)?, assumed).map(Parsed::complete);
+        }
+        refuse_int_options()?;
+        if is_antoine {
+            return antoine::parse(&path.display().to_string(), &rest.after(head)?).map(Parsed::complete);
+        }
+        snt::parse_and_check(&head, rest, keep, assumed)
+    }
+
+    /// The ħω of the kinetic energy that a file lacks.
+    fn oscillator_of(&self, bare: &Interaction) -> Result<f64> {
+        let name = bare.name();
+        let stored = self.stored.as_ref().and_then(Interaction::hbar_omega);
+        let reason = match (bare.hbar_omega(), self.hbar_omega) {
+            (Some(stated), Some(given)) if (stated - given).abs() > 0.01 => {
+                format!("{name} states ħω = {stated} MeV, not {given}")
+            }
+            (stated, given) => match given.or(stated).or(stored) {
+                Some(hbar_omega) => return no_core::checked_hbar_omega(hbar_omega),
+                None => format!(
+                    "{name} has no kinetic energy and does not state its oscillator: give ħω in MeV (--hbar-omega)"
+                ),
+            },
+        };
+        Err(Error::invalid("hbar_omega", reason))
     }
 
     fn read_int(&self, path: &Path, text: &str, assumed: &mut dyn FnMut(&str)) -> Result<Interaction> {
@@ -239,7 +328,7 @@ fn searched() -> String {
 }
 
 /// The file `name`, or else the first match here, in the folder `beside` and along the search path.
-fn search(name: &Path, extensions: &[&str], beside: Option<&Path>) -> Option<PathBuf> {
+pub(super) fn search(name: &Path, extensions: &[&str], beside: Option<&Path>) -> Option<PathBuf> {
     if name.exists() && !name.is_dir() {
         return Some(name.to_owned());
     }

@@ -1,19 +1,23 @@
 //! Interactions: their matrix elements, how these scale with mass, and where they come from.
 
 mod antoine;
+mod collected;
 mod comments;
 mod cuts;
 mod description;
 mod elements;
+mod excerpt;
 mod filling;
 mod fitting;
 mod holes;
+mod input;
 mod int;
 mod isospin;
 mod lines;
 mod listing;
 mod lookup;
 mod monopoles;
+mod no_core;
 mod operator_file;
 mod scalars;
 mod schematic;
@@ -27,10 +31,13 @@ mod two_body;
 
 pub(crate) use cuts::{Cuts, lowest_quanta};
 pub(crate) use elements::{ScalarOperator, two_body_key};
+pub(crate) use excerpt::{FilePart, StoredFiles};
 pub use fitting::MatrixElement;
 pub use int::IntFormat;
 pub use lookup::Lookup;
 pub use monopoles::Monopoles;
+pub use no_core::PairChannel;
+pub(crate) use no_core::checked_hbar_omega;
 pub use schematic::Schematic;
 pub(crate) use stated::Stated;
 pub use tensor_operator::TensorOperator;
@@ -98,6 +105,7 @@ pub struct Interaction {
     holes: [bool; 2],
     pub(crate) stated: Stated,
     sources: Sources,
+    files: excerpt::Files,
 }
 
 impl Interaction {
@@ -114,6 +122,7 @@ impl Interaction {
             holes: [false; 2],
             stated: Stated::default(),
             sources: Sources::default(),
+            files: excerpt::Files::default(),
         }
     }
 
@@ -197,6 +206,7 @@ impl Interaction {
     /// Sets ε(a, b) = ε(b, a), before any dependence on mass. Orbits are numbered from 0.
     pub fn set_one_body(&mut self, orbits: [usize; 2], value: f64) -> Result<()> {
         let key = elements::one_body_key(&self.space, orbits)?;
+        self.detach()?;
         self.elements.one_body.insert(key, usable(value)?);
         Ok(())
     }
@@ -205,6 +215,7 @@ impl Interaction {
     /// of its orbits.
     pub fn set_two_body(&mut self, orbits: [usize; 4], j: u32, value: f64) -> Result<()> {
         let (key, sign) = two_body_key(&self.space, orbits, j)?;
+        self.detach()?;
         self.elements.two_body.insert(key, sign * usable(value)?);
         Ok(())
     }
@@ -214,7 +225,8 @@ impl Interaction {
         Ok(*self.elements.one_body.get(&elements::one_body_key(&self.space, orbits)?).unwrap_or(&0.0))
     }
 
-    /// The orbits, J and value of each two-body element that was given, in one order of its orbits.
+    /// The orbits, J and value of each two-body element that was given, in one order of its orbits. Of a large
+    /// no-core file they are those in memory, unless it is made [`whole`](Self::whole).
     pub fn two_body_elements(&self) -> impl Iterator<Item = ([usize; 4], u32, f64)> {
         self.elements.two_body.iter().map(|((orbits, j), value)| (orbits, j, value))
     }
@@ -222,7 +234,8 @@ impl Interaction {
     /// V_J(ab, cd) before mass scaling.
     pub fn two_body(&self, orbits: [usize; 4], j: u32) -> Result<f64> {
         let (key, sign) = two_body_key(&self.space, orbits, j)?;
-        Ok(sign * self.elements.two_body.get(key))
+        let [a, b, c, d] = orbits.map(|orbit| self.space.orbits()[orbit].quanta());
+        Ok(sign * self.covering(Cuts::of_pairs((a + b).max(c + d)), None)?.elements.two_body.get(key))
     }
 
     /// The factors on the one-body and on the two-body elements, at this mass number.
@@ -243,7 +256,7 @@ impl Interaction {
         self.check_mass(mass)?;
         // The field of a closed shell is a sum over elements that lie beyond the cuts too.
         let cuts = if self.holes.contains(&true) { Cuts::NONE } else { cuts };
-        self.of_nucleons(self.scaled(mass, cuts), mass)
+        self.of_nucleons(self.covering(cuts, Some(mass))?.scaled(mass, cuts), mass)
     }
 
     /// The same, but still those of any holes.

@@ -62,7 +62,7 @@ impl Interaction {
     /// The nucleons in each orbit, if they fill the oscillator shells in order, and each shell by ε(a, a).
     pub fn lowest_filling(&self, nucleus: Nucleus) -> Result<Vec<u32>> {
         let orbits = self.space.orbits();
-        let energies = self.at_mass(nucleus.mass(), Cuts::NONE)?.one_body;
+        let energies = self.at_mass(nucleus.mass(), Cuts::LEAST)?.one_body;
         let energy = |orbit: usize| energies.get(&[orbit; 2]).copied().unwrap_or(0.0);
         let mut order = Vec::from_iter(0..orbits.len());
         order.sort_by(|&a, &b| {

@@ -1,10 +1,12 @@
 //! Operators in `.snt` layout, as imsrg++ and NuclearToolkit.jl write them. docs/operators.md describes it.
 
 use super::comments::Comments;
-use super::lines::{Line, Reader, check_last_number, comments, data_lines, read_text};
+use super::elements::placed;
+use super::input::{Input, read_text};
+use super::lines::{Line, Reader, check_last_number, comments, data_lines};
 use super::listing::{VALUE, element, orbits};
 use super::tensor_operator::Listing;
-use super::{Interaction, TensorOperator};
+use super::{Interaction, Lookup, TensorOperator};
 use crate::{Error, Result};
 use std::path::Path;
 
@@ -17,6 +19,9 @@ impl TensorOperator {
     /// Reads a file. Its `rank` need be given only if the elements leave that open.
     pub fn read(path: impl AsRef<Path>, rank: Option<u32>) -> Result<Self> {
         let path = path.as_ref();
+        if rank.is_none_or(|rank| rank == 0) && path.is_file() && Input::open(path)?.is_in_no_core_format() {
+            return Ok(Lookup::new(path).without_kinetic_energy().load(None, |_| {})?.into());
+        }
         Self::parse(&path.display().to_string(), &read_text(path)?, rank)
     }
 
@@ -53,11 +58,10 @@ fn has_two_spins(name: &str, text: &str) -> bool {
 
 fn parse_reduced(name: &str, text: &str, rank: Option<u32>) -> Result<TensorOperator> {
     let mut reader = Reader::new(name, text, Line::is_text);
-    let mut frame = reader.space(name)?;
+    let (mut frame, places) = reader.space(name)?;
     frame.holes = [false; 2];
     Comments::read(name, text)?.apply(&mut frame, &mut |_| {});
     let mut listing = Listing::new(frame, rank);
-    let count_of_orbits = listing.orbits().len();
     for (what, columns, layout) in
         [("one-body elements", 3, "a b value"), ("two-body elements", 7, "a b c d J J′ value")]
     {
@@ -78,13 +82,11 @@ fn parse_reduced(name: &str, text: &str, rank: Option<u32>) -> Result<TensorOper
                 )));
             }
             let added = if columns == 3 {
-                listing.add_one_body(orbits(&line, count_of_orbits)?, value)
+                let Some(orbits) = placed(orbits(&line, places.len())?, &places) else { continue };
+                listing.add_one_body(orbits, value)
             } else {
-                listing.add_two_body(
-                    orbits(&line, count_of_orbits)?,
-                    [line.natural(4, "J")?, line.natural(5, "J′")?],
-                    value,
-                )
+                let Some(orbits) = placed(orbits(&line, places.len())?, &places) else { continue };
+                listing.add_two_body(orbits, [line.natural(4, "J")?, line.natural(5, "J′")?], value)
             };
             added.map_err(|error| line.error(error))?;
         }

@@ -4,6 +4,7 @@ use super::{Cuts, ScalarOperator};
 use crate::model::angular::{phase, reduced_harmonic, six_j};
 use crate::model::oscillator::radial_integral;
 use crate::{ModelSpace, Orbit, Species};
+use std::f64::consts::FRAC_1_SQRT_2;
 
 impl ScalarOperator {
     /// T²  less |T_z|(|T_z| + 1): ‖Tψ‖², where T turns a nucleon of the `scarcer` species into the other
@@ -41,6 +42,47 @@ impl ScalarOperator {
         elements.one_body.retain(|_, value| *value != 0.0);
         elements
     }
+
+    /// Σ p²/(2m) and −Σ p₁·p₂/m over the pairs, in units of ħω. The kinetic energy about the centre of mass is
+    /// (A − 1)/A of the first and 1/A of the second.
+    pub fn kinetic_energy(space: &ModelSpace, cuts: Cuts) -> Self {
+        let orbits = space.orbits();
+        // p = i (b† − b)/√2 and r = (b† + b)/√2, so p² and r² differ only in the sign off the diagonal.
+        let momentum = |a, c| ladder(a, c, 1) - ladder(a, c, -1);
+        let mut elements = Self::tabulate_sparse(
+            space,
+            cuts,
+            are_one_quantum_apart,
+            |a, b| if a == b { 0.5 } else { -0.5 } * radius_squared(orbits[a], orbits[b]),
+            |indices, j| multipole(indices.map(|index| orbits[index]), j, 1, momentum, momentum) / 2.0,
+        );
+        elements.one_body.retain(|_, value| *value != 0.0);
+        elements
+    }
+
+    /// The mean of (r − R)²/b² over the nucleons of one species, with R the centre of mass of so many protons and
+    /// neutrons. For protons it is Σ (δ (1 − 2/A)/Z + 1/A²) r² + Σ (2/A² − 2 (δ₁ + δ₂)/(ZA)) r₁·r₂, with δ = 1 for them.
+    pub fn mean_square_radius(space: &ModelSpace, cuts: Cuts, nucleons: [u32; 2], species: Species) -> Self {
+        let orbits = space.orbits();
+        let mass = f64::from(nucleons[0] + nucleons[1]);
+        let share = |a: usize| f64::from(orbits[a].species == species) / f64::from(nucleons[species.index()]);
+        let position = |a, c| (ladder(a, c, 1) + ladder(a, c, -1)) * FRAC_1_SQRT_2;
+        Self::tabulate_sparse(
+            space,
+            cuts,
+            are_one_quantum_apart,
+            |a, b| (share(a) * (1.0 - 2.0 / mass) + mass.powi(-2)) * radius_squared(orbits[a], orbits[b]),
+            |indices @ [a, b, ..], j| {
+                let weight = 2.0 / mass * (mass.recip() - share(a) - share(b));
+                weight * multipole(indices.map(|index| orbits[index]), j, 1, position, position)
+            },
+        )
+    }
+}
+
+/// ⟨a|r²/b²|c⟩ for orbits of one j.
+fn radius_squared(a: Orbit, c: Orbit) -> f64 {
+    if a.l == c.l && a.n.abs_diff(c.n) <= 1 { radial_integral(a, 2, c) } else { 0.0 }
 }
 
 /// Whether r and p join the two.

@@ -1,13 +1,17 @@
 //! KSHELL's `.snt` format. `docs/interactions.md` describes it.
 
+use super::collected::Collected;
 use super::comments::Comments;
-use super::elements::{PAULI, one_body_key, two_body_fault, two_body_key};
+use super::elements::{one_body_key, placed};
+use super::excerpt::Keep;
 use super::filling::{Misfit, has_whole_shell};
-use super::lines::{Line, Reader, check_last_number, read_text};
+use super::input::{Input, Text};
+use super::lines::{Line, Reader};
 use super::listing::{Seen, VALUE, element, orbits, positive, with_hint};
+use super::no_core::{ListedOrbit, Parsed, space_of};
 use super::snt_writer::SCHEMATIC_MARK;
 use super::{Interaction, MassScaling, OneBodyUnits, Recoil, ScalarOperator};
-use crate::{ModelSpace, Orbit, Result, Species};
+use crate::{ModelSpace, Result, Species};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
@@ -18,20 +22,28 @@ impl Interaction {
     /// Reads an `.snt` file, and checks its core against its orbits.
     pub fn read_snt(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let mut interaction = parse_and_check(&path.display().to_string(), &read_text(path)?, &mut |_| {})?;
+        let mut input = Input::open(path)?;
+        let (head, text) = input.text()?;
+        let mut interaction = parse_and_check(&head, text, Keep::All, &mut |_| {})?.interaction;
         interaction.sources.0.push(path.to_owned());
         Ok(interaction)
     }
 
     /// Reads the text of an `.snt` file, with its core as written. `name` stands for the file in messages.
     pub fn parse_snt(name: &str, text: &str) -> Result<Self> {
-        parse(name, text, &mut |_| {})
+        Ok(parse(text, Text::ended(name), Keep::All, &mut |_| {})?.interaction)
     }
 }
 
 /// For a user's file. Only a space with a whole shell is checked: a model with a few orbits may have any core.
-pub(super) fn parse_and_check(name: &str, text: &str, assumed: &mut dyn FnMut(&str)) -> Result<Interaction> {
-    let interaction = parse(name, text, assumed)?;
+pub(super) fn parse_and_check(
+    head: &str,
+    rest: Text<'_>,
+    keep: Keep,
+    assumed: &mut dyn FnMut(&str),
+) -> Result<Parsed> {
+    let parsed = parse(head, rest, keep, assumed)?;
+    let interaction = &parsed.interaction;
     for species in Species::BOTH {
         let orbits = interaction.space.orbits_of(species);
         let Some(misfit) =
@@ -44,19 +56,36 @@ pub(super) fn parse_and_check(name: &str, text: &str, assumed: &mut dyn FnMut(&s
             (false, true) => "a core under holes is written negative; as it is, ",
             (false, false) => "",
         };
-        let header = Reader::new(name, text, Line::is_text).next(String::new)?;
+        let header = Reader::new(interaction.name(), head, Line::is_text).next(String::new)?;
         return Err(header.error(format!("{hint}{misfit}: correct the core on this line, or the orbits' n")));
     }
-    Ok(interaction)
+    Ok(parsed)
 }
 
-fn parse(name: &str, text: &str, assumed: &mut dyn FnMut(&str)) -> Result<Interaction> {
-    let mut reader = Reader::new(name, text, Line::is_text);
-    let mut interaction = reader.space(name)?;
-    interaction.schematic = text.lines().any(|line| line.trim() == SCHEMATIC_MARK);
-    let one_body = reader.one_body(&mut interaction)?;
-    let two_body = reader.two_body(&mut interaction, &count_hint(&one_body)?)?;
-    check_last_number(name, text)?;
+/// The `head` of the text holds all but the two-body elements, and the first of those.
+fn parse(head: &str, rest: Text<'_>, keep: Keep, assumed: &mut dyn FnMut(&str)) -> Result<Parsed> {
+    let name = &rest.name().to_owned();
+    let mut reader = Reader::new(name, head, Line::is_text);
+    let (mut interaction, places) = reader.space(name)?;
+    interaction.schematic = head.lines().any(|line| line.trim() == SCHEMATIC_MARK);
+    let one_body = reader.one_body(&mut interaction, &places)?;
+    let hint = count_hint(&one_body)?;
+    let two_body =
+        reader.next(|| format!("before the two-body elements: it is cut short, or else {hint}"))?;
+    let count = two_body_header(&two_body, &mut interaction).map_err(|error| with_hint(error, &hint))?;
+    if let Some(line) = reader.next_if(|line| count > 0 && line.fields() < 6) {
+        return Err(line.error(format!("expected a two-body element, `a b c d J V`; {hint}")));
+    }
+    let cuts = interaction.hold(keep, count);
+    let listed = rest.collect(
+        head,
+        (&two_body, count),
+        || Collected::new(cuts),
+        |line, listed| two_body_element(line, &interaction, &places, listed),
+        Collected::append,
+    )?;
+    let highest_pair = listed.highest_pair;
+    interaction.set_listed(listed)?;
 
     match [&one_body, &two_body].map(hbar_omega_after_method_zero) {
         [Some(first), Some(second)] if first != second => {
@@ -66,14 +95,21 @@ fn parse(name: &str, text: &str, assumed: &mut dyn FnMut(&str)) -> Result<Intera
         [Some(hbar_omega), _] | [_, Some(hbar_omega)] => interaction.offer_hbar_omega(hbar_omega),
         [None, None] => {}
     }
-    Comments::read(name, text)?.apply(&mut interaction, assumed);
+    let comments = Comments::read(name, head)?;
+    let is_nuhamil = comments.is_nuhamil;
+    comments.apply(&mut interaction, assumed);
+    if is_nuhamil || interaction.is_intrinsic() {
+        interaction.offer_pair_cut(highest_pair);
+    }
     // A negative charge for a hole is that of the hole, not of the nucleon.
     for (charge, is_hole) in interaction.stated.charges.iter_mut().flatten().zip(interaction.holes) {
         if is_hole {
             *charge = charge.abs();
         }
     }
-    Ok(interaction)
+    let is_bare = interaction.elements.one_body.is_empty() && !interaction.is_intrinsic();
+    let lacks_kinetic_energy = is_bare && (is_nuhamil || interaction.space.is_no_core());
+    Ok(Parsed { interaction, lacks_kinetic_energy, highest_pair })
 }
 
 /// IMSRG programs write `count 0 ħω`. Two numbers there are what is left of a mass scaling.
@@ -89,34 +125,40 @@ fn count_hint(header: &Line<'_>) -> Result<String> {
 }
 
 impl<'a> Reader<'a> {
-    /// An interaction without elements, in the file's space.
-    pub(super) fn space(&mut self, name: &str) -> Result<Interaction> {
+    /// An interaction without elements, in the file's space, and the place there of each orbit of the file.
+    pub(super) fn space(&mut self, name: &str) -> Result<(Interaction, Vec<Option<usize>>)> {
         let header = self.next(|| "before the model space: it is empty, or not an .snt file".to_owned())?;
         let counts = [
             header.natural(0, "the number of proton orbits")?,
             header.natural(1, "the number of neutron orbits")?,
         ];
         let signed_core = [header.integer(2, "the core's Z")?, header.integer(3, "the core's N")?];
-        let mut space = ModelSpace::new(0, 0, &[])?;
+        let mut lines = vec![];
+        let mut listed: Vec<ListedOrbit> = vec![];
+        let mut alternates = false;
         let total = counts[0] + counts[1];
         for done in 0..total {
             let line = self.listed(&header, done, total, "orbits")?;
-            let (species, two_tz) =
-                if done < counts[0] { (Species::Proton, -1) } else { (Species::Neutron, 1) };
             let index = done + 1;
             let announced = header.number;
             if line.natural(0, "the orbit's index")? != index || line.fields() < 5 {
                 return Err(line.error(format!("expected orbit {index} of the {total} that line {announced} announces, as `{index} n l 2j 2tz`")));
             }
+            let shape = [line.natural(1, "n")?, line.natural(2, "l")?, line.natural(3, "2j")?];
+            // NuHamil lists each orbit for a proton and then for a neutron.
+            alternates |=
+                done == 1 && counts[0] == counts[1] && shape == listed[0].1 && line.integer(4, "2tz")? == 1;
+            let is_proton = if alternates { done % 2 == 0 } else { done < counts[0] };
+            let (species, two_tz) = if is_proton { (Species::Proton, -1) } else { (Species::Neutron, 1) };
             if line.integer(4, "2tz")? != two_tz {
                 return Err(line.error(format!(
                     "by the counts on line {announced}, orbit {index} is a {species}'s and has 2tz = {two_tz}"
                 )));
             }
-            let orbit =
-                Orbit::new(species, line.natural(1, "n")?, line.natural(2, "l")?, line.natural(3, "2j")?);
-            orbit.and_then(|orbit| space.push(orbit)).map_err(|error| line.error(error))?;
+            listed.push((species, shape));
+            lines.push(line);
         }
+        let (space, places) = space_of(&listed).map_err(|(orbit, error)| lines[orbit].error(error))?;
         // A negative core includes the orbits, which hold holes.
         let holes = signed_core.map(|core| core < 0);
         let mut core = signed_core.map(i32::unsigned_abs);
@@ -128,14 +170,12 @@ impl<'a> Reader<'a> {
                     .error(format!("a core of {closed} {species}s has no room for holes in {states} states"))
             })?;
         }
-        Ok(Interaction {
-            holes,
-            ..Interaction::new(name, ModelSpace::new(core[0], core[1], space.orbits())?)
-        })
+        let space = ModelSpace::new(core[0], core[1], space.orbits())?;
+        Ok((Interaction { holes, ..Interaction::new(name, space) }, places))
     }
 
     /// Returns the list's first line.
-    fn one_body(&mut self, interaction: &mut Interaction) -> Result<Line<'a>> {
+    fn one_body(&mut self, interaction: &mut Interaction, places: &[Option<usize>]) -> Result<Line<'a>> {
         let header = self.next(|| "before the one-body elements: it is cut short".to_owned())?;
         let count = header.natural(0, "the number of one-body elements")?;
         interaction.one_body_units = match header.integer(1, "the one-body method")? {
@@ -150,57 +190,43 @@ impl<'a> Reader<'a> {
         let mut seen = Seen::default();
         for done in 0..count {
             let line = self.listed(&header, done, count, "one-body elements")?;
-            let orbits =
-                orbits(&line, interaction.space.orbits().len()).map_err(|error| with_hint(error, &hint))?;
+            let orbits = orbits(&line, places.len()).map_err(|error| with_hint(error, &hint))?;
+            let Some(orbits) = placed(orbits, places) else { continue };
             let key = one_body_key(&interaction.space, orbits).map_err(|error| line.error(error))?;
             let value = element(&line, 2, VALUE)?;
-            seen.record(&interaction.name, line.number, key, [value, 0.0])?;
+            seen.record(&interaction.name, line.number, key, value)?;
             interaction.elements.one_body.insert(key, value);
         }
         Ok(header)
     }
+}
 
-    /// Returns the list's first line.
-    fn two_body(&mut self, interaction: &mut Interaction, hint: &str) -> Result<Line<'a>> {
-        let header =
-            self.next(|| format!("before the two-body elements: it is cut short, or else {hint}"))?;
-        let count = two_body_header(&header, interaction).map_err(|error| with_hint(error, hint))?;
-        let mut seen = Seen::default();
-        for done in 0..count {
-            let line = self.listed(&header, done, count, "two-body elements")?;
-            if done == 0 && line.fields() < 6 {
-                return Err(line.error(format!("expected a two-body element, `a b c d J V`; {hint}")));
-            }
-            let orbits = orbits(&line, interaction.space.orbits().len())?;
-            let j = line.natural(4, "J")?;
-            let value = element(&line, 5, VALUE)?;
-            let kinetic = if interaction.recoil.is_some() {
-                element(&line, 6, "the seventh column, which method 10 needs")?
-            } else {
-                0.0
-            };
-            // Some programs list the pairs that the Pauli principle forbids, as zeros.
-            if [value, kinetic] == [0.0; 2] && two_body_fault(&interaction.space, orbits, j) == Some(PAULI) {
-                continue;
-            }
-            let (key, sign) =
-                two_body_key(&interaction.space, orbits, j).map_err(|error| line.error(error))?;
-            seen.record(&interaction.name, line.number, key, [sign * value, sign * kinetic])?;
-        }
-        let listed = Vec::from_iter(seen.into_values());
-        interaction.elements.two_body = listed.iter().map(|&(key, [value, _])| (key, value)).collect();
-        if let Some(recoil) = &mut interaction.recoil {
-            let kinetic = listed.iter().map(|&(key, [_, kinetic])| (key, kinetic));
-            recoil.elements.two_body = kinetic.filter(|&(_, kinetic)| kinetic != 0.0).collect();
-        }
-        self.finish(&header, count, "two-body elements")?;
-        Ok(header)
-    }
+fn two_body_element(
+    line: &Line<'_>,
+    interaction: &Interaction,
+    places: &[Option<usize>],
+    listed: &mut Collected,
+) -> Result<()> {
+    let orbits = orbits(line, places.len())?;
+    let j = line.natural(4, "J")?;
+    let value = element(line, 5, VALUE)?;
+    let values = if interaction.recoil.is_none() {
+        [value, 0.0]
+    } else if line.fields() >= 8 && line.numbers() == 8 {
+        // NuclearToolkit.jl puts a second part of V before the kinetic term.
+        [value + element(line, 6, VALUE)?, element(line, 7, "the eighth column")?]
+    } else {
+        [value, element(line, 6, "the seventh column, which method 10 needs")?]
+    };
+    let Some(orbits) = placed(orbits, places) else { return Ok(()) };
+    listed
+        .push_in_any_order(&interaction.space, line.number, (orbits, j), values)
+        .map_err(|error| line.error(error))
 }
 
 /// Sets the dependence on mass, and returns the count.
-fn two_body_header(header: &Line<'_>, interaction: &mut Interaction) -> Result<u32> {
-    let count = header.natural(0, "the number of two-body elements")?;
+fn two_body_header(header: &Line<'_>, interaction: &mut Interaction) -> Result<u64> {
+    let count = header.count(0, "the number of two-body elements")?;
     match header.integer(1, "the two-body method")? {
         0 => Ok(count),
         1 => {

@@ -1,6 +1,6 @@
 //! Writes KSHELL's `.snt` format.
 
-use super::comments::{IMSRG_MARK, ONLY_MASS_MARK, ZERO_BODY_MARK};
+use super::comments::{IMSRG_MARK, ONLY_MASS_MARK, PAIR_CUT_MARK, ZERO_BODY_MARK};
 use super::two_body::TwoBodyElements;
 use super::{Interaction, MassScaling, OneBodyUnits};
 use crate::Species;
@@ -13,7 +13,8 @@ pub(super) const NAME_MARK: &str = "interaction:";
 
 impl Interaction {
     /// The text of an `.snt` file. [`Interaction::parse_snt`] reads it back to the same Hamiltonian for
-    /// every mass, bit for bit, and with all that the original file stated.
+    /// every mass, bit for bit, and with all that the original file stated. Of a large no-core file it has the
+    /// elements in memory, unless it is made [`whole`](Self::whole).
     pub fn to_snt(&self) -> String {
         let mut lines = self.snt_head();
         self.push_two_body(&mut lines);
@@ -22,7 +23,13 @@ impl Interaction {
 
     /// What tells it from any other, without the cost of writing its two-body elements as text.
     pub(crate) fn identity(&self) -> impl Hash + use<> {
-        (self.snt_head(), self.two_body_method(), self.elements.two_body.clone(), self.recoil_elements())
+        (
+            self.snt_head(),
+            self.two_body_method(),
+            self.elements.two_body.clone(),
+            self.recoil_elements(),
+            self.files.checksums(),
+        )
     }
 
     /// The lines before the two-body elements.
@@ -44,6 +51,7 @@ impl Interaction {
             lines.push(format!("! {ZERO_BODY_MARK}: {:?}", stated.zero_body));
         }
         lines.extend(stated.only_mass.map(|mass| format!("! {ONLY_MASS_MARK} {mass}")));
+        lines.extend(self.pair_cut_in_memory().map(|cut| format!("! {PAIR_CUT_MARK} {cut}")));
         // KSHELL treats a hole as a particle, so it needs the hole's own charge.
         let signed = |charges: [f64; 2]| {
             [0, 1].map(|index| if self.holes[index] { -charges[index] } else { charges[index] })

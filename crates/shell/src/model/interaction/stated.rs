@@ -17,6 +17,8 @@ pub(crate) struct Stated {
     pub is_imsrg: bool,
     /// The mass for which parts of unlike mass scaling were added. The sum is wrong at any other.
     pub only_mass: Option<u32>,
+    /// The most quanta of a pair whose elements it has, if its orbits allow more. Others are absent, not zero.
+    pub pair_cut: Option<u32>,
 }
 
 impl Interaction {
@@ -38,6 +40,11 @@ impl Interaction {
     /// Whether the file asks for ħω = 45 A^(−1/3) − 25 A^(−2/3). An ħω that it states comes first.
     pub fn has_fitted_radius(&self) -> bool {
         self.stated.has_fitted_radius
+    }
+
+    /// The most oscillator quanta of a pair whose elements a no-core file has, if its orbits allow more.
+    pub fn pair_cut(&self) -> Option<u32> {
+        self.stated.pair_cut
     }
 
     /// Whether the file comes from an IMSRG calculation.

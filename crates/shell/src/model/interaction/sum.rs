@@ -1,17 +1,12 @@
 //! Sums of interactions.
 
-use super::{Cuts, Interaction, ScalarOperator, two_body_key, usable};
+use super::{Cuts, Interaction, MassScaling, usable};
 use crate::{Error, ModelSpace, Nucleus, Result};
 
 impl ModelSpace {
-    /// For each of its orbits, the number of the same orbit in another space that has them all and no more.
-    pub(super) fn places_in(&self, other: &Self) -> Option<Vec<usize>> {
-        let place = |orbit| other.orbits().iter().position(|own| own == orbit);
-        self.orbits()
-            .iter()
-            .map(place)
-            .collect::<Option<Vec<_>>>()
-            .filter(|places| places.len() == other.orbits().len())
+    /// For each of its orbits, the number of the same orbit in another space.
+    pub(super) fn places_in(&self, other: &Self) -> Vec<Option<usize>> {
+        self.orbits().iter().map(|orbit| other.orbits().iter().position(|own| own == orbit)).collect()
     }
 
     /// Its core and its orbits, for messages.
@@ -26,31 +21,30 @@ impl ModelSpace {
     }
 }
 
-impl ScalarOperator {
-    /// In a space where its orbits have these places.
-    fn renumbered(&self, space: &ModelSpace, places: &[usize]) -> Result<Self> {
-        let mut moved = Self::default();
-        for (orbits, &value) in &self.one_body {
-            let [a, b] = orbits.map(|orbit| places[orbit]);
-            moved.one_body.insert([a.min(b), a.max(b)], value);
-        }
-        let two_body = self.two_body.iter().map(|((orbits, j), value)| {
-            let (key, sign) = two_body_key(space, orbits.map(|orbit| places[orbit]), j)?;
-            Ok((key, sign * value))
-        });
-        moved.two_body = two_body.collect::<Result<_>>()?;
-        Ok(moved)
-    }
-}
-
 impl Interaction {
-    /// Adds a multiple of another that has the same core and orbits, in any order.
+    /// Adds a multiple of another that has the same core and orbits, in any order. Two no-core files may differ in
+    /// their highest shell.
     ///
     /// The sum keeps this one's dependence on mass. If the other's differs, the sum is made for the mass of a
     /// `nucleus`, and refuses any other.
     pub fn add(&mut self, other: &Self, factor: f64, nucleus: Option<Nucleus>) -> Result<()> {
-        let places = other.space.places_in(&self.space).filter(|_| self.space.has_core_of(&other.space));
-        let Some(places) = places else {
+        let is_unscaled = [&*self, other].iter().all(|part| part.scaling == MassScaling::None);
+        let Some(files) = self.files.plus(&other.files, factor).filter(|_| is_unscaled) else {
+            self.detach()?;
+            return self.add_elements(&*other.whole()?, factor, nucleus.map(Nucleus::mass));
+        };
+        self.add_elements(other, factor, nucleus.map(Nucleus::mass))?;
+        self.files = files;
+        Ok(())
+    }
+
+    pub(super) fn add_elements(&mut self, other: &Self, factor: f64, mass: Option<u32>) -> Result<()> {
+        let places = other.space.places_in(&self.space);
+        let missing = self.space.orbits().iter().filter(|orbit| !other.space.orbits().contains(orbit));
+        let lowest_missing = missing.map(|orbit| orbit.quanta()).min();
+        let have_same_orbits = lowest_missing.is_none() && !places.contains(&None);
+        let are_no_core = self.is_intrinsic() && self.space.is_no_core() && other.space.is_no_core();
+        if !(self.space.has_core_of(&other.space) && (have_same_orbits || are_no_core)) {
             return Err(Error::mismatch(format!(
                 "{} is in another model space than {}: it has {}, not {}",
                 other.name,
@@ -58,7 +52,7 @@ impl Interaction {
                 other.space.describe(),
                 self.space.describe()
             )));
-        };
+        }
         if self.holes != other.holes {
             return Err(Error::mismatch(format!(
                 "{} and {} cannot be added: only one of them is for holes",
@@ -69,7 +63,7 @@ impl Interaction {
             |mass: u32| other.scaled(mass, Cuts::NONE).times(self.factors(mass).map(f64::recip));
         let scale_alike = in_own_units(10).agrees_with(&in_own_units(100));
         let only_mass = self.stated.only_mass.or(other.stated.only_mass);
-        let mass = nucleus.map(Nucleus::mass).or(only_mass);
+        let mass = mass.or(only_mass);
         let added = match mass {
             Some(mass) => {
                 self.check_mass(mass)?;
@@ -92,6 +86,8 @@ impl Interaction {
         }
         self.elements = elements;
         self.stated.only_mass = if scale_alike { only_mass } else { mass };
+        let cuts = [self.pair_cut(), other.pair_cut(), lowest_missing.map(|quanta| quanta.saturating_sub(1))];
+        self.stated.pair_cut = cuts.into_iter().flatten().min();
         self.stated.zero_body += factor * other.stated.zero_body;
         self.stated.is_imsrg |= other.stated.is_imsrg;
         self.schematic &= other.schematic;

@@ -209,19 +209,44 @@ impl TensorOperator {
         if (self.rank, self.is_odd, self.charge) == (0, false, 0) { self.scalar.zero_body() } else { 0.0 }
     }
 
-    /// Its reduced elements at a mass number, in a space that has its orbits in any order.
-    pub(crate) fn elements_in(&self, space: &ModelSpace, mass: u32) -> Result<Vec<(Move, f64)>> {
+    /// The place of each of its orbits in the space of a result, which has them in any order.
+    fn places_in(&self, space: &ModelSpace) -> Result<Vec<usize>> {
         let own = &self.scalar.space;
         // In place of the core, imsrg++ gives a tensor's file the nucleus that it was made for.
-        let places = own.places_in(space).filter(|_| !self.reduced.is_empty() || own.has_core_of(space));
-        let places = places.ok_or_else(|| {
+        let has_core = !self.reduced.is_empty() || own.has_core_of(space);
+        let places: Option<Vec<usize>> = own.places_in(space).into_iter().collect();
+        places.filter(|places| has_core && places.len() == space.orbits().len()).ok_or_else(|| {
             Error::mismatch(format!(
                 "{} is in another model space than the result: it has {}, not {}",
                 self.name(),
                 own.describe(),
                 space.describe()
             ))
-        })?;
+        })
+    }
+
+    /// The elements within some cuts of one that is given as a Hamiltonian is, in the space of a result.
+    pub(crate) fn scalar_in(
+        &self,
+        space: &ModelSpace,
+        mass: u32,
+        cuts: Cuts,
+    ) -> Result<Option<ScalarOperator>> {
+        if !self.reduced.is_empty() {
+            return Ok(None);
+        }
+        let places = Vec::from_iter(self.places_in(space)?.into_iter().map(Some));
+        if let Some(cut) = self.scalar.pair_cut().filter(|_| !self.scalar.has_pairs_of(cuts)) {
+            let reason = format!("{} has pairs of up to {cut} quanta, and the result has more", self.name());
+            return Err(Error::mismatch(reason));
+        }
+        self.scalar.at_mass(mass, cuts)?.renumbered(space, &places).map(Some)
+    }
+
+    /// Its reduced elements at a mass number, in the space of a result.
+    pub(crate) fn elements_in(&self, space: &ModelSpace, mass: u32) -> Result<Vec<(Move, f64)>> {
+        let own = &self.scalar.space;
+        let places = self.places_in(space)?;
         let moved = |cluster: Cluster| match cluster {
             Cluster::One(orbit) => Some((Cluster::One(places[orbit]), 1.0)),
             Cluster::Two(orbits, j) => Cluster::pair(space.orbits(), orbits.map(|orbit| places[orbit]), j),

@@ -57,7 +57,7 @@ impl IntFile<'_> {
         let (core, kept) = self.valence(&header, stated_scaling, may_have_one_species, assumed)?;
         let open: Vec<Orbit> = kept.iter().flatten().copied().collect();
         let mut interaction = Interaction::new(self.name, ModelSpace::new(core[0], core[1], &open)?);
-        interaction.elements = in_open_orbits(elements, &kept);
+        interaction.elements = in_open_orbits(&elements, &interaction.space, &kept)?;
         if let Some(count) = header.count().filter(|&count| count as usize > body.two_body.len()) {
             let has_both_species = Species::BOTH.iter().all(|&species| interaction.space.states(species) > 0);
             let has_unlike_pairs = has_both_species && matches!(part, Part::Whole | Part::ProtonNeutron);
@@ -146,7 +146,7 @@ impl IntFile<'_> {
                 list.add(&Listed { orbits: [a, b + indexed, c, d + indexed], ..*element }, false)?;
             }
         }
-        Ok(list.into_elements(reading.form == IntFormat::Xpn))
+        list.into_elements(reading.form == IntFormat::Xpn)
     }
 
     fn check_short_list(
@@ -175,16 +175,7 @@ impl IntFile<'_> {
 }
 
 /// Leaves out the elements of closed orbits, and numbers the others anew.
-fn in_open_orbits(elements: ScalarOperator, kept: &[Kept]) -> ScalarOperator {
-    fn renumbered<const N: usize>(orbits: [usize; N], kept: &[Kept]) -> Option<[usize; N]> {
-        let are_open = orbits.iter().all(|&orbit| kept[orbit].is_some());
-        are_open.then(|| orbits.map(|orbit| kept[..orbit].iter().flatten().count()))
-    }
-    let one_body =
-        elements.one_body.into_iter().filter_map(|(orbits, value)| Some((renumbered(orbits, kept)?, value)));
-    let two_body = elements
-        .two_body
-        .iter()
-        .filter_map(|((orbits, j), value)| Some(((renumbered(orbits, kept)?, j), value)));
-    ScalarOperator { one_body: one_body.collect(), two_body: two_body.collect() }
+fn in_open_orbits(elements: &ScalarOperator, space: &ModelSpace, kept: &[Kept]) -> Result<ScalarOperator> {
+    let place = |orbit: usize| kept[orbit].map(|_| kept[..orbit].iter().flatten().count());
+    elements.renumbered(space, &Vec::from_iter((0..kept.len()).map(place)))
 }

@@ -1,0 +1,80 @@
+//! The sizes and shapes of a nucleus with no core.
+
+use super::reduced::stretched_coefficient;
+use super::two_body::listed;
+use crate::model::angular::hats;
+use crate::model::interaction::ScalarOperator;
+use crate::model::oscillator::length;
+use crate::{Analyzer, Error, Multipole, Result, Solution, Species};
+use std::f64::consts::PI;
+
+/// How the point nucleons of one state are spread. Each pair is of the protons and the neutrons.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Radii {
+    /// The state.
+    pub state: usize,
+    /// The root-mean-square distance from the centre of mass in fm, if the nucleus has that species.
+    pub of_species: [Option<f64>; 2],
+    /// The same of all nucleons.
+    pub matter: f64,
+    /// The quadrupole moments in fm², with unit charge. A centre of mass at rest adds nothing to them.
+    pub quadrupole_moments: [f64; 2],
+}
+
+impl Analyzer {
+    /// For every level of a solution with no core.
+    pub fn radii(&self, solution: &Solution) -> Result<Vec<Radii>> {
+        let problem = solution.problem();
+        let space = problem.interaction().space();
+        if Species::BOTH.iter().any(|&species| space.core(species) > 0) {
+            return Err(Error::mismatch(format!(
+                "radii need a result with no core, and {} has one: for a valence space, give its own radius operator to `expect`",
+                problem.interaction().name()
+            )));
+        }
+        let nucleons = Species::BOTH.map(|species| problem.valence(species));
+        let present =
+            Vec::from_iter(Species::BOTH.into_iter().filter(|species| nucleons[species.index()] > 0));
+        let operator =
+            |&species: &Species| ScalarOperator::mean_square_radius(space, problem.cuts, nucleons, species);
+        let states = Vec::from_iter(listed(solution));
+        let means = self.scalar_means(solution, &states, &Vec::from_iter(present.iter().map(operator)))?;
+
+        let length = length(self.operator_parameters(problem).hbar_omega.value);
+        let radius = |mean_square: f64| length * mean_square.max(0.0).sqrt();
+        let mut found = vec![];
+        for (&state, means) in states.iter().zip(means) {
+            let mut of_species = [None; 2];
+            let mut sum = 0.0;
+            for (species, mean) in present.iter().zip(means) {
+                of_species[species.index()] = Some(radius(mean));
+                sum += f64::from(nucleons[species.index()]) * mean;
+            }
+            let matter = radius(sum / f64::from(problem.nucleus().mass()));
+            found.push(Radii { state, of_species, matter, quadrupole_moments: [0.0; 2] });
+        }
+        self.add_quadrupole_moments(solution, &mut found)?;
+        Ok(found)
+    }
+
+    fn add_quadrupole_moments(&self, solution: &Solution, radii: &mut [Radii]) -> Result<()> {
+        let two_j = |radii: &Radii| solution.levels[radii.state].two_j as i32;
+        let deformed = Vec::from_iter(radii.iter_mut().filter(|radii| two_j(radii) >= 2));
+        if deformed.is_empty() {
+            return Ok(());
+        }
+        let problem = solution.problem();
+        let tensor = |charges| self.clone().charges(charges).tensor(problem, problem, Multipole::E2);
+        let tensors = [tensor([1.0, 0.0])?, tensor([0.0, 1.0])?];
+        let pairs = Vec::from_iter(deformed.iter().map(|radii| [radii.state; 2]));
+        let reduced = self.workspace(solution)?.reduced([solution; 2], &tensors, &pairs)?;
+        for (pair, radii) in deformed.into_iter().enumerate() {
+            let two_j = two_j(radii);
+            let factor =
+                (16.0 * PI / 5.0).sqrt() * stretched_coefficient(two_j, 4, two_j, two_j)? / hats(&[two_j]);
+            radii.quadrupole_moments = [0, 1].map(|species| factor * reduced[species][pair]);
+        }
+        Ok(())
+    }
+}
