@@ -156,9 +156,11 @@ fn a_file_cut_anywhere_before_its_last_number_is_refused() {
 
 #[test]
 fn too_many_states_are_refused_at_the_orbit_that_passes_the_limit() {
-    let orbits: String = (0..20).map(|n| format!("{} {n} 5 11 -1\n", n + 1)).collect();
-    let message = parse(&format!("20 0 0 0\n{orbits}")).unwrap_err().to_string();
-    assert!(message.starts_with("test.snt:12: ") && message.contains("128"), "{message}");
+    let orbits: String = (0..80)
+        .map(|k| format!("{} {} {} {} -1\n", k + 1, k % 20, 13 + k / 40, 25 + 2 * (k / 40 + k / 20 % 2)))
+        .collect();
+    let message = parse(&format!("80 0 0 0\n{orbits}")).unwrap_err().to_string();
+    assert!(message.starts_with("test.snt:74: ") && message.contains("2000"), "{message}");
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! Where the modes are cut into two sides. The cut falls between orbits, so that each side has a J of its own.
 
-use super::{BasisSpec, Graph, Mode, distinct};
-use crate::model::space::MOST_STATES;
+use super::{BIT_MODES, BasisSpec, Graph, Mode, distinct};
 use crate::{Error, Species};
 use deuteron_support::parallel;
 
@@ -40,13 +39,20 @@ impl Shape {
         if self.upper_modes_are_rows { [b, a] } else { [a, b] }
     }
 
+    /// Orbits can move only while every mode is a bit of its determinant.
+    pub fn fits(self, spec: &BasisSpec) -> bool {
+        let Some(upper) = spec.modes.len().checked_sub(self.cut) else { return false };
+        self.moved == 0 || self.cut.max(upper) <= BIT_MODES
+    }
+
     /// Tables grow with the determinants of the larger side. So where one species has nearly all of them, its orbits
     /// join the other's, one by one and the best first.
     pub fn balanced(spec: &BasisSpec, orientation: Orientation) -> Result<Self, Error> {
         let mut best = Sides::moving(spec, 0)?;
         let large =
             if best.determinants[0] > best.determinants[1] { Species::Proton } else { Species::Neutron };
-        if best.larger() > LOPSIDED.saturating_mul(best.determinants[1 - large.index()]) {
+        if spec.is_all_bits() && best.larger() > LOPSIDED.saturating_mul(best.determinants[1 - large.index()])
+        {
             let orbits = distinct(spec.modes[spec.modes_of(large)].iter().map(|mode| mode.orbit));
             loop {
                 let trials =
@@ -64,14 +70,13 @@ impl Shape {
     pub fn with_lower(spec: &BasisSpec, orbits: &[usize], upper_modes_are_rows: bool) -> Option<Self> {
         let is_lower = |mode: &&Mode| orbits.contains(&mode.orbit);
         let moved = spec.modes.iter().filter(|mode| is_lower(mode) != (mode.species == Species::Proton));
-        let moved = moved.fold(0, |mask, mode| mask | 1 << mode.orbit);
+        let moved = moved
+            .map(|mode| 1u128.checked_shl(mode.orbit as u32))
+            .try_fold(0, |mask, bit| Some(mask | bit?))?;
         let cut = spec.modes.iter().filter(is_lower).count();
-        let fits = cut.max(spec.modes.len() - cut) <= MOST_STATES as usize;
-        (fits && spec.ordered(moved).modes[..cut].iter().all(|mode| is_lower(&mode))).then_some(Self {
-            cut,
-            moved,
-            upper_modes_are_rows,
-        })
+        let shape = Self { cut, moved, upper_modes_are_rows };
+        (shape.fits(spec) && spec.ordered(moved).modes[..cut].iter().all(|mode| is_lower(&mode)))
+            .then_some(shape)
     }
 
     /// The orbits of its lower side.
@@ -81,6 +86,9 @@ impl Shape {
 
     /// Those whose cut falls between two oscillator shells of one species.
     pub fn between_shells(spec: &BasisSpec, orientation: Orientation) -> Vec<Self> {
+        if !spec.is_all_bits() {
+            return vec![];
+        }
         let spec = &spec.ordered(0);
         let modes = &spec.modes;
         let is_boundary = |&cut: &usize| {
@@ -104,11 +112,11 @@ struct Sides {
 
 impl Sides {
     fn moving(spec: &BasisSpec, moved: u128) -> Result<Self, Error> {
-        let is_lower = |mode: &&Mode| (mode.species == Species::Proton) != (moved >> mode.orbit & 1 == 1);
+        let is_lower = |mode: &&Mode| (mode.species == Species::Proton) != mode.is_among(moved);
         let cut = spec.modes.iter().filter(is_lower).count();
         let spec = &spec.ordered(moved);
         let modes = spec.modes.len();
-        if cut.max(modes - cut) > MOST_STATES as usize {
+        if !(Shape { cut, moved, upper_modes_are_rows: false }).fits(spec) {
             return Err(Error::mismatch(format!("{modes} states cannot be cut at {cut}")));
         }
         let graphs = [Graph::counts(spec, 0..cut)?, Graph::counts(spec, cut..modes)?];

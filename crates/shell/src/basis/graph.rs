@@ -1,6 +1,7 @@
 //! The classes of determinants over a range of modes: the terms of the generating function
 //! Π (1 + x^label(mode)), and the steps by which each term arose.
 
+use super::determinant::{BIT_MODES, Determinant, MOST_LISTED};
 use super::label::{Conserved, Label};
 use super::narrow;
 use super::spec::BasisSpec;
@@ -8,17 +9,16 @@ use crate::Error;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
-/// Bit i is set when mode `first + i` holds a quasiparticle.
-pub(crate) type Determinant = u128;
-
 const MOST_CLASSES: usize = 1 << 20;
 
 #[derive(Debug)]
 struct Class {
     label: Label,
     count: u128,
-    /// For each possible highest mode, ascending: its bit, and the class of what lies below it.
-    steps: Vec<(u8, u32)>,
+    /// For each possible highest mode, ascending: its number in the side, and the class of what lies below it.
+    steps: Vec<(u16, u32)>,
+    /// The most modes that any of its determinants lists.
+    listed: usize,
 }
 
 /// Class 0 holds the empty determinant.
@@ -52,22 +52,43 @@ impl Graph {
         surpluses: &[Label],
         keep_steps: bool,
     ) -> Result<Self, Error> {
-        let mut classes = vec![Class { label: Label::default(), count: 1, steps: vec![] }];
+        let mut classes = vec![Class { label: Label::default(), count: 1, steps: vec![], listed: 0 }];
         let mut by_label = FxHashMap::from_iter([(Label::default(), 0)]);
-        for (bit, mode) in spec.modes[modes.clone()].iter().enumerate() {
-            let counts: Vec<u128> = classes.iter().map(|class| class.count).collect();
-            for (below, count) in counts.into_iter().enumerate() {
+        let is_possible =
+            |label: Label| surpluses.iter().any(|&surplus| spec.can_complete(&(label + -surplus)));
+        // Those that can take a further mode, with what they were before this one.
+        let mut open = vec![];
+        let most = surpluses.iter().map(|surplus| surplus.conserved).fold([0; 2], |most, surplus| {
+            [0, 1]
+                .map(|species| most[species].max(spec.total.particles[species] + surplus.particles[species]))
+        });
+        for (bit, mode) in
+            spec.modes[modes.clone()].iter().enumerate().filter(|(_, mode)| is_possible(mode.label))
+        {
+            let species = mode.species.index();
+            let all = classes.iter().enumerate();
+            let all = all.filter(|(_, class)| class.label.conserved.particles[species] < most[species]);
+            open.extend(all.map(|(index, class)| (index, class.count, class.listed)));
+            for (below, count, listed) in open.drain(..) {
                 let label = classes[below].label + mode.label;
-                if !surpluses.iter().any(|&surplus| spec.can_complete(&(label + -surplus))) {
+                if !is_possible(label) {
                     continue;
                 }
                 let class = *by_label.entry(label).or_insert_with(|| {
-                    classes.push(Class { label, count: 0, steps: vec![] });
+                    classes.push(Class { label, count: 0, steps: vec![], listed: 0 });
                     classes.len() - 1
                 });
-                classes[class].count += count;
+                let class = &mut classes[class];
+                class.count = class.count.saturating_add(count);
                 if keep_steps {
-                    classes[class].steps.push((narrow(bit), narrow(below)));
+                    class.steps.push((narrow(bit), narrow(below)));
+                    class.listed = class.listed.max(listed + usize::from(bit >= BIT_MODES));
+                    if class.listed > MOST_LISTED {
+                        return Err(Error::past_limit(format!(
+                            "over {MOST_LISTED} nucleons of a species can leave its lowest {BIT_MODES} states at once: \
+                             truncate the basis"
+                        )));
+                    }
                 }
             }
             if classes.len() > MOST_CLASSES {
@@ -113,25 +134,16 @@ impl Graph {
     /// The determinants of a class, ascending. Every branch of the walk ends in one.
     pub fn determinants(&self, class: usize) -> Vec<Determinant> {
         let mut found = Vec::with_capacity(self.len(class));
-        self.walk(class, u8::MAX, 0, &mut found);
+        self.walk(class, u16::MAX, Determinant::default(), &mut found);
         found
     }
 
-    fn walk(&self, class: usize, limit: u8, above: Determinant, found: &mut Vec<Determinant>) {
+    fn walk(&self, class: usize, limit: u16, above: Determinant, found: &mut Vec<Determinant>) {
         if class == 0 {
             found.push(above);
         }
         for &(bit, below) in self.classes[class].steps.iter().take_while(|step| step.0 < limit) {
-            self.walk(below as usize, bit, above | 1 << bit, found);
+            self.walk(below as usize, bit, above.toggled(bit.into()), found);
         }
     }
-}
-
-/// The set bits, ascending.
-pub(crate) fn occupied(mut determinant: Determinant) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (determinant != 0).then_some(determinant.trailing_zeros() as usize)?;
-        determinant &= determinant - 1;
-        Some(bit)
-    })
 }

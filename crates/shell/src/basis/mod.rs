@@ -7,6 +7,7 @@
 pub(crate) mod agreement;
 pub(crate) mod coupled;
 mod cut;
+mod determinant;
 mod graph;
 mod label;
 mod listing;
@@ -16,7 +17,8 @@ mod signature;
 mod spec;
 
 pub(crate) use cut::{Orientation, Shape};
-pub(crate) use graph::{Determinant, Graph, occupied};
+pub(crate) use determinant::{BIT_MODES, Determinant, set_bits};
+pub(crate) use graph::Graph;
 pub(crate) use label::{Conserved, Label, MOST_BOUNDS};
 pub(crate) use narrow::narrow;
 pub(crate) use shares::{Shared, cut_evenly, line_up};
@@ -24,7 +26,6 @@ pub(crate) use signature::{EVEN_J, ODD_J, SignatureMap, rotation_sign, signature
 pub(crate) use spec::{BasisSpec, Bound, Mode};
 
 use crate::Error;
-use crate::model::space::MOST_STATES;
 use deuteron_runtime::Ranks;
 use rustc_hash::FxHashMap;
 use std::sync::OnceLock;
@@ -95,7 +96,7 @@ impl Basis {
     pub fn with_shape(spec: &BasisSpec, shape: Shape, layout: &VectorLayout) -> Result<Self, Error> {
         let cut = shape.cut;
         let modes = spec.modes.len();
-        if cut > modes || cut.max(modes - cut) > MOST_STATES as usize {
+        if !shape.fits(spec) {
             return Err(Error::mismatch(format!("{modes} states cannot be cut at {cut}")));
         }
         let spec = &spec.ordered(shape.moved);
@@ -136,10 +137,10 @@ impl Basis {
         Ok(basis)
     }
 
-    /// The modes of a side that count holes.
-    pub fn holes(&self, side: usize) -> Determinant {
+    /// The modes of a side that count holes, as a mask.
+    pub fn holes(&self, side: usize) -> u128 {
         let modes = self.spec.modes[self.graphs[side].modes.clone()].iter().enumerate();
-        modes.map(|(bit, mode)| Determinant::from(mode.hole) << bit).sum()
+        modes.filter(|(_, mode)| mode.hole).map(|(bit, _)| 1 << bit).sum()
     }
 
     pub fn sector(&self, classes: [usize; 2]) -> Option<usize> {

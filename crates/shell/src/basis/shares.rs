@@ -3,7 +3,7 @@
 //! Each holds an interval of the row determinants, read as numbers, in every class. Its rows so agree in their
 //! highest modes, and adding a nucleon to a spectator leads to only a few other ranks.
 
-use super::{Basis, COLUMNS, Determinant, ROWS, Sector};
+use super::{Basis, COLUMNS, ROWS, Sector};
 use crate::{Error, Result};
 use deuteron_runtime::Ranks;
 use deuteron_support::parallel;
@@ -12,7 +12,7 @@ use std::ops::Range;
 
 /// Cuts ascending lists at common values, into parts of about equal weight. Each list has one weight for all its
 /// items. Returns, per list, where each part starts and the last ends.
-pub(crate) fn cut_evenly(lists: &[(Vec<Determinant>, f64)], parts: usize) -> Vec<Vec<usize>> {
+pub(crate) fn cut_evenly<T: Copy + Ord>(lists: &[(Vec<T>, f64)], parts: usize) -> Vec<Vec<usize>> {
     let total: f64 = lists.iter().map(|(items, weight)| items.len() as f64 * weight).sum();
     let items =
         lists.iter().enumerate().flat_map(|(list, (items, _))| items.iter().map(move |&item| (item, list)));

@@ -4,7 +4,7 @@
 //! is fixed by its sectors with M_row ≥ 0. A folded basis has only those. It stores √2 times the coefficients of
 //! M_row > 0, which keeps inner products as they are, and the sectors that are their own images in full.
 
-use super::{Basis, BasisSpec, COLUMNS, Conserved, Determinant, Label, ROWS, Sector, narrow, occupied};
+use super::{Basis, BasisSpec, COLUMNS, Conserved, Determinant, Label, ROWS, Sector, narrow};
 use std::ops::Range;
 
 /// The two signatures. A basis that is not folded holds both, and takes either as its class of symmetry.
@@ -41,9 +41,10 @@ impl SignatureMap {
 
     /// The image of a determinant of nucleons, and a number that is odd for a minus sign.
     pub fn of(&self, nucleons: Determinant) -> (Determinant, u32) {
-        occupied(nucleons).map(|bit| self.modes[bit]).fold((0, 0), |(image, swaps), (bit, phase)| {
-            (image | 1 << bit, swaps + phase + (image >> bit).count_ones())
-        })
+        let mut image = Determinant::default();
+        let images = nucleons.occupied().map(|mode| self.modes[mode]);
+        let swaps = images.map(|(mode, phase)| phase + image.append(mode)).sum();
+        (image, swaps)
     }
 }
 

@@ -3,6 +3,7 @@
 //! A species more than half full is described by its holes, so that no product ever removes more
 //! pairs than it must. "Quasiparticle" means a nucleon of the one kind of species or a hole of the other.
 
+use super::determinant::BIT_MODES;
 use super::graph::Graph;
 use super::label::{Conserved, Label};
 use crate::{Error, ModelSpace, Parity, Species};
@@ -31,6 +32,13 @@ pub(crate) struct Mode {
     pub label: Label,
 }
 
+impl Mode {
+    /// Whether its orbit has a bit in this mask.
+    pub(super) fn is_among(&self, orbits: u128) -> bool {
+        orbits.unbounded_shr(self.orbit as u32) & 1 == 1
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 struct Limit {
     /// The allowed sum over quasiparticles.
@@ -50,7 +58,10 @@ pub(crate) struct BasisSpec {
 
 impl BasisSpec {
     pub fn new(space: &ModelSpace, valence: [u32; 2], two_m: i32, parity: Parity, bounds: &[Bound]) -> Self {
-        let holes = Species::BOTH.map(|species| 2 * valence[species.index()] > space.states(species));
+        let holes = Species::BOTH.map(|species| {
+            let states = space.states(species);
+            2 * valence[species.index()] > states && states as usize <= BIT_MODES
+        });
         let mut modes = vec![];
         for (index, orbit) in space.orbits().iter().enumerate() {
             let species = orbit.species;
@@ -74,7 +85,7 @@ impl BasisSpec {
 
         let particles = Species::BOTH.map(|species| {
             let nucleons = valence[species.index()];
-            nucleons.min(space.states(species) - nucleons) as i16
+            (if holes[species.index()] { space.states(species) - nucleons } else { nucleons }) as i16
         });
         let total = Conserved { particles, two_m: two_m as i16, odd: parity == Parity::Negative };
         let limits =
@@ -86,9 +97,11 @@ impl BasisSpec {
     pub fn ordered(&self, moved: u128) -> Self {
         // The lowest oscillator shells of the two species meet in the middle, so that a cut can keep them together.
         // With equal m side by side in the low bits, neighbouring spectators reach neighbouring determinants.
+        // Where some modes must be listed, though, those are the highest of either species.
+        let is_all_bits = self.is_all_bits();
         let place = |mode: &Mode| {
-            let outwards = if mode.species == Species::Proton { -1 } else { 1 };
-            let stays = i32::from(moved >> mode.orbit & 1 == 0);
+            let outwards = if mode.species == Species::Proton && is_all_bits { -1 } else { 1 };
+            let stays = i32::from(!mode.is_among(moved));
             (
                 mode.species,
                 outwards * stays,
@@ -101,6 +114,16 @@ impl BasisSpec {
         let mut ordered = self.clone();
         ordered.modes.sort_by_cached_key(place);
         ordered
+    }
+
+    /// Whether the modes of each species fit the bits of a determinant.
+    pub fn is_all_bits(&self) -> bool {
+        Species::BOTH.iter().all(|&species| self.modes_of(species).len() <= BIT_MODES)
+    }
+
+    /// False if the bounds leave no room for a quasiparticle in it.
+    pub fn can_occupy(&self, mode: usize) -> bool {
+        self.can_complete(&self.modes[mode].label)
     }
 
     pub fn parity(&self) -> Parity {

@@ -10,7 +10,7 @@ use super::engine::{Engine, Scalar};
 use super::numbers::{Numbers, Scope};
 use super::one_body::{OneBody, OneBodyPlan};
 use super::term::Term;
-use crate::basis::{Basis, COLUMNS, ROWS, VectorLayout, rotation_sign};
+use crate::basis::{Basis, COLUMNS, Mode, ROWS, VectorLayout, rotation_sign};
 use crate::model::angular::{clebsch_gordan, hats};
 use crate::{ModelSpace, Precision, Result};
 use deuteron_krylov::{self as krylov, BlockPlan, VectorBlock, VectorMut};
@@ -33,7 +33,12 @@ fn component(basis: &Basis, space: &ModelSpace, two_mu: i32) -> Vec<([usize; 2],
     let modes = &basis.spec.modes;
     let mut terms = vec![];
     for (i, lower) in modes.iter().enumerate() {
-        for (k, upper) in modes.iter().enumerate().filter(|(_, upper)| upper.two_m + two_mu == lower.two_m) {
+        let is_above = |&(k, upper): &(usize, &Mode)| {
+            upper.two_m + two_mu == lower.two_m
+                && upper.quanta == lower.quanta + 1
+                && (upper.hole || basis.spec.can_occupy(k))
+        };
+        for (k, upper) in modes.iter().enumerate().filter(is_above) {
             let reduced = space.orbits()[upper.orbit].lowering(space.orbits()[lower.orbit]);
             let weight =
                 clebsch_gordan(upper.two_j, upper.two_m, 2, two_mu, lower.two_j) / hats(&[lower.two_j]);

@@ -35,7 +35,7 @@ pub(crate) enum Arithmetic {
     Portable,
 }
 
-/// The GPU's methods, and the sizes at which they change. They change its speed, and never its result.
+/// The methods of a product, and the sizes at which they change. They change its speed, and never its result.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tuning {
     pub arithmetic: Arithmetic,
@@ -49,6 +49,11 @@ pub(crate) struct Tuning {
     /// Sums that wait in shared memory. More would take too much from the L1 cache, and with less than a third a
     /// plan saves little.
     pub waiting_sums: usize,
+    /// A channel with more pairs is broad. So are those of its cells that reach beyond its first `narrow_pairs`.
+    pub broad_pairs: usize,
+    pub narrow_pairs: usize,
+    /// The coefficients of broad cells that a GPU gathers at a time.
+    pub gathered: usize,
 }
 
 impl Tuning {
@@ -59,6 +64,9 @@ impl Tuning {
         fewest_planned_lines: 1024,
         spectators_per_block: 1000,
         waiting_sums: 300,
+        broad_pairs: 400,
+        narrow_pairs: 96,
+        gathered: 1 << 22,
     };
 }
 
@@ -66,14 +74,14 @@ impl Tuning {
 struct Candidate(Basis, Schedule, Channels);
 
 impl Candidate {
-    fn new(basis: Basis, vacuum: Vacuum) -> Result<Self, Error> {
-        let channels = Channels::new(&basis.spec, vacuum);
-        Schedule::new(&basis, &channels).map(|schedule| Self(basis, schedule, channels))
+    fn new(basis: Basis, vacuum: Vacuum, tuning: Tuning) -> Result<Self, Error> {
+        let channels = Channels::new(&basis.spec, vacuum, tuning.broad_pairs);
+        Schedule::new(&basis, &channels, tuning.narrow_pairs).map(|schedule| Self(basis, schedule, channels))
     }
 
     fn usual(basis: Basis) -> Result<Self, Error> {
         let vacuum = Vacuum::nearest(&basis.spec)?;
-        Self::new(basis, vacuum)
+        Self::new(basis, vacuum, Tuning::SHIPPED)
     }
 
     fn table_bytes(&self) -> u128 {
@@ -85,7 +93,7 @@ impl Candidate {
 fn schedule_bytes(basis: &Basis, schedule: &Schedule) -> u128 {
     let jumps = schedule.jumps(ROWS) as u128 + schedule.jumps(COLUMNS) as u128;
     4 * (jumps + (basis.determinants(ROWS) + basis.determinants(COLUMNS)) as u128)
-        + 12 * schedule.links() as u128
+        + (12 * schedule.links() + schedule.broad.bytes()) as u128
 }
 
 impl MatvecPlan {
@@ -114,7 +122,7 @@ impl MatvecPlan {
         precision: Precision,
         tuning: Tuning,
     ) -> Result<Arc<Self>, Error> {
-        Ok(Self::divided(Candidate::new(basis, vacuum)?, precision, tuning))
+        Ok(Self::divided(Candidate::new(basis, vacuum, tuning)?, precision, tuning))
     }
 
     fn divided(
@@ -144,18 +152,15 @@ impl MatvecPlan {
         Jumps::new(&self.basis, &self.schedule, &self.units, &self.distribution.round_jumps)
     }
 
-    /// A folded basis adds a halved copy.
     pub fn blocks(&self, elements: &ScalarOperator) -> Blocks {
-        let Blocks(mut blocks) = self.channels.blocks(&self.basis.spec, elements);
-        for index in 0..usize::from(self.basis.layout.folded) * self.channels.elements {
-            blocks.push(blocks[index] / 2.0);
-        }
-        Blocks(blocks)
+        Blocks::new(&self.basis, &self.channels, &self.schedule, elements)
     }
 
     /// Bytes of the tables, of the blocks of H, J², T² and two more, and of the buffers.
     pub fn table_bytes(&self) -> u128 {
-        let blocks = 40 * (1 + usize::from(self.basis.layout.folded)) * self.channels.elements;
+        let blocks = 40
+            * ((1 + usize::from(self.basis.layout.folded)) * self.schedule.elements()
+                + self.schedule.broad.elements);
         let odd_jumps = if self.basis.layout.folded {
             4 * Jumps::two_sided_length(&self.schedule, &self.units)
         } else {

@@ -32,7 +32,9 @@ impl Centroids {
         let mut sums = vec![vec![(0.0, 0.0); orbits]; orbits];
         let operator =
             NormalOrdered::new(&space.spec, &Vacuum { filled: vec![false; modes.len()] }, hamiltonian);
-        for (i, j) in (0..modes.len()).flat_map(|j| (0..j).map(move |i| (i, j))) {
+        let pairs =
+            (0..modes.len()).filter(|&j| space.spec.can_occupy(j)).flat_map(|j| (0..j).map(move |i| (i, j)));
+        for (i, j) in pairs.filter(|&(i, j)| space.spec.can_complete(&(modes[i].label + modes[j].label))) {
             let diagonal = operator.two_body([i, j], [i, j]);
             for (a, b) in [(i, j), (j, i)] {
                 let (sum, count) = &mut sums[modes[a].orbit][modes[b].orbit];

@@ -7,7 +7,7 @@ use super::numbers::Numbers;
 use super::plan::MatvecPlan;
 use super::tables::Uncoupled;
 use crate::Error;
-use crate::basis::{Basis, COLUMNS, Determinant, ROWS, occupied};
+use crate::basis::{Basis, COLUMNS, Determinant, Label, ROWS};
 use crate::model::interaction::ScalarOperator;
 use deuteron_krylov::{self as krylov, Real, VectorMut};
 use rustc_hash::FxHashMap;
@@ -32,7 +32,7 @@ impl Reference {
 
     fn nucleons(&self, state: State) -> impl Iterator<Item = usize> {
         [ROWS, COLUMNS].into_iter().flat_map(move |side| {
-            occupied(state[side]).map(move |bit| self.basis.graphs[side].modes.start + bit)
+            state[side].occupied().map(move |bit| self.basis.graphs[side].modes.start + bit)
         })
     }
 
@@ -46,12 +46,12 @@ impl Reference {
         let mut passed = 0;
         for &mode in modes {
             let side = if self.basis.graphs[ROWS].modes.contains(&mode) { ROWS } else { COLUMNS };
-            let bit = 1 << (mode - self.basis.graphs[side].modes.start);
-            if (state[side] & bit != 0) == fill {
+            let bit = mode - self.basis.graphs[side].modes.start;
+            if state[side].has(bit) == fill {
                 return None;
             }
             passed += self.nucleons(*state).filter(|&other| other < mode).count();
-            state[side] ^= bit;
+            state[side] = state[side].toggled(bit);
         }
         Some(if passed % 2 == 0 { 1.0 } else { -1.0 })
     }
@@ -77,11 +77,21 @@ impl Reference {
         sum
     }
 
+    /// Whether no basis state has nucleons in these modes. That spares a large space most of its elements.
+    fn is_out_of_reach(&self, set: &[usize]) -> bool {
+        let spec = &self.basis.spec;
+        let modes = set.iter().map(|&mode| &spec.modes[mode]).filter(|mode| !mode.hole);
+        !spec.can_complete(&modes.fold(Label::default(), |sum, mode| sum + mode.label))
+    }
+
     fn elements(&self, elements: &ScalarOperator) -> Elements {
         let modes = &self.basis.spec.modes;
         let operator = Uncoupled::new(modes, elements);
         let mut by_m = FxHashMap::<_, Vec<Vec<usize>>>::default();
         for set in (0..modes.len()).flat_map(|l| (0..l).map(move |k| vec![k, l]).chain([vec![l]])) {
+            if self.is_out_of_reach(&set) {
+                continue;
+            }
             by_m.entry((set.len(), set.iter().map(|&mode| modes[mode].two_m).sum::<i32>()))
                 .or_default()
                 .push(set);

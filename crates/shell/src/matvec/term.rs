@@ -5,7 +5,7 @@ use crate::basis::{Basis, Determinant};
 /// a† or a of one mode.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Factor {
-    pub mode: u8,
+    pub mode: u16,
     pub fills: bool,
 }
 
@@ -30,7 +30,7 @@ impl FromIterator<Factor> for Term {
 impl Term {
     /// a†ᵢ a†ⱼ aₗ aₖ, for the `filled` modes i, j and the `emptied` k, l. Either list may be shorter.
     pub fn new(filled: &[usize], emptied: &[usize]) -> Self {
-        let factor = |fills| move |&mode: &usize| Factor { mode: mode as u8, fills };
+        let factor = |fills| move |&mode: &usize| Factor { mode: mode as u16, fills };
         filled.iter().map(factor(true)).chain(emptied.iter().rev().map(factor(false))).collect()
     }
 
@@ -70,10 +70,10 @@ pub(crate) enum Step {
 /// The determinant reached and the number of swaps, unless the result vanishes.
 pub(crate) fn follow(steps: &[Step], determinant: Determinant) -> Option<(Determinant, u32)> {
     steps.iter().try_fold((determinant, 0), |(bits, swaps), &step| match step {
-        Step::Pass => Some((bits, swaps + bits.count_ones())),
+        Step::Pass => Some((bits, swaps + bits.count())),
         Step::Empty(bit) | Step::Fill(bit) => {
-            let allowed = (bits >> bit & 1 == 1) == (step == Step::Empty(bit));
-            allowed.then(|| (bits ^ 1 << bit, swaps + (bits & ((1 << bit) - 1)).count_ones()))
+            let allowed = bits.has(bit) == (step == Step::Empty(bit));
+            allowed.then(|| (bits.toggled(bit), swaps + bits.below(bit)))
         }
     })
 }

@@ -1,7 +1,8 @@
 //! Wigner symbols by Racah's sums, in the Condon–Shortley convention. Arguments are doubled.
 
+use super::space::HIGHEST_L;
 use crate::Orbit;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 /// (n/2)! for even n ≥ 0.
 fn factorial(doubled: i32) -> f64 {
@@ -59,6 +60,21 @@ pub(crate) fn clebsch_gordan(j1: i32, m1: i32, j2: i32, m2: i32, j: i32) -> f64 
         * triangle_factor(j1, j2, j)
         * norm
         * (first..=last).step_by(2).map(term).sum::<f64>()
+}
+
+/// ⟨j₁ m₁ j₂ m₂ | J, m₁ + m₂⟩ for two nucleons, from J = 0 to j₁ + j₂.
+pub(crate) fn pair_coefficients([j1, m1]: [i32; 2], [j2, m2]: [i32; 2]) -> &'static [f64] {
+    const SPINS: usize = HIGHEST_L as usize + 1;
+    static TABLES: [[OnceLock<Vec<f64>>; SPINS]; SPINS] =
+        [const { [const { OnceLock::new() }; SPINS] }; SPINS];
+    let table = TABLES[j1 as usize / 2][j2 as usize / 2].get_or_init(|| {
+        let projections = (-j1..=j1).step_by(2).flat_map(|m1| (-j2..=j2).step_by(2).map(move |m2| [m1, m2]));
+        let all =
+            |[m1, m2]: [i32; 2]| (0..=j1 + j2).step_by(2).map(move |j| clebsch_gordan(j1, m1, j2, m2, j));
+        projections.flat_map(all).collect()
+    });
+    let length = (j1 + j2) as usize / 2 + 1;
+    &table[((j1 + m1) / 2 * (j2 + 1) + (j2 + m2) / 2) as usize * length..][..length]
 }
 
 /// The 6j symbol {a b c; d e f}.

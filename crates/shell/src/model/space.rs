@@ -3,10 +3,10 @@
 use crate::{Error, Result};
 use std::{fmt, str::FromStr};
 
-/// A determinant of one species is a 128-bit word.
-pub(crate) const MOST_STATES: u32 = 128;
+/// Of one species. The oscillator shells up to 2n + l = 16 have 1,938.
+pub(crate) const MOST_STATES: u32 = 2000;
 /// Up to here the Wigner symbols keep eleven digits.
-const HIGHEST_L: u32 = 15;
+pub(super) const HIGHEST_L: u32 = 16;
 const HIGHEST_N: u32 = 20;
 
 /// Proton or neutron.
@@ -154,7 +154,7 @@ impl Orbit {
 
 impl fmt::Display for Orbit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let letter = "spdfghijklmnoqrt".chars().nth(self.l as usize).unwrap_or('?');
+        let letter = "spdfghijklmnoqrtu".chars().nth(self.l as usize).unwrap_or('?');
         f.pad(&format!("{}{letter}{}/2", self.n, self.two_j))
     }
 }
@@ -167,7 +167,7 @@ pub struct ModelSpace {
 }
 
 impl ModelSpace {
-    /// A space above a core of so many protons and neutrons, with at most 128 states a species.
+    /// A space above a core of so many protons and neutrons, with at most 2,000 states a species.
     pub fn new(core_protons: u32, core_neutrons: u32, orbits: &[Orbit]) -> Result<Self> {
         let mut space = Self { core: [core_protons, core_neutrons], orbits: vec![] };
         orbits.iter().try_for_each(|&orbit| space.push(orbit))?;

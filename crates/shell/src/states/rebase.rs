@@ -3,7 +3,7 @@
 use super::WorkVectors;
 use super::wave_function::WaveFunction;
 use crate::basis::coupled::{CoupledBasis, CoupledSpace};
-use crate::basis::{Basis, COLUMNS, Determinant, EVEN_J, ROWS, Shape, Shared, occupied};
+use crate::basis::{Basis, COLUMNS, Determinant, EVEN_J, ROWS, Shape, Shared};
 use crate::matvec::coupling::Coupling;
 use crate::matvec::one_body::Weighted;
 use crate::matvec::operator::Operator;
@@ -127,15 +127,15 @@ impl<'a> Reshaping<'a> {
     /// The row and the column in the source of a state of the target, and the sign from reordering its nucleons.
     fn origin(&self, state: [Determinant; 2]) -> ([Determinant; 2], f64) {
         let [lower, upper] = self.target.shape.ordered(state);
-        let mut sides: [Determinant; 2] = [0; 2];
+        let mut sides = [Determinant::default(); 2];
         let mut swaps = 0;
-        for mode in occupied(lower)
-            .chain(occupied(upper).map(|bit| bit + self.target.shape.cut))
+        for mode in lower
+            .occupied()
+            .chain(upper.occupied().map(|bit| bit + self.target.shape.cut))
             .map(|mode| self.modes[mode])
         {
             let (side, bit) = mode.checked_sub(self.source.shape.cut).map_or((0, mode), |bit| (1, bit));
-            swaps += (sides[side] >> bit).count_ones() + if side == 0 { sides[1].count_ones() } else { 0 };
-            sides[side] |= 1 << bit;
+            swaps += sides[side].append(bit) + if side == 0 { sides[1].count() } else { 0 };
         }
         (self.source.shape.ordered(sides), if swaps % 2 == 0 { 1.0 } else { -1.0 })
     }

@@ -51,7 +51,7 @@ fn terms([last, initial]: [&Basis; 2]) -> Vec<Term> {
         })
     };
     let [to, from] =
-        [last, initial].map(|basis| charges(&Vec::from_iter(crate::basis::occupied(bits(basis, 0)))));
+        [last, initial].map(|basis| charges(&Vec::from_iter(crate::basis::set_bits(bits(basis, 0)))));
     let fits = |[new, old]: &[&Vec<usize>; 2]| {
         new.len() == old.len() && (0..2).all(|k| charges(new)[k] - charges(old)[k] == to[k] - from[k])
     };
@@ -59,8 +59,9 @@ fn terms([last, initial]: [&Basis; 2]) -> Vec<Term> {
     ends.filter(fits).map(|[new, old]| Term::new(new, old)).collect()
 }
 
-fn bits(basis: &Basis, position: usize) -> Determinant {
-    let [lower, upper] = basis.shape.ordered(basis.state(position));
+fn bits(basis: &Basis, position: usize) -> u128 {
+    let mask = |side: Determinant| side.occupied().map(|bit| 1u128 << bit).sum::<u128>();
+    let [lower, upper] = basis.shape.ordered(basis.state(position)).map(mask);
     lower | upper << basis.shape.cut
 }
 
@@ -69,7 +70,7 @@ fn plain([last, initial]: [&Basis; 2], seeds: [u64; 2], term: Term) -> f64 {
         let mut state = bits(initial, position);
         let mut value = random(seeds[1], position as u64);
         for factor in term.factors().iter().rev() {
-            let bit: Determinant = 1 << factor.mode;
+            let bit: u128 = 1 << factor.mode;
             if (state & bit == 0) != factor.fills {
                 return None;
             }
@@ -77,13 +78,8 @@ fn plain([last, initial]: [&Basis; 2], seeds: [u64; 2], term: Term) -> f64 {
             value *= if (state & (bit - 1)).count_ones() % 2 == 1 { -1.0 } else { 1.0 };
         }
         let cut = last.shape.cut;
-        Some(
-            value
-                * random(
-                    seeds[0],
-                    last.position(last.shape.ordered([state & ((1 << cut) - 1), state >> cut]))? as u64,
-                ),
-        )
+        let sides = [state & ((1 << cut) - 1), state >> cut].map(|mask| Determinant::default() ^ mask);
+        Some(value * random(seeds[0], last.position(last.shape.ordered(sides))? as u64))
     };
     (0..initial.dimension).filter_map(element).sum()
 }

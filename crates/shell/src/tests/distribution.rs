@@ -1,8 +1,8 @@
 //! Coupled, folded and shared among ranks, a product is still the reference's.
 
 use super::products::{
-    TUNINGS, assert_close, awkward_problems, cut_at, j_squared, precision_of, problems, random_elements,
-    seeded, two_shells,
+    BROAD, TUNINGS, assert_close, awkward_problems, cut_at, j_squared, large_spaces, precision_of, problems,
+    random_elements, seeded, two_shells,
 };
 use crate::basis::coupled::{CoupledBasis, CoupledSpace};
 use crate::basis::{Basis, EVEN_J, Mode, ODD_J, Orientation, Shape, Shared, VectorLayout, signature_of};
@@ -127,7 +127,7 @@ fn in_shape(waves: &[WaveFunction], shape: Shape, storage: &Storage) -> Vec<Wave
 
 /// With `Some` cut, the product's basis has another shape than the one in which it is compared.
 fn compare(problem: &Problem, seed: u64, ranks: usize, cut: Option<usize>, backend: &Backend) {
-    let tunings = if backend.gpu().is_some() { &TUNINGS[..] } else { &TUNINGS[..1] };
+    let tunings = if backend.gpu().is_some() { &TUNINGS[..] } else { &[Tuning::SHIPPED, BROAD] };
     let spec = &problem.blocks[0].spec;
     let elements = &random_elements(problem.interaction().space(), seed);
     let precision = precision_of(seed);
@@ -140,7 +140,8 @@ fn compare(problem: &Problem, seed: u64, ranks: usize, cut: Option<usize>, backe
         let mut vacuum = Vacuum::nearest(&basis.spec).unwrap();
         if seed.is_multiple_of(3) {
             let bit = |mode: &Mode| 8 + 8 * mode.quanta + mode.two_j as u32 + mode.species.index() as u32;
-            vacuum.filled = basis.spec.modes.iter().map(|mode| seed >> bit(mode) & 1 == 1).collect();
+            vacuum.filled =
+                basis.spec.modes.iter().map(|mode| seed.rotate_right(bit(mode)) & 1 == 1).collect();
         }
         let matvec = MatvecPlan::for_basis(basis, vacuum, precision, tuning).unwrap();
         let waves = in_shape(&random_waves(problem, usual, &layout.ranks, storage), shape, storage);
@@ -284,6 +285,30 @@ fn compare_sodium(device: DeviceName) {
     for (seed, ranks) in [(1, 1), (2, 3), (7, 2), (4, 1), (17, 2), (21, 1)] {
         compare(&problem, seed, ranks, (seed == 2).then_some(14), &backend);
     }
+}
+
+fn compare_large_spaces(backend: &Backend, cases: &[(u64, usize)]) {
+    for (problem, &(seed, ranks)) in large_spaces().iter().cycle().zip(cases) {
+        compare(problem, seed, ranks, None, backend);
+        let shape = Shape::balanced(&problem.blocks[0].spec, Orientation::Wide).unwrap();
+        check_change_of_basis(problem, shape, backend);
+        check_lowering(problem, seed, ranks, backend);
+    }
+}
+
+#[test]
+fn large_spaces_agree_with_the_reference() {
+    compare_large_spaces(&Backend::Cpu, &[(2, 1), (1, 3), (7, 2)]);
+    compare_large_spaces(&Backend::open(DeviceName::Emulated).unwrap(), &[(4, 2), (17, 1)]);
+}
+
+#[test]
+#[ignore = "needs a CUDA GPU"]
+fn large_spaces_agree_on_cuda() {
+    compare_large_spaces(
+        &Backend::open(DeviceName::Cuda(0)).unwrap(),
+        &[(4, 2), (17, 1), (7, 1), (1, 1), (2, 3)],
+    );
 }
 
 #[test]

@@ -20,8 +20,8 @@ use std::hash::{BuildHasher, Hash};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-/// The shipped sizes, the portable kernels, and sizes at which small spaces take the paths of large ones.
-pub const TUNINGS: [Tuning; 3] = [
+/// The shipped sizes, the portable kernels, and two sets of sizes at which small spaces take the paths of large ones.
+pub const TUNINGS: [Tuning; 4] = [
     Tuning::SHIPPED,
     Tuning { arithmetic: Arithmetic::Portable, ..Tuning::SHIPPED },
     Tuning {
@@ -31,8 +31,11 @@ pub const TUNINGS: [Tuning; 3] = [
         fewest_planned_lines: 8,
         spectators_per_block: 100,
         waiting_sums: 15,
+        ..Tuning::SHIPPED
     },
+    BROAD,
 ];
+pub const BROAD: Tuning = Tuning { broad_pairs: 3, narrow_pairs: 2, gathered: 1 << 13, ..Tuning::SHIPPED };
 
 fn zeros(engine: &Arc<dyn Engine>, backend: &Backend, count: usize) -> States<Basis> {
     let matvec = engine.matvec();
@@ -244,6 +247,28 @@ pub fn awkward_problems() -> Vec<Problem> {
         builder(space([&even_shells, &even_shells]), [1, 2]).two_m(1),
     ];
     builders.into_iter().map(|builder| builder.build().unwrap()).collect()
+}
+
+/// More than 128 states of either species, with up to three nucleons beyond those, and with orbits out of reach.
+pub fn large_spaces() -> Vec<Problem> {
+    let few = [[0, 0, 1], [0, 1, 3]];
+    let many = [
+        [0, 0, 1],
+        [0, 1, 1],
+        [0, 12, 25],
+        [0, 13, 27],
+        [0, 14, 29],
+        [0, 14, 27],
+        [0, 15, 29],
+        [7, 1, 3],
+        [9, 0, 1],
+    ];
+    let builders = [
+        builder(space([&few, &many]), [1, 2]).excitations(0..=16).two_m(1),
+        builder(space([&many, &few]), [2, 2]).excitations(0..=15).two_m(0),
+        builder(space([&many, &few]), [3, 1]).occupy(&[2, 3, 4, 5], 0..=0).two_m(72),
+    ];
+    builders.into_iter().map(|builder| builder.parity(Parity::Negative).build().unwrap()).collect()
 }
 
 /// Rows so long that a jump needs more than 16 bits.

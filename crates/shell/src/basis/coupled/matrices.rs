@@ -1,7 +1,7 @@
 //! The small orthogonal matrices from which every rotation to multiplets is made. Each has a row for each multiplet,
 //! by falling J. Racah's sums lose digits at high J, so these come from J² and J₋ themselves.
 
-use crate::basis::{narrow, occupied};
+use crate::basis::{narrow, set_bits};
 use crate::model::angular::square;
 use crate::{Error, Result};
 use deuteron_krylov::{eigenvectors, orthonormalize, random};
@@ -111,7 +111,7 @@ impl OrbitStates {
     /// makes those orthogonal to the higher J, and so highest weights, and keeps rounding from growing.
     fn lowered(&self, states: usize) -> Result<Self> {
         let steps =
-            |bits: u128| occupied(bits & !(bits << 1) & !1).map(move |bit| (bit, bits ^ 3 << (bit - 1)));
+            |bits: u128| set_bits(bits & !(bits << 1) & !1).map(move |bit| (bit, bits ^ 3 << (bit - 1)));
         let mut determinants: Vec<u128> =
             self.determinants.iter().flat_map(|&bits| steps(bits)).map(|step| step.1).collect();
         determinants.sort_unstable();

@@ -4,7 +4,7 @@
 //! class with a given M, which have J ≥ |M|, are the first ones.
 
 use crate::basis::{BasisSpec, Conserved, Label};
-use crate::{Error, Result};
+use crate::{Error, Result, Species};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -14,8 +14,8 @@ const MOST_PARTITIONS: usize = 1 << 22;
 pub(crate) struct SideOrbit {
     /// Its index in the model space.
     pub index: usize,
-    /// The bits of its modes in a determinant, by rising m.
-    pub bits: Vec<usize>,
+    /// The numbers of its modes in the side, by rising m.
+    pub modes: Vec<usize>,
     is_holes: bool,
     /// What a quasiparticle in it adds, without its M.
     label: Label,
@@ -23,7 +23,7 @@ pub(crate) struct SideOrbit {
 
 impl SideOrbit {
     pub fn quasiparticles(&self, nucleons: usize) -> usize {
-        if self.is_holes { self.bits.len() - nucleons } else { nucleons }
+        if self.is_holes { self.modes.len() - nucleons } else { nucleons }
     }
 }
 
@@ -53,7 +53,12 @@ pub(crate) struct Partition {
 
 #[derive(Debug)]
 pub(crate) struct Multiplets {
+    /// The indices of the side's orbits in the model space.
+    pub all_orbits: Vec<usize>,
+    /// The same, less any of a large space that the truncation keeps empty.
     pub orbits: Vec<SideOrbit>,
+    /// For each mode of those: its orbit among them, and its place in that.
+    pub(super) homes: Vec<[usize; 2]>,
     /// In lexical order of their nucleons.
     pub partitions: Vec<Partition>,
     /// In the order of their first partitions.
@@ -124,17 +129,18 @@ impl Walk<'_> {
             }
             return Ok(());
         };
-        let states = orbit.bits.len();
+        let states = orbit.modes.len();
         free = [0, 1].map(|species| free[species] - states as i16 * orbit.label.conserved.particles[species]);
-        for nucleons in 0..=states {
+        let wanted = usize::try_from((self.spec.total - label.conserved).size()).unwrap_or(0).min(states);
+        for nucleons in if orbit.is_holes { states - wanted..=states } else { 0..=wanted } {
             let label = (0..orbit.quasiparticles(nucleons)).fold(label, |sum, _| sum + orbit.label);
             let missing = (self.spec.total - label.conserved).particles;
             if missing[0] <= free[0] && missing[1] <= free[1] && self.spec.can_complete(&label) {
                 let own =
                     self.of_orbit.entry([states, nucleons]).or_insert_with(|| orbit_counts(states, nucleons));
-                let counts = coupled_counts(counts, own);
+                let coupled = (own.len() > 1).then(|| coupled_counts(counts, own));
                 self.nucleons.push(nucleons as u8);
-                self.descend(label, &counts, free)?;
+                self.descend(label, coupled.as_ref().unwrap_or(counts), free)?;
                 self.nucleons.pop();
             }
         }
@@ -153,10 +159,10 @@ fn side_orbits(spec: &BasisSpec, range: Range<usize>) -> Vec<SideOrbit> {
     let modes = &spec.modes[range];
     let mut orbits = vec![];
     for lowest in modes.iter().filter(|mode| mode.two_m == -mode.two_j) {
-        let bit = |two_m| modes.iter().position(|mode| mode.orbit == lowest.orbit && mode.two_m == two_m);
-        let bits = (-lowest.two_j..=lowest.two_j).step_by(2).filter_map(bit).collect();
+        let number = |two_m| modes.iter().position(|mode| mode.orbit == lowest.orbit && mode.two_m == two_m);
+        let modes = (-lowest.two_j..=lowest.two_j).step_by(2).filter_map(number).collect();
         let orbit =
-            SideOrbit { index: lowest.orbit, bits, is_holes: lowest.hole, label: lowest.label.without_m() };
+            SideOrbit { index: lowest.orbit, modes, is_holes: lowest.hole, label: lowest.label.without_m() };
         orbits.insert(orbits.partition_point(|other: &SideOrbit| other.index < orbit.index), orbit);
     }
     orbits
@@ -164,14 +170,34 @@ fn side_orbits(spec: &BasisSpec, range: Range<usize>) -> Vec<SideOrbit> {
 
 impl Multiplets {
     pub fn new(spec: &BasisSpec, modes: Range<usize>) -> Result<Self> {
-        let orbits = side_orbits(spec, modes);
+        let mut homes = vec![[0; 2]; modes.len()];
+        let first = modes.start;
+        let mut orbits = side_orbits(spec, modes);
+        let all_orbits = Vec::from_iter(orbits.iter().map(|orbit| orbit.index));
+        let mut free = Species::BOTH.map(|species| spec.modes_of(species).len() as i16);
+        // Stored partitions must stay as they are, and those of a smaller space may include some that no state has.
+        let is_left_out = |orbit: &mut SideOrbit| {
+            !spec.is_all_bits() && !orbit.is_holes && !spec.can_occupy(first + orbit.modes[0])
+        };
+        for orbit in orbits.extract_if(.., is_left_out) {
+            free[spec.modes[first + orbit.modes[0]].species.index()] -= orbit.modes.len() as i16;
+        }
+        for (index, orbit) in orbits.iter().enumerate() {
+            orbit.modes.iter().enumerate().for_each(|(place, &mode)| homes[mode] = [index, place]);
+        }
         let mut walk =
             Walk { spec, orbits: &orbits, of_orbit: FxHashMap::default(), nucleons: vec![], found: vec![] };
-        let free = crate::Species::BOTH.map(|species| spec.modes_of(species).len() as i16);
         walk.descend(Label::default(), &vec![1], free)?;
         let found = walk.found;
 
-        let mut side = Self { orbits, partitions: vec![], families: vec![], by_label: FxHashMap::default() };
+        let mut side = Self {
+            all_orbits,
+            orbits,
+            homes,
+            partitions: vec![],
+            families: vec![],
+            by_label: FxHashMap::default(),
+        };
         for (index, (label, nucleons, counts)) in found.iter().enumerate() {
             let family = *side.by_label.entry(*label).or_insert(side.families.len());
             if family == side.families.len() {

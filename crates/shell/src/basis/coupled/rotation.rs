@@ -5,9 +5,9 @@
 //! dense matrix would grow as the square of the partition.
 
 use super::matrices::{Key, Matrices};
-use super::multiplets::{Counts, Multiplets, SideOrbit, coupled_counts, occurring, orbit_counts};
+use super::multiplets::{Counts, Multiplets, coupled_counts, occurring, orbit_counts};
 use crate::Result;
-use crate::basis::{Determinant, narrow};
+use crate::basis::{Determinant, narrow, set_bits};
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 use std::sync::{Mutex, PoisonError};
@@ -41,6 +41,14 @@ pub(crate) struct Rotation {
     pub chunks: Vec<Chunk>,
     /// Where each multiplet is after them.
     pub places: Vec<u32>,
+}
+
+/// An orbit that a partition leaves neither empty nor full.
+struct OpenOrbit {
+    states: usize,
+    nucleons: usize,
+    /// The [`filling`] of each determinant.
+    fillings: Vec<u128>,
 }
 
 /// A state of one orbit: a determinant, and later the multiplet that takes its place.
@@ -77,18 +85,18 @@ struct Builder<'a> {
 impl Rotation {
     /// `determinants` are those of a class, in nucleons.
     pub fn new(side: &Multiplets, determinants: &[Determinant], matrices: &Mutex<Matrices>) -> Result<Self> {
-        let masks: Vec<Determinant> =
-            side.orbits.iter().map(|orbit| orbit.bits.iter().map(|bit| 1 << bit).sum()).collect();
         let mut by_partition = std::collections::BTreeMap::<usize, Vec<usize>>::new();
-        let mut nucleons = vec![0; masks.len()];
-        for (place, bits) in determinants.iter().enumerate() {
-            nucleons
-                .iter_mut()
-                .zip(&masks)
-                .for_each(|(count, mask)| *count = (bits & mask).count_ones() as u8);
+        let mut nucleons = vec![0; side.orbits.len()];
+        let mut homes = vec![];
+        let mut flips = Vec::with_capacity(determinants.len());
+        for (place, determinant) in determinants.iter().enumerate() {
+            homes.clear();
+            homes.extend(determinant.occupied().map(|mode| side.homes[mode]));
+            nucleons.fill(0);
+            homes.iter().for_each(|&[orbit, _]| nucleons[orbit] += 1);
             by_partition.entry(side.partition(&nucleons)).or_default().push(place);
+            flips.push(is_odd(&homes));
         }
-        let flips = determinants.iter().map(|&bits| reordering_flips(side, bits)).collect();
         let mut rotation = Self { flips, chunks: vec![], places: vec![0; determinants.len()] };
         let mut builder = Builder { shared: matrices, starts: FxHashMap::default(), chunk: Chunk::default() };
         for (partition, places) in by_partition {
@@ -96,12 +104,19 @@ impl Rotation {
             if builder.chunk.lines.len() + places.len() > CHUNK_LINES && !builder.chunk.lines.is_empty() {
                 rotation.chunks.push(std::mem::take(&mut builder.chunk));
             }
-            let orbits =
-                side.orbits.iter().zip(partition.nucleons.iter().map(|&nucleons| usize::from(nucleons)));
-            let open: Vec<_> =
-                orbits.filter(|(orbit, nucleons)| (1..orbit.bits.len()).contains(nucleons)).collect();
-            let own: Vec<Determinant> = places.iter().map(|&place| determinants[place]).collect();
-            for (&place, (multiplet, flips)) in places.iter().zip(builder.add_partition(&open, &own)?) {
+            let open = partition.nucleons.iter().enumerate().filter_map(|(index, &nucleons)| {
+                let states = side.orbits[index].modes.len();
+                let nucleons = usize::from(nucleons);
+                let fillings = places.iter().map(|&place| filling(side, index, determinants[place]));
+                (1..states).contains(&nucleons).then(|| OpenOrbit {
+                    states,
+                    nucleons,
+                    fillings: fillings.collect(),
+                })
+            });
+            let open = Vec::from_iter(open);
+            for (&place, (multiplet, flips)) in places.iter().zip(builder.add_partition(&open, places.len())?)
+            {
                 rotation.flips[place] ^= flips;
                 rotation.places
                     [partition.multiplets[multiplet.two_j as usize / 2].start + multiplet.number] =
@@ -116,34 +131,31 @@ impl Rotation {
     }
 }
 
-/// Whether it takes an odd number of swaps to put the nucleons in the order of their orbits, and of m within each.
-fn reordering_flips(side: &Multiplets, determinant: Determinant) -> bool {
-    let mut placed: Determinant = 0;
-    let mut swaps = 0;
-    for &bit in side.orbits.iter().flat_map(|orbit| &orbit.bits).filter(|&&bit| determinant >> bit & 1 == 1) {
-        swaps += (placed >> bit).count_ones();
-        placed |= 1 << bit;
-    }
-    swaps % 2 == 1
+/// Whether it takes an odd number of swaps to put nucleons in the order of their orbits, and of m within each.
+fn is_odd(homes: &[[usize; 2]]) -> bool {
+    let passed =
+        |(index, home): (usize, &[usize; 2])| homes[..index].iter().filter(|&other| other > home).count();
+    homes.iter().enumerate().map(passed).sum::<usize>() % 2 == 1
+}
+
+/// Bit i is the orbit's mode with m = i − j.
+fn filling(side: &Multiplets, orbit: usize, determinant: Determinant) -> u128 {
+    let modes = side.orbits[orbit].modes.iter().enumerate();
+    modes.map(|(place, &mode)| u128::from(determinant.has(mode)) << place).sum()
 }
 
 impl Builder<'_> {
     /// Adds the stages for the determinants that will be its next lines. Returns the multiplet that each place ends
     /// with, and whether it starts with a further sign.
-    fn add_partition(
-        &mut self,
-        open: &[(&SideOrbit, usize)],
-        determinants: &[Determinant],
-    ) -> Result<Vec<(Coupled, bool)>> {
-        let lines = 0..determinants.len();
-        let counts: Vec<Counts> =
-            open.iter().map(|(orbit, nucleons)| orbit_counts(orbit.bits.len(), *nucleons)).collect();
+    fn add_partition(&mut self, open: &[OpenOrbit], determinants: usize) -> Result<Vec<(Coupled, bool)>> {
+        let lines = 0..determinants;
+        let counts = Vec::from_iter(open.iter().map(|orbit| orbit_counts(orbit.states, orbit.nucleons)));
         let mut parts = vec![];
         // `codes` numbers the states of all orbits together, with the codes of each as its digits.
-        let mut codes = vec![0u128; determinants.len()];
+        let mut codes = vec![0u128; determinants];
         let mut digit = 1u128;
-        for (&(orbit, nucleons), counts) in open.iter().zip(&counts) {
-            let (of_orbit, distinct) = self.parts(orbit, nucleons, counts, determinants)?;
+        for (orbit, counts) in open.iter().zip(&counts) {
+            let (of_orbit, distinct) = self.parts(orbit, counts)?;
             codes.iter_mut().zip(&of_orbit).for_each(|(code, part)| *code += digit * u128::from(part.code));
             parts.push((of_orbit, digit));
             digit = digit.saturating_mul(distinct as u128);
@@ -158,7 +170,7 @@ impl Builder<'_> {
             )?;
         }
 
-        let mut states = vec![Coupled::default(); determinants.len()];
+        let mut states = vec![Coupled::default(); determinants];
         let mut so_far: Counts = vec![1];
         for (stage, ((parts, digit), counts)) in parts.iter().zip(&counts).enumerate() {
             let mut members = vec![];
@@ -195,23 +207,17 @@ impl Builder<'_> {
     /// What each determinant has in one orbit, and how many different states those are.
     fn parts(
         &self,
-        orbit: &SideOrbit,
-        nucleons: usize,
+        &OpenOrbit { states, nucleons, ref fillings }: &OpenOrbit,
         counts: &Counts,
-        determinants: &[Determinant],
     ) -> Result<(Vec<Part>, usize)> {
-        let mask: Determinant = orbit.bits.iter().map(|bit| 1 << bit).sum();
-        let states = orbit.bits.len();
-        let mut known = FxHashMap::<Determinant, Part>::default();
-        let mut parts = Vec::with_capacity(determinants.len());
-        for bits in determinants.iter().map(|bits| bits & mask) {
+        let mut known = FxHashMap::<u128, Part>::default();
+        let mut parts = Vec::with_capacity(fillings.len());
+        for &bits in fillings {
             if !known.contains_key(&bits) {
-                let filled = (0..states).filter(|&i| bits >> orbit.bits[i] & 1 == 1);
-                let own: u128 = filled.clone().map(|i| 1 << i).sum();
-                let two_m: i32 = filled.map(|i| 2 * i as i32 + 1 - states as i32).sum();
+                let two_m: i32 = set_bits(bits).map(|i| 2 * i as i32 + 1 - states as i32).sum();
                 let key = [states, nucleons, (counts.len() as i32 - 1 - two_m) as usize / 2];
                 let found = self.shared.lock().unwrap_or_else(PoisonError::into_inner).orbit(key)?;
-                let index = found.determinants.partition_point(|&other| other < own);
+                let index = found.determinants.partition_point(|&other| other < bits);
                 let mut multiplets = occurring(counts)
                     .flat_map(|(two_j, count)| (0..count).map(move |number| (two_j, number)));
                 let (two_j, number) =

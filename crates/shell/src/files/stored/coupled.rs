@@ -15,11 +15,19 @@ fn partitions(side: &Multiplets) -> Vec<u32> {
     for (number, family) in (0..).zip(&side.families) {
         family.partitions.iter().for_each(|&partition| families[partition] = number);
     }
-    let rows = families.into_iter().zip(&side.partitions);
-    rows.flat_map(|(family, partition)| {
-        std::iter::once(family).chain(partition.nucleons.iter().map(|&nucleons| nucleons.into()))
-    })
-    .collect()
+    let columns = Vec::from_iter(
+        side.orbits.iter().map(|orbit| side.all_orbits.partition_point(|&other| other < orbit.index)),
+    );
+    let width = 1 + side.all_orbits.len();
+    let mut rows = vec![0; families.len() * width];
+    for ((row, family), partition) in rows.chunks_mut(width).zip(families).zip(&side.partitions) {
+        row[0] = family;
+        columns
+            .iter()
+            .zip(&partition.nucleons)
+            .for_each(|(column, &nucleons)| row[1 + column] = nucleons.into());
+    }
+    rows
 }
 
 pub(super) fn sides(space: &CoupledSpace) -> Sides {
@@ -32,7 +40,7 @@ pub(super) fn sides(space: &CoupledSpace) -> Sides {
 
 pub(super) fn write(space: &CoupledSpace, archive: &mut Writer<impl Write + Seek>) -> io::Result<()> {
     SIDES.iter().zip(&space.sides).try_for_each(|(label, side)| {
-        let shape = [side.partitions.len(), 1 + side.orbits.len()];
+        let shape = [side.partitions.len(), 1 + side.all_orbits.len()];
         archive.array(&name(&format!("{label}_partitions"), space.spec.parity()), &shape, &partitions(side))
     })
 }

@@ -5,7 +5,8 @@
 
 use super::archive::{Reader, Writer};
 use crate::Parity;
-use crate::basis::{Basis, BasisSpec, COLUMNS, Determinant, ROWS, Shape};
+use crate::basis::{Basis, BasisSpec, COLUMNS, Determinant, ROWS, Shape, set_bits};
+use crate::model::space::MOST_STATES;
 use rustc_hash::FxHashMap;
 use std::f64::consts::FRAC_1_SQRT_2;
 use std::io::{self, Seek, Write};
@@ -16,8 +17,8 @@ pub(super) const SIDES: [&str; 2] = ["row", "column"];
 pub(super) struct Order {
     /// The offset, the first row, the number of rows, the first column and the number of columns.
     sectors: Vec<[u64; 5]>,
-    /// Per side, the low and the high word of each.
-    determinants: [Vec<[u64; 2]>; 2],
+    /// Per side, the [`words`] of each, from the lowest.
+    determinants: [Vec<u64>; 2],
     /// Per side and bit: the place among all modes, the orbit and 2m.
     modes: [Vec<[i32; 3]>; 2],
 }
@@ -36,6 +37,11 @@ pub(super) fn name(array: &str, parity: Parity) -> String {
     format!("{array}_{}.npy", if parity == Parity::Positive { "positive" } else { "negative" })
 }
 
+/// Those of a determinant, with a bit for each of so many modes.
+fn words(modes: usize) -> usize {
+    modes.div_ceil(64).max(2)
+}
+
 impl Order {
     pub fn of(basis: &Basis) -> Self {
         let mut determinants = [vec![], vec![]];
@@ -44,8 +50,13 @@ impl Order {
             let all = &mut determinants[side];
             let listed = &basis.listings()[side].determinants[&class];
             let start = *starts.entry((side, class)).or_insert_with(|| {
-                all.extend(listed.iter().map(|&bits| [bits as u64, (bits >> 64) as u64]));
-                all.len() - listed.len()
+                let words = words(basis.graphs[side].modes.len());
+                let first = all.len();
+                all.resize(first + words * listed.len(), 0);
+                for (words, determinant) in all[first..].chunks_mut(words).zip(listed) {
+                    determinant.occupied().for_each(|bit| words[bit / 64] |= 1 << (bit % 64));
+                }
+                first / words
             });
             [start as u64, listed.len() as u64]
         };
@@ -65,8 +76,8 @@ impl Order {
         for ((side, determinants), modes) in SIDES.iter().zip(&self.determinants).zip(&self.modes) {
             archive.array(
                 &name(&format!("{side}s"), parity),
-                &[determinants.len(), 2],
-                determinants.as_flattened(),
+                &[determinants.len() / words(modes.len()), words(modes.len())],
+                determinants,
             )?;
             archive.array(
                 &name(&format!("{side}_modes"), parity),
@@ -114,23 +125,31 @@ impl Order {
         whole.fill(f64::NAN);
         for &[offset, first_row, rows, first_column, columns] in &self.sectors {
             let span = |side: usize, first: u64, count: u64| {
-                let words = self.determinants[side].get(first as usize..)?.get(..count as usize)?;
-                Some(words.iter().map(|&[low, high]| Determinant::from(high) << 64 | Determinant::from(low)))
+                let modes = self.modes[side].len();
+                let all = self.determinants[side].chunks_exact(words(modes)).skip(first as usize);
+                let determinant = |words: &[u64]| {
+                    let bits = words.iter().enumerate();
+                    let bits =
+                        bits.flat_map(|(word, &bits)| set_bits(bits.into()).map(move |bit| 64 * word + bit));
+                    Determinant::checked(bits.take_while(|&bit| bit < modes))
+                };
+                let found: Vec<Determinant> =
+                    all.take(count as usize).map(determinant).collect::<Option<_>>()?;
+                (found.len() as u64 == count).then_some(found)
             };
             let rows = span(ROWS, first_row, rows)?;
             let columns = span(COLUMNS, first_column, columns)?;
-            if offset != stored || columns.len() == 0 {
+            if offset != stored || columns.is_empty() {
                 return None;
             }
             for row in rows {
-                let filled = self.modes[ROWS].iter().enumerate().filter(|(bit, _)| row >> bit & 1 == 1);
-                let two_m: i32 = filled.map(|(_, &[_, _, two_m])| two_m).sum();
+                let two_m: i32 = row.occupied().map(|bit| self.modes[ROWS][bit][2]).sum();
                 // As in `basis/signature.rs`, a row with M > 0 stands for its image under R too.
                 let weights = match folded {
                     Some(sign) if two_m > 0 => &[FRAC_1_SQRT_2, sign * FRAC_1_SQRT_2][..],
                     _ => &[1.0],
                 };
-                for column in columns.clone() {
+                for column in columns.iter().copied() {
                     let value = next()?;
                     for (turns, weight) in weights.iter().enumerate() {
                         let (position, sign) = locate(basis, &images, [row, column], turns)?;
@@ -152,7 +171,7 @@ impl Order {
             for (bit, &[place, orbit, two_m]) in stored.iter().enumerate() {
                 let find =
                     |two_m| modes.iter().position(|mode| (mode.orbit as i32, mode.two_m) == (orbit, two_m));
-                let index = find(two_m).filter(|_| bit < Determinant::BITS as usize)?;
+                let index = find(two_m).filter(|_| bit < MOST_STATES as usize)?;
                 let phase = (modes[index].two_j - two_m) as u32 / 2;
                 images.push((place, Image { side, bit, indices: [index, find(-two_m)?], phase }));
             }
@@ -164,14 +183,14 @@ impl Order {
 
 /// The position and the sign in a basis of a stored state, turned by R once or not at all.
 fn locate(basis: &Basis, images: &[Image], state: [Determinant; 2], turns: usize) -> Option<(usize, f64)> {
-    let (mut ranges, mut swaps): ([Determinant; 2], u32) = ([0; 2], 0);
-    for image in images.iter().filter(|image| state[image.side] >> image.bit & 1 == 1) {
+    let mut ranges = [Determinant::default(); 2];
+    let mut swaps = 0;
+    for image in images.iter().filter(|image| state[image.side].has(image.bit)) {
         let index = image.indices[turns];
         let (range, bit) = index.checked_sub(basis.shape.cut).map_or((0, index), |bit| (1, bit));
         // Each a† moves left past those of higher modes.
-        swaps += (ranges[range] >> bit).count_ones() + if range == 0 { ranges[1].count_ones() } else { 0 };
+        swaps += ranges[range].append(bit) + if range == 0 { ranges[1].count() } else { 0 };
         swaps += image.phase * turns as u32;
-        ranges[range] |= 1 << bit;
     }
     Some((basis.position(basis.shape.ordered(ranges))?, if swaps % 2 == 0 { 1.0 } else { -1.0 }))
 }

@@ -80,11 +80,16 @@ pub(crate) fn description_bytes<'a>(
     let order = |(basis, space): (&Basis, &CoupledSpace)| match is_m_scheme {
         // The stored basis may be at a lower M than the product's, and not folded.
         true => {
-            64 * (basis.determinants(ROWS) + basis.determinants(COLUMNS)) + 160 * basis.sectors.len() + 8000
+            64 * basis.spec.modes.len().div_ceil(256).max(1)
+                * (basis.determinants(ROWS) + basis.determinants(COLUMNS))
+                + 160 * basis.sectors.len()
+                + 8000
         }
-        false => {
-            space.sides.iter().map(|side| 4 * side.partitions.len() * (1 + side.orbits.len()) + 4000).sum()
-        }
+        false => space
+            .sides
+            .iter()
+            .map(|side| 4 * side.partitions.len() * (1 + side.all_orbits.len()) + 4000)
+            .sum(),
     };
     (problem.interaction().to_snt().len() + bases.map(order).sum::<usize>()) as u128 + each * vectors as u128
 }

@@ -131,7 +131,7 @@ impl CouplingPlan {
                     .orbits
                     .iter()
                     .zip(nucleons)
-                    .filter(|(orbit, count)| (1..orbit.bits.len()).contains(&usize::from(**count)))
+                    .filter(|(orbit, count)| (1..orbit.modes.len()).contains(&usize::from(**count)))
                     .count()
             };
             let stages = 2 * multiplets

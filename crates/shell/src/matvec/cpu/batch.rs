@@ -140,7 +140,7 @@ impl<T: Number> WithSimd for Work<'_, '_, T> {
                 route,
                 classes: &schedule.spectators[swept_side],
                 jumps: task.jumps[swept_side],
-                blocks: cast_slice::<_, T::Sum>(&matrix.blocks),
+                blocks: cast_slice::<_, T::Sum>(&matrix.blocks.uncoupled),
                 roles,
                 lists,
                 registers,

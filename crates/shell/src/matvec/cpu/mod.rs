@@ -1,6 +1,7 @@
 //! The engine on CPUs.
 
 mod batch;
+mod broad;
 mod coupling;
 mod density;
 mod mixing;

@@ -34,7 +34,7 @@ impl<'y, T> Rows<'y, T> {
     }
 
     #[inline(always)]
-    fn lock(&self, sector: usize, row: usize) -> MutexGuard<'_, &'y mut [T]> {
+    pub fn lock(&self, sector: usize, row: usize) -> MutexGuard<'_, &'y mut [T]> {
         self.rows[self.firsts[sector] + row].lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -2,6 +2,7 @@
 //! into a panel, sweeps the spectators of the other side over it, and adds the result back under row locks.
 
 use super::batch::{Batch, Scratch, Task, Work};
+use super::broad::{self, Bundles};
 use super::number::{Number, Sum, Tandem};
 use super::open::MOST_ENTRIES;
 use super::panel::Rows;
@@ -28,8 +29,8 @@ const STORED_BYTES: usize = 16 << 20;
 
 /// An operator's elements.
 pub(crate) struct Matrix {
-    /// [`Blocks`], with the bytes of a [`Sum`] for each element.
-    pub(super) blocks: Vec<f64>,
+    /// With the bytes of a [`Sum`] for each element.
+    pub(super) blocks: Blocks,
     /// Per pass.
     pub(super) stored: Vec<Option<Stored>>,
     allowance: Arc<AtomicUsize>,
@@ -52,7 +53,8 @@ pub(super) struct Product {
     allowance: Arc<AtomicUsize>,
     /// Per work unit.
     batches: Vec<Vec<Batch>>,
-    scratch: Vec<Mutex<Scratch>>,
+    bundles: Vec<Bundles>,
+    scratch: Vec<Mutex<(Scratch, broad::Scratch)>>,
 }
 
 struct RegisterLanes;
@@ -74,7 +76,10 @@ fn storable<'s>(matvec: &MatvecPlan, shape: impl Fn(usize) -> &'s PanelShape) ->
     let MatvecPlan { schedule, units, .. } = matvec;
     let lanes = |pass: usize| units.iter().map(|unit| unit.lines[pass].count).sum::<usize>();
     let mut passes: Vec<usize> = (0..schedule.passes.len())
-        .filter(|&pass| schedule.passes[pass].moving != Moving::Both && lanes(pass) >= LEAST_STORED_LANES)
+        .filter(|&pass| {
+            schedule.passes[pass].moving != Moving::Both && !schedule.passes[pass].cells.is_empty()
+        })
+        .filter(|&pass| lanes(pass) >= LEAST_STORED_LANES)
         .collect();
     passes.sort_by_key(|&pass| Reverse(lanes(pass)));
     let unblocked = |&index: &usize| {
@@ -113,7 +118,9 @@ impl Product {
             let mut batches = vec![];
             for (pass, (lanes, Route { shape, .. })) in unit.lines.iter().zip(&routes).enumerate() {
                 let batch = |first| Batch { pass, lanes: first..lanes.count.min(first + shape.lanes) };
-                batches.extend((0..lanes.count).step_by(shape.lanes.max(1)).map(batch));
+                batches.extend(
+                    (0..lanes.count).step_by(shape.lanes.max(1)).filter(|_| shape.entries() > 0).map(batch),
+                );
             }
             // Long batches first, so that the threads finish together.
             batches.sort_by_key(|batch| Reverse(routes[batch.pass].shape.numbers()));
@@ -122,7 +129,13 @@ impl Product {
         let batches = matvec.units.iter().map(batches).collect();
         let largest = routes.iter().map(|route| route.shape.numbers()).max().unwrap_or(0);
         let fits = routes.iter().all(|route| route.shape.entries() < MOST_ENTRIES);
-        let scratch = (0..threads(basis)).map(|_| Scratch::new(largest).filter(|_| fits).map(Mutex::new));
+        let register = arch.dispatch(RegisterLanes);
+        let scratch = (0..threads(basis)).map(|_| {
+            Some(Mutex::new((
+                Scratch::new(largest).filter(|_| fits)?,
+                broad::Scratch::new(schedule, register)?,
+            )))
+        });
         let scratch = scratch.collect::<Option<_>>();
         let mut product = Self {
             matvec: matvec.clone(),
@@ -132,6 +145,7 @@ impl Product {
             allowance: Arc::default(),
             routes,
             batches,
+            bundles: matvec.units.iter().map(|unit| Bundles::new(schedule, unit, register)).collect(),
             scratch: scratch
                 .ok_or(krylov::Error::OutOfMemory { count: 2 * threads(basis), dimension: largest })?,
         };
@@ -160,15 +174,15 @@ impl Product {
         if numbers == Numbers::Tandem { self.matrix::<Tandem>(blocks) } else { self.matrix::<f64>(blocks) }
     }
 
-    fn matrix<A: Sum>(&self, blocks: Blocks) -> Matrix {
-        let largest = blocks.0.iter().fold(0.0, |most: f64, element| most.max(element.abs()));
+    fn matrix<A: Sum>(&self, mut blocks: Blocks) -> Matrix {
+        let largest = blocks.uncoupled.iter().fold(0.0, |most: f64, element| most.max(element.abs()));
         let take = |size: usize| {
             self.allowance
                 .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(size))
                 .is_ok()
         };
         let store = |&(pass, bound): &(usize, usize)| {
-            let matrix = self.swept(pass).matrix::<A>(&blocks.0, largest);
+            let matrix = self.swept(pass).matrix::<A>(&blocks.uncoupled, largest);
             self.allowance.fetch_add(bound - matrix.bytes(), Ordering::Relaxed);
             (pass, matrix)
         };
@@ -178,7 +192,8 @@ impl Product {
         loop {
             let round: Vec<_> = waiting.extract_if(.., |&mut (_, bound)| take(bound)).collect();
             if round.is_empty() {
-                let blocks = blocks.0.iter().map(|&element| bytemuck::cast(A::all(element))).collect();
+                let all = blocks.uncoupled.par_iter_mut().chain(&mut blocks.coupled);
+                all.for_each(|element| *element = bytemuck::cast(A::all(*element)));
                 return Matrix { blocks, stored, allowance: self.allowance.clone() };
             }
             for (pass, matrix) in round.par_iter().map(store).collect::<Vec<_>>() {
@@ -191,8 +206,9 @@ impl Product {
     pub fn add<T: Number>(&self, unit: usize, scope: Scope, matrix: &Matrix, x: &[T], y: &mut [T]) {
         let Self { matvec, routes, jumps, .. } = self;
         let batches = &self.batches[unit];
+        let bundles = &self.bundles[unit];
         let unit = &matvec.units[unit];
-        let next = &AtomicUsize::new(0);
+        let [next, next_bundle] = &[0; 2].map(AtomicUsize::new);
         let schedule = &matvec.schedule;
         let two_sided_jumps = &jumps.rows[scope.signatures[0]][..];
         let jumps = [&jumps.rows[0][..], &jumps.columns];
@@ -208,9 +224,18 @@ impl Product {
             y: Rows::new(&unit.sectors, y),
         };
         self.scratch.par_iter().with_max_len(1).for_each(|scratch| {
-            let scratch = &mut *scratch.lock().unwrap_or_else(PoisonError::into_inner);
+            let (scratch, of_bundles) = &mut *scratch.lock().unwrap_or_else(PoisonError::into_inner);
             while let Some(batch) = batches.get(next.fetch_add(1, Ordering::Relaxed)) {
                 self.arch.dispatch(Work { batch, task, scratch });
+            }
+            while let Some(bundle) = bundles.list.get(next_bundle.fetch_add(1, Ordering::Relaxed)) {
+                self.arch.dispatch(broad::Work {
+                    basis: &matvec.basis,
+                    bundles,
+                    bundle,
+                    task,
+                    scratch: of_bundles,
+                });
             }
         });
     }
@@ -225,6 +250,8 @@ impl Product {
         let largest = Self::shapes(matvec).iter().map(PanelShape::numbers).max().unwrap_or(0);
         let rows: usize = matvec.basis.sectors.iter().map(|sector| sector.shape[ROWS]).sum();
         let locks = rows * size_of::<Mutex<&mut [f64]>>();
+        let largest =
+            largest + broad::Scratch::numbers(&matvec.schedule, Arch::new().dispatch(RegisterLanes));
         (16 * largest * threads(&matvec.basis) + locks) as u128
     }
 

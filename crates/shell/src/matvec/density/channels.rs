@@ -89,7 +89,7 @@ fn normal_order(
     visit: &mut impl FnMut(&[Factor], bool),
 ) {
     let place = |factor: &Factor| {
-        if excites(factor) { i32::from(factor.mode) } else { 1000 - i32::from(factor.mode) }
+        if excites(factor) { i32::from(factor.mode) } else { i32::MAX - i32::from(factor.mode) }
     };
     let Some(first) = factors.windows(2).position(|two| place(&two[0]) >= place(&two[1])) else {
         return visit(factors, is_negative);

@@ -2,7 +2,7 @@
 
 use super::{BLOCKED, FINAL, INITIAL};
 use crate::Result;
-use crate::basis::{Basis, Determinant, Graph, Label, occupied};
+use crate::basis::{Basis, Determinant, Graph, Label};
 use crate::matvec::term::{Step, Term, follow};
 use deuteron_support::parallel;
 use rustc_hash::FxHashMap;
@@ -79,12 +79,14 @@ impl Spectators {
         let modes = &bases[FINAL].spec.modes[self.graph.modes.clone()];
         let mut divided = BTreeMap::<Label, Vec<Determinant>>::new();
         // Neighbours differ in few modes, so each label follows from the last.
-        let sum = |bits| occupied(bits).fold(Label::default(), |sum, bit| sum + modes[bit].label);
-        let (mut last, mut other) = (0, Label::default());
+        let sum = |has: Determinant, lacks| {
+            has.without(lacks).fold(Label::default(), |sum, bit| sum + modes[bit].label)
+        };
+        let (mut last, mut other) = (Determinant::default(), Label::default());
         for bits in self.graph.find(&label).map(|class| self.graph.determinants(class)).unwrap_or_default() {
             let nucleons = bits ^ holes[INITIAL];
             let own = nucleons ^ holes[FINAL];
-            other = other + sum(own & !last) + -sum(last & !own);
+            other = other + sum(own, last) + -sum(last, own);
             last = own;
             divided.entry(other).or_default().push(nucleons);
         }

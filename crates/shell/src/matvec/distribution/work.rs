@@ -6,7 +6,7 @@
 //!   which costs one transposition each way.
 
 use super::round::{Round, Rows};
-use crate::basis::{Basis, COLUMNS, ROWS, cut_evenly};
+use crate::basis::{Basis, COLUMNS, Determinant, ROWS, cut_evenly};
 use crate::matvec::tables::{BLOCKED, Lines, Moving, Pass, Schedule, Spectators, Targets, WorkUnit};
 use deuteron_support::parallel;
 use std::collections::{BTreeMap, BTreeSet};
@@ -67,14 +67,14 @@ impl<'a> Work<'a> {
     fn cut(&mut self, moving: Moving, rounds: usize) -> usize {
         let list = |(index, pass): (usize, &Pass)| {
             let class = self.class(pass);
-            let swept = &self.schedule.spectators[pass.sides()[1]];
-            let links =
-                pass.cells.iter().map(|cell| swept[cell.swept].count as f64 * cell.links.len() as f64);
             let order = match moving {
-                Moving::Both => self.schedule.graphs[ROWS].determinants(class.class),
-                _ => (0..class.count as u128).map(|column| (index as u128) << 64 | column).collect(),
+                Moving::Both => {
+                    let determinants = self.schedule.graphs[ROWS].determinants(class.class);
+                    determinants.into_iter().map(|determinant| (determinant, [0; 2])).collect()
+                }
+                _ => Vec::from_iter((0..class.count).map(|column| (Determinant::default(), [index, column]))),
             };
-            (order, links.sum())
+            (order, pass.gathers)
         };
         let (lists, parts): (Vec<_>, _) =
             (self.passes(moving).map(list).collect(), rounds * self.basis.layout.ranks.count());
@@ -115,7 +115,7 @@ impl<'a> Work<'a> {
     ) -> impl Iterator<Item = (usize, usize, u32)> {
         let slots = &self.class(pass).slots;
         let jumps = &self.jumps[&index][lines.start * slots.len()..lines.end * slots.len()];
-        let used: BTreeSet<usize> = pass.strips.iter().map(|strip| strip.slot).collect();
+        let used: BTreeSet<usize> = pass.all_strips().map(|strip| strip.slot).collect();
         let of_slot = move |slot: usize| {
             (slot..jumps.len())
                 .step_by(slots.len())
@@ -133,7 +133,7 @@ impl<'a> Work<'a> {
     pub fn round(&self, rank: usize, round: usize) -> Round {
         let mut lines_by_sector = vec![None; self.basis.sectors.len()];
         for (_, pass, lines) in self.lines(rank, round) {
-            pass.strips.iter().for_each(|strip| lines_by_sector[strip.sector] = Some(lines.clone()));
+            pass.all_strips().for_each(|strip| lines_by_sector[strip.sector] = Some(lines.clone()));
         }
         let rows = (round < self.two_sided_rounds).then(|| self.rows(rank, round));
         Round::new(self.basis, |index| {
@@ -170,7 +170,9 @@ pub(super) fn in_place(basis: &Basis, schedule: &Schedule) -> WorkUnit {
     let lines = |pass: &Pass| {
         let class = &schedule.spectators[pass.sides()[0]][pass.lines];
         let count = match pass.moving {
-            Moving::Columns => basis.own[pass.strips[0].sector].shape[ROWS],
+            Moving::Columns => {
+                pass.all_strips().next().map_or(0, |strip| basis.own[strip.sector].shape[ROWS])
+            }
             _ if basis.layout.ranks.count() == 1 => class.count,
             _ => 0,
         };

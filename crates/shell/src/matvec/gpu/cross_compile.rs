@@ -1,5 +1,6 @@
 //! Every kernel compiles for the cards that would run it, and keeps its values in registers there.
 
+use super::broad::BroadTables;
 use super::matrix::Matrix;
 use super::one_sided::OneSidedTables;
 use super::one_sided_planned::Planned;
@@ -36,7 +37,8 @@ fn products(problem: &Problem, arithmetic: Arithmetic, numbers: Numbers) -> Vec<
 }
 
 fn others(numbers: Numbers) -> Vec<Program> {
-    let kernels = [GpuCoupling::kernels(), GpuOneBody::kernels(), Transfer::kernels()];
+    let kernels =
+        [BroadTables::kernels(), GpuCoupling::kernels(), GpuOneBody::kernels(), Transfer::kernels()];
     let mut programs = Vec::from_iter(kernels.iter().map(|kernels| kernels.program(numbers)));
     programs.extend((numbers != Numbers::Tandem).then(|| GpuPreconditioner::program(6, numbers.precision())));
     programs.extend((numbers == Numbers::Double).then(GpuDensity::program));

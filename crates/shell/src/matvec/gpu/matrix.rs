@@ -2,7 +2,8 @@
 
 use super::kernels::{Kernels, program, scalars};
 use crate::matvec::numbers::Numbers;
-use crate::matvec::plan::Arithmetic;
+use crate::matvec::plan::{Arithmetic, MatvecPlan};
+use crate::matvec::tables::Blocks;
 use deuteron_runtime::{Buffer, Grid, Kernel, Result, Stream, View};
 
 const THREADS: usize = 256;
@@ -18,7 +19,10 @@ pub(super) struct Matrix {
     pub numbers: Numbers,
     /// As the kernels' `Element`s.
     pub blocks: Buffer<u8>,
-    /// What their sums must be multiplied by.
+    /// V_J, and the weights that couple pairs, as `Scalar`s.
+    pub coupled: Buffer<u8>,
+    pub weights: Buffer<u8>,
+    /// What sums with the `blocks` must be multiplied by.
     pub scale: f32,
     /// If the source must be split.
     split: Option<Kernel>,
@@ -45,12 +49,18 @@ impl Matrix {
         Kernels::new(program.constant("THREADS", THREADS as u32).constant("SCALE", SOURCE_SCALE), ["split"])
     }
 
-    pub fn new(stream: &Stream, arithmetic: Arithmetic, numbers: Numbers, blocks: &[f64]) -> Result<Self> {
+    pub fn new(stream: &Stream, matvec: &MatvecPlan, numbers: Numbers, elements: &Blocks) -> Result<Self> {
+        let arithmetic = matvec.tuning.arithmetic;
+        let blocks = &elements.uncoupled;
+        let coupled = scalars(stream, numbers, &elements.coupled)?;
+        let weights = scalars(stream, numbers, &matvec.schedule.broad.weights)?;
         if arithmetic == Arithmetic::Portable || numbers != Numbers::Tandem {
             let of_elements = if arithmetic == Arithmetic::Portable { numbers } else { Numbers::Double };
             return Ok(Self {
                 numbers,
                 blocks: scalars(stream, of_elements, blocks)?,
+                coupled,
+                weights,
                 scale: 1.0,
                 split: None,
             });
@@ -61,9 +71,16 @@ impl Matrix {
         Ok(Self {
             numbers,
             blocks: stream.buffer_from(bytemuck::cast_slice(&words))?,
+            coupled,
+            weights,
             scale: (factor as f32 * SOURCE_SCALE).recip(),
             split: Some(Self::kernels().get(stream.device(), numbers)?[0].clone()),
         })
+    }
+
+    /// What a prepared source has been multiplied by, if it is split.
+    pub fn source_scale(&self) -> Option<f32> {
+        self.split.as_ref().map(|_| SOURCE_SCALE)
     }
 
     /// Puts a source vector into the form that the kernels read.

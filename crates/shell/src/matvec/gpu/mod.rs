@@ -1,6 +1,7 @@
 //! The product on GPUs. Each part lays out its tables on the host, which sizes them and fixes the
 //! constants of its kernels, and then loads both onto a device.
 
+mod broad;
 mod cell_links;
 mod coupling;
 #[cfg(test)]

@@ -126,7 +126,8 @@ impl OneSidedTables {
         let is_portable = matvec.tuning.arithmetic == Arithmetic::Portable;
         let mut tables = Self { is_portable, ..Self::default() };
         let passes = matvec.schedule.passes.iter().enumerate();
-        let mut passes = Vec::from_iter(passes.filter(|(_, pass)| pass.moving != Moving::Both));
+        let mut passes =
+            Vec::from_iter(passes.filter(|(_, pass)| pass.moving != Moving::Both && !pass.cells.is_empty()));
         passes.sort_by_key(|&(number, pass)| {
             (pass.moving, is_planned(number), matvec.distance(&pass.strips[0]))
         });

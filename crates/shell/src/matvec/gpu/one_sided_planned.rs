@@ -74,6 +74,7 @@ impl<'a> Candidate<'a> {
         let lines: usize = matvec.units.iter().map(|unit| unit.lines[number].count).sum();
         if matvec.tuning.arithmetic == Arithmetic::Portable
             || pass.moving == Moving::Both
+            || pass.cells.is_empty()
             || lines < matvec.tuning.fewest_planned_lines
         {
             return None;

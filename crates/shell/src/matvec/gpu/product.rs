@@ -1,5 +1,6 @@
 //! The work units of a product on a GPU: the tables that its kernels share, and their order.
 
+use super::broad::{Broad, BroadTables};
 use super::matrix::Matrix;
 use super::one_sided::{OneSided, OneSidedTables};
 use super::one_sided_planned::Planned;
@@ -16,6 +17,7 @@ pub(super) struct Product {
     column_jumps: Buffer<u32>,
     two_sided: TwoSided,
     one_sided: OneSided,
+    broad: Option<Broad>,
 }
 
 impl Product {
@@ -26,6 +28,7 @@ impl Product {
         Ok(Self {
             two_sided: TwoSidedTables::new(matvec).load(stream, matvec, &jumps.columns)?,
             one_sided: one_sided.load(stream, planned)?,
+            broad: BroadTables::new(matvec).map(|tables| tables.load(stream, matvec)).transpose()?,
             row_jumps: jumps.rows.iter().map(|jumps| stream.buffer_from(jumps)).collect::<Result<_>>()?,
             column_jumps: stream.buffer_from(&jumps.columns)?,
         })
@@ -39,7 +42,8 @@ impl Product {
             OneSidedTables::new(matvec, |pass| is_planned && candidates.contains_key(&pass)).bytes()
         };
         let panels = one_sided(false).max(if candidates.is_empty() { 0 } else { one_sided(true) });
-        TwoSidedTables::new(matvec).bytes() + panels + candidates.values().sum::<u128>()
+        let broad = BroadTables::new(matvec).map_or(0, |tables| tables.bytes());
+        TwoSidedTables::new(matvec).bytes() + broad + panels + candidates.values().sum::<u128>()
     }
 
     /// It compiles the kernels side by side, which saves a first run some seconds.
@@ -52,11 +56,12 @@ impl Product {
     ) -> Result<Matrix> {
         let planned = self.one_sided.planned.iter().map(|planned| &planned.kernels);
         let all = [&self.two_sided.kernels, &self.one_sided.kernels].into_iter().chain(planned);
+        let all = all.chain(self.broad.iter().map(|broad| &broad.kernels));
         let device = stream.device();
         parallel::map(all, |kernels| kernels.get(device, numbers).map(drop))
             .into_iter()
             .collect::<Result<()>>()?;
-        Matrix::new(stream, matvec.tuning.arithmetic, numbers, &matvec.blocks(elements).0)
+        Matrix::new(stream, matvec, numbers, &matvec.blocks(elements))
     }
 
     /// Adds one work unit of the product with `x` to `y`.
@@ -70,6 +75,10 @@ impl Product {
         y: View<'_, u8>,
     ) -> Result<()> {
         self.two_sided.add(stream, unit, scope, &self.row_jumps[scope.signatures[0]], matrix, [x, y])?;
+        if let Some(broad) = &self.broad {
+            let jumps = [&self.row_jumps[scope.signatures[0]], &self.row_jumps[0], &self.column_jumps];
+            broad.add(stream, unit, scope, jumps, matrix, [x, y])?;
+        }
         self.one_sided.add(
             stream,
             unit,

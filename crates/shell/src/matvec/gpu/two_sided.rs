@@ -113,7 +113,7 @@ impl TwoSidedTables {
         let first_class = self.classes.len();
         let mut blocks = 0;
         for (pass, lanes) in matvec.schedule.passes.iter().zip(&unit.lines) {
-            if pass.moving != Moving::Both || lanes.count == 0 {
+            if pass.moving != Moving::Both || lanes.count == 0 || pass.cells.is_empty() {
                 continue;
             }
             let first_item = self.items.len();

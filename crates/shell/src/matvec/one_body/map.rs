@@ -59,6 +59,38 @@ fn images(basis: &Basis, side: usize) -> Option<Images> {
     Some(parallel::map(&basis.listings()[side].determinants, of_class).into_iter().collect())
 }
 
+/// Per class of one side: each occupied mode of each determinant, with the index of that, in order. Among hundreds of
+/// modes, a term that empties one acts on too few determinants to try them all.
+type Holders = FxHashMap<usize, Vec<(u16, u32)>>;
+
+/// With `images`, they are those of the images.
+fn holders(basis: &Basis, side: usize, images: Option<&Images>) -> Holders {
+    let of_class = |(&class, determinants): (&usize, &Vec<Determinant>)| {
+        let mut holders = vec![];
+        for (index, &own) in determinants.iter().enumerate() {
+            let determinant = images.map_or(own, |images| images[&class][index].0);
+            holders.extend(determinant.occupied().map(|mode| (narrow(mode), narrow(index))));
+        }
+        holders.sort_unstable();
+        (class, holders)
+    };
+    parallel::map(&basis.listings()[side].determinants, of_class).into_iter().collect()
+}
+
+/// The indices of those determinants of a class on which the steps may act.
+fn candidates(holders: Option<&[(u16, u32)]>, steps: &[Step], count: usize) -> Vec<usize> {
+    match (holders, steps.iter().find(|&&step| step != Step::Pass)) {
+        (Some(holders), Some(&Step::Empty(mode))) => {
+            let own = &holders[holders.partition_point(|holder| usize::from(holder.0) < mode)..];
+            own.iter()
+                .take_while(|holder| usize::from(holder.0) == mode)
+                .map(|holder| holder.1 as usize)
+                .collect()
+        }
+        _ => (0..count).collect(),
+    }
+}
+
 /// The entries of one side, by source class, target class and the rank of the source. With `images`, the steps act
 /// on those.
 fn side_entries(
@@ -67,12 +99,13 @@ fn side_entries(
     side: usize,
     steps: &[Step],
     images: Option<&Images>,
+    holders: Option<&Holders>,
 ) -> Vec<([usize; 3], Vec<Entry>)> {
     let of_class = |(&class, determinants): (&usize, &Vec<Determinant>)| {
         let mut lists = BTreeMap::<[usize; 3], Vec<Entry>>::new();
         let images = images.map(|images| &images[&class]);
-        for (mut index, &determinant) in determinants.iter().enumerate() {
-            let (determinant, turns) = images.map_or((determinant, 0), |images| images[index]);
+        for mut index in candidates(holders.map(|holders| &holders[&class][..]), steps, determinants.len()) {
+            let (determinant, turns) = images.map_or((determinants[index], 0), |images| images[index]);
             let Some((reached, swaps)) = follow(steps, determinant) else {
                 continue;
             };
@@ -107,6 +140,7 @@ impl Map {
         let mut known = FxHashMap::<(usize, bool, Vec<Step>), FxHashMap<usize, Vec<[usize; 4]>>>::default();
         let mut by_rank = vec![vec![]; from.layout.ranks.count()];
         let images = [ROWS, COLUMNS].map(|side| images(from, side));
+        let mut all_holders = FxHashMap::default();
         let sets = if from.layout.folded { 2 } else { 1 };
         for (index, &term) in terms.iter().cycle().take(sets * terms.len()).enumerate() {
             let is_image = index >= terms.len();
@@ -114,8 +148,13 @@ impl Map {
             for key in &keys {
                 known.entry(key.clone()).or_insert_with(|| {
                     let mut by_class = FxHashMap::<_, Vec<_>>::default();
-                    for ([class, target, rank], list) in
-                        side_entries(from, to, key.0, &key.2, images[key.0].as_ref().filter(|_| is_image))
+                    let side = key.0;
+                    let images = images[side].as_ref().filter(|_| is_image);
+                    let is_sparse = !from.spec.is_all_bits() && terms.len() > 1;
+                    let holders = is_sparse.then(|| {
+                        &*all_holders.entry((side, is_image)).or_insert_with(|| holders(from, side, images))
+                    });
+                    for ([class, target, rank], list) in side_entries(from, to, side, &key.2, images, holders)
                     {
                         by_class.entry(class).or_default().push([target, rank, entries.len(), list.len()]);
                         entries.extend(list);

@@ -1,9 +1,9 @@
 //! Pairs of steps sorted by what they conserve, and the dense block V between the pairs of each channel.
 
+use super::uncoupled::orbits_of;
 use super::{NormalOrdered, Vacuum, is_all_two_body};
 use crate::basis::{BasisSpec, Conserved, Label};
-use crate::model::interaction::ScalarOperator;
-use deuteron_support::parallel;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 /// b† or b of one mode, on the way from spectators to a basis state.
@@ -27,21 +27,15 @@ pub(crate) struct Pair {
 pub(crate) struct Channel {
     pub conserved: Conserved,
     pub pairs: Vec<Pair>,
-    /// Where its block starts in [`Blocks`].
-    pub offset: usize,
+    /// Whether V may be applied [coupled to J](super::broad). Its pairs then go by rising quanta, and by their orbits.
+    pub is_broad: bool,
 }
 
 #[derive(Debug)]
 pub(crate) struct Channels {
     pub vacuum: Vacuum,
     pub list: Vec<Channel>,
-    /// The length of [`Blocks`].
-    pub elements: usize,
 }
-
-/// The symmetric blocks of every channel, one after another. They hold the whole operator.
-#[derive(Debug)]
-pub(crate) struct Blocks(pub Vec<f64>);
 
 impl Step {
     pub fn label(self, spec: &BasisSpec) -> Label {
@@ -49,69 +43,87 @@ impl Step {
     }
 }
 
-impl Channels {
-    /// Terms that excite three or four times are split so that one side adds twice or removes twice.
-    pub fn new(spec: &BasisSpec, vacuum: Vacuum) -> Self {
-        let excites = |step: &Step| step.adds != vacuum.filled[step.mode];
-        let steps = || (0..spec.modes.len()).flat_map(|mode| [true, false].map(|adds| Step { mode, adds }));
-        let mut products: Vec<Vec<Step>> = vec![];
-        for second in steps() {
-            let firsts = steps().take_while(|first| first.mode < second.mode);
-            products.extend(firsts.map(|first| vec![first, second]).filter(|steps| {
-                match (steps[0].adds, second.adds) {
-                    (true, true) => true,
-                    (false, false) => steps.iter().any(excites),
-                    _ => steps.iter().all(excites),
-                }
-            }));
-        }
-        if !is_all_two_body(spec, &vacuum) {
-            products.extend(steps().filter(|step| step.adds || excites(step)).map(|step| vec![step]));
-            products.push(vec![]);
-        }
-
-        let mut by_kind = BTreeMap::<_, Vec<_>>::new();
-        for steps in products {
-            let sum = |steps: &mut dyn Iterator<Item = &Step>| {
-                steps.fold(Label::default(), |sum, step| sum + step.label(spec))
-            };
-            if spec.can_complete(&sum(&mut steps.iter().filter(|step| step.adds))) {
-                let kind = (steps.len(), sum(&mut steps.iter()).conserved);
-                by_kind.entry(kind).or_default().push(Pair { excites: steps.iter().all(excites), steps });
-            }
-        }
-        let mut list = vec![];
-        let mut elements = 0;
-        for ((_, conserved), pairs) in by_kind {
-            if pairs.iter().any(|pair| pair.excites) {
-                let offset = elements;
-                elements += pairs.len() * pairs.len();
-                list.push(Channel { conserved, pairs, offset });
-            }
-        }
-        Self { vacuum, list, elements }
+impl Pair {
+    /// Those of its two steps.
+    pub fn modes(&self) -> [usize; 2] {
+        [self.steps[0].mode, self.steps[1].mode]
     }
 
+    pub fn quanta(&self, spec: &BasisSpec) -> u32 {
+        self.steps.iter().map(|step| spec.modes[step.mode].quanta).sum()
+    }
+}
+
+impl Channels {
+    /// Terms that excite three or four times are split so that one side adds twice or removes twice. A channel with
+    /// more than `broad` pairs is broad, if these add two nucleons to whole orbits.
+    pub fn new(spec: &BasisSpec, vacuum: Vacuum, broad: usize) -> Self {
+        let excites = |step: &Step| step.adds != vacuum.filled[step.mode];
+        let modes = (0..spec.modes.len()).filter(|&mode| vacuum.filled[mode] || spec.can_occupy(mode));
+        let steps = Vec::from_iter(modes.flat_map(|mode| [true, false].map(|adds| Step { mode, adds })));
+        let mut by_kind = BTreeMap::<_, Vec<_>>::new();
+        let mut enter = |steps: &[Step]| {
+            let add = |sum: Label, step: &Step| sum + step.label(spec);
+            if spec.can_complete(&steps.iter().filter(|step| step.adds).fold(Label::default(), add)) {
+                let kind = (steps.len(), steps.iter().fold(Label::default(), add).conserved);
+                let pair = Pair { excites: steps.iter().all(excites), steps: steps.to_vec() };
+                by_kind.entry(kind).or_default().push(pair);
+            }
+        };
+        for &second in &steps {
+            for &first in steps.iter().take_while(|first| first.mode < second.mode) {
+                let is_term = match (first.adds, second.adds) {
+                    (true, true) => true,
+                    (false, false) => excites(&first) || excites(&second),
+                    _ => excites(&first) && excites(&second),
+                };
+                if is_term {
+                    enter(&[first, second]);
+                }
+            }
+        }
+        if !is_all_two_body(spec, &vacuum) {
+            steps.iter().filter(|step| step.adds || excites(step)).for_each(|&step| enter(&[step]));
+            enter(&[]);
+        }
+
+        let mut of_orbit = FxHashMap::default();
+        let mut fillings = spec.modes.iter().zip(&vacuum.filled);
+        let has_whole_orbits =
+            fillings.all(|(mode, filled)| *of_orbit.entry(mode.orbit).or_insert(filled) == filled);
+        let adds_nucleons = |pair: &Pair| {
+            pair.steps.len() == 2 && pair.steps.iter().all(|step| step.adds && !spec.modes[step.mode].hole)
+        };
+        let mut list = vec![];
+        for ((_, conserved), mut pairs) in by_kind {
+            if pairs.iter().any(|pair| pair.excites) {
+                let is_broad = has_whole_orbits && pairs.len() > broad && pairs.iter().all(adds_nucleons);
+                if is_broad {
+                    pairs
+                        .sort_by_cached_key(|pair| (pair.quanta(spec), orbits_of(&spec.modes, pair.modes())));
+                }
+                list.push(Channel { conserved, pairs, is_broad });
+            }
+        }
+        Self { vacuum, list }
+    }
+}
+
+impl NormalOrdered<'_> {
     /// The operator is Σ V(P, Q) P Q† over the pairs of each channel.
-    pub fn blocks(&self, spec: &BasisSpec, elements: &ScalarOperator) -> Blocks {
-        let operator = NormalOrdered::new(spec, &self.vacuum, elements);
+    pub fn between(&self, left: &Pair, right: &Pair) -> f64 {
         // A mixed pair as ± b†(added) b(removed).
         let mixed = |a: Step, b: Step| if a.adds { (a.mode, b.mode, 1.0) } else { (b.mode, a.mode, -1.0) };
-        let element = |left: &Pair, right: &Pair| match (&left.steps[..], &right.steps[..]) {
+        match (&left.steps[..], &right.steps[..]) {
             _ if !left.excites && !right.excites => 0.0,
-            (&[i, j], &[k, l]) if i.adds == j.adds => operator.two_body([i.mode, j.mode], [k.mode, l.mode]),
+            (&[i, j], &[k, l]) if i.adds == j.adds => self.two_body([i.mode, j.mode], [k.mode, l.mode]),
             (&[i, j], &[k, l]) => {
                 let (p, c, first) = mixed(i, j);
                 let (q, d, second) = mixed(k, l);
-                -first * second * operator.two_body([p, d], [q, c])
+                -first * second * self.two_body([p, d], [q, c])
             }
-            (&[i], &[k]) => operator.one_body(i.mode, k.mode) * if i.adds { 1.0 } else { -1.0 },
-            _ => operator.constant,
-        };
-        let block = |channel: &Channel| {
-            let pairs = &channel.pairs;
-            pairs.iter().flat_map(|left| pairs.iter().map(|right| element(left, right))).collect::<Vec<_>>()
-        };
-        Blocks(parallel::map(&self.list, |channel| Vec::from_iter(block(channel))).concat())
+            (&[i], &[k]) => self.one_body(i.mode, k.mode) * if i.adds { 1.0 } else { -1.0 },
+            _ => self.constant,
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! The only large tables: (spectator, steps) → (determinant, sign), for each side.
 
 use super::{Moving, Schedule, Slot, Spectators, WorkUnit};
-use crate::basis::{Basis, COLUMNS, Determinant, ROWS, occupied};
+use crate::basis::{Basis, COLUMNS, Determinant, ROWS};
 use deuteron_support::parallel;
 use rustc_hash::FxHashMap;
 use std::{cmp::Reverse, ops::Range};
@@ -95,15 +95,15 @@ impl<'a> Targets<'a> {
     }
 
     /// Writes the jumps of one class of spectators.
-    pub fn fill(&self, schedule: &Schedule, class: &Spectators, table: &mut [u32]) {
+    pub fn fill<'s>(&'s self, schedule: &Schedule, class: &'s Spectators, table: &mut [u32]) {
         let basis = self.basis;
         let spectators = &schedule.graphs[self.side];
         let elsewhere = basis.spec.total.size() - spectators.label(class.class).conserved.size();
-        let walk = |slot: &Slot| {
+        let walk = |slot: &'s Slot| {
             // A step on the second side also passes the spectators of the first.
             let passes_odd = basis.graphs[self.side].modes.start > 0 && (elsewhere % 2 != 0) != slot.odd;
             let (targets, images) = &self.classes[&(slot.reached, slot.rotated)];
-            (Walk::new(slot, passes_odd.into(), targets), images)
+            (Walk { slot, passed: passes_odd.into(), targets, index: 0 }, images)
         };
         let mut walks: Vec<_> = class.slots.iter().map(walk).collect();
         for (spectator, jumps) in
@@ -119,30 +119,33 @@ impl<'a> Targets<'a> {
 
 /// Fixed steps keep determinants in order, so one forward walk finds every index.
 struct Walk<'a> {
-    changed: Determinant,
-    removed: Determinant,
-    /// The modes that an odd number of the steps must pass.
-    odd_modes: Determinant,
-    constant_swaps: u32,
+    slot: &'a Slot,
+    /// The swaps of each step with the other side.
+    passed: u32,
     targets: &'a [Determinant],
     index: usize,
 }
 
-impl<'a> Walk<'a> {
-    fn new(slot: &Slot, passed: u32, targets: &'a [Determinant]) -> Self {
-        let changed = slot.added | slot.removed;
-        let odd_modes = occupied(changed).fold(0, |mask, bit| mask ^ ((1 << bit) - 1));
-        let constant_swaps = passed * changed.count_ones();
-        Self { changed, removed: slot.removed, odd_modes, constant_swaps, targets, index: 0 }
-    }
-
+impl Walk<'_> {
     fn jump(&mut self, spectator: Determinant) -> u32 {
-        if spectator & self.changed != self.removed {
-            return BLOCKED;
+        let mut reached = spectator;
+        let mut swaps = 0;
+        for (mode, adds) in self.slot.steps() {
+            if spectator.has(mode) == adds {
+                return BLOCKED;
+            }
+            swaps += spectator.below(mode) + self.passed;
+            reached = reached.toggled(mode);
         }
-        while self.targets[self.index] < spectator ^ self.changed {
-            self.index += 1;
+        // Few spectators leave long gaps in a large class, so the strides double.
+        let mut stride = 1;
+        while self.targets.get(self.index + stride).is_some_and(|&target| target <= reached) {
+            self.index += stride;
+            stride *= 2;
         }
-        2 * self.index as u32 + ((spectator & self.odd_modes).count_ones() + self.constant_swaps) % 2
+        let further = &self.targets[self.index + 1..self.targets.len().min(self.index + stride)];
+        self.index += further.partition_point(|&target| target <= reached);
+        debug_assert_eq!(self.targets[self.index], reached);
+        2 * self.index as u32 + swaps % 2
     }
 }

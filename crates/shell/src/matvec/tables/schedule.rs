@@ -1,15 +1,18 @@
 //! The work of one product, from the classes alone: which spectators meet which pairs, and where
 //! these lead. It gives the exact size of every table before any is built.
 
-use super::{Channels, Pair};
+use super::Channels;
+use super::broad::{Broad, BroadCell, BroadLink, NO_SECTOR};
+use super::reach::{Reach, Reached};
 use crate::Error;
-use crate::basis::narrow;
-use crate::basis::{Basis, COLUMNS, Determinant, Graph, Label, ROWS};
+use crate::basis::{Basis, COLUMNS, Graph, Label, ROWS, narrow};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Bounds the time and memory of planning itself.
 const MOST_LINKS: usize = 1 << 26;
+/// A kernel finds an element of the blocks, or of their halved copy, with 31 bits.
+const MOST_ELEMENTS: usize = 1 << 30;
 /// A jump holds an index and a sign in 32 bits.
 const MOST_DETERMINANTS: usize = (1 << 31) - 1;
 
@@ -35,8 +38,7 @@ pub(crate) struct Spectators {
 /// The steps of a pair that lie on one side: none, one or two.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Slot {
-    pub added: Determinant,
-    pub removed: Determinant,
+    pub(super) steps: [Option<(u16, bool)>; 2],
     /// Whether the whole pair has an odd number of steps.
     pub odd: bool,
     /// The class of the basis that they lead to.
@@ -54,10 +56,14 @@ pub(crate) struct Pass {
     pub lines: usize,
     pub strips: Vec<Strip>,
     pub cells: Vec<Cell>,
+    /// What its [broad](super::broad) cells reach, which are in their sheets. It may have no others.
+    pub broad_strips: BTreeSet<Strip>,
+    /// The coefficients that each line gathers.
+    pub gathers: f64,
 }
 
 /// The part of a sector that the lines reach through one slot.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Strip {
     pub slot: usize,
     pub sector: usize,
@@ -89,6 +95,16 @@ pub(crate) struct Schedule {
     pub graphs: [Graph; 2],
     pub spectators: [Vec<Spectators>; 2],
     pub passes: Vec<Pass>,
+    /// Per channel, the side of its block.
+    pub widths: Vec<usize>,
+    pub broad: Broad,
+}
+
+impl Slot {
+    /// The mode of each, counted within the side, and whether it adds a quasiparticle.
+    pub fn steps(&self) -> impl Iterator<Item = (usize, bool)> {
+        self.steps.into_iter().flatten().map(|(mode, adds)| (mode.into(), adds))
+    }
 }
 
 impl Spectators {
@@ -103,19 +119,21 @@ impl Pass {
     pub fn sides(&self) -> [usize; 2] {
         self.moving.sides()
     }
+
+    pub fn all_strips(&self) -> impl Iterator<Item = &Strip> {
+        self.strips.iter().chain(&self.broad_strips)
+    }
 }
 
 impl Moving {
     fn sides(self) -> [usize; 2] {
         if self == Self::Rows { [COLUMNS, ROWS] } else { [ROWS, COLUMNS] }
     }
-}
 
-/// The share of a pair that lies on one side.
-#[derive(Clone, Copy, Default)]
-struct Part {
-    slot: Slot,
-    label: Label,
+    /// Turns the order lines, swept into rows, columns.
+    pub fn sides_of<T>(self, [lines, swept]: [T; 2]) -> [T; 2] {
+        if self == Self::Rows { [swept, lines] } else { [lines, swept] }
+    }
 }
 
 /// Numbers the spectator classes of one side, and their slots, as they come into use.
@@ -142,80 +160,146 @@ impl Registry {
     }
 }
 
+/// The passes and the cells so far.
+#[derive(Default)]
+struct Draft {
+    registries: [Registry; 2],
+    /// By their kind and the label of their lines, with the number of each strip.
+    passes: BTreeMap<(Moving, Label), (Pass, FxHashMap<Strip, usize>)>,
+    /// By channel and number of links, each with the key of its pass.
+    broad: BTreeMap<[usize; 2], Vec<((Moving, Label), BroadCell)>>,
+}
+
+impl Draft {
+    /// The slots of a pair among these spectators of the rows and of the columns.
+    fn slots(
+        &mut self,
+        basis: &Basis,
+        reach: &Reach<'_>,
+        spectators: [usize; 2],
+        open: Reached,
+    ) -> [usize; 2] {
+        [ROWS, COLUMNS].map(|side| {
+            let reached = basis.sectors[open.sector].classes[side];
+            let slot = Slot { reached, rotated: open.rotated, ..reach.slots[open.pair][side] };
+            self.registries[side].slot(spectators[side], slot)
+        })
+    }
+}
+
 impl Schedule {
-    pub fn new(basis: &Basis, channels: &Channels) -> Result<Self, Error> {
-        let mut registries = <[Registry; 2]>::default();
-        let mut passes = BTreeMap::<(Moving, Label), (Pass, FxHashMap<Strip, usize>)>::new();
+    /// A cell of a broad channel is broad if it reaches beyond the first `narrow_pairs` of that.
+    pub fn new(basis: &Basis, channels: &Channels, narrow_pairs: usize) -> Result<Self, Error> {
+        let mut draft = Draft::default();
         let surpluses = channels.vacuum.surpluses(&basis.spec);
         let graph =
             |side: usize| Graph::with_surpluses(&basis.spec, basis.graphs[side].modes.clone(), &surpluses);
         let graphs = [graph(ROWS)?, graph(COLUMNS)?];
         let classes = [ROWS, COLUMNS].map(|side| graphs[side].classes().collect::<Vec<_>>());
+        let mut widths = vec![0; channels.list.len()];
+        // The pass, the place there, the channel and the halvings of each cell that is not broad.
+        let mut unplaced = vec![];
         let mut total_links = 0;
-        for channel in &channels.list {
-            let parts: Vec<[Part; 2]> = channel.pairs.iter().map(|pair| split(basis, pair)).collect();
-            let exciting = channel.pairs.iter().zip(&parts).filter(|(pair, _)| pair.excites);
-            let excitations: BTreeSet<Label> =
-                exciting.map(|(_, part)| part[ROWS].label + part[COLUMNS].label).collect();
-            let moves = |slot: Slot| slot.added | slot.removed != 0;
-            let moved = [ROWS, COLUMNS].map(|side| parts.iter().any(|part| moves(part[side].slot)));
-            let moving = match moved {
-                [true, true] => Moving::Both,
-                [true, false] => Moving::Rows,
-                [false, _] => Moving::Columns,
-            };
+        for (number, channel) in channels.list.iter().enumerate() {
+            let reach = Reach::new(basis, channel);
+            let moving = reach.moving();
             let [line_side, swept_side] = moving.sides();
-            let line_graph = &graphs[line_side];
-            let swept_graph = &graphs[swept_side];
-            for &line_class in &classes[line_side] {
-                let line_label = line_graph.label(line_class);
-                for swept_class in
-                    swept_graph.with_conserved(basis.spec.total - channel.conserved - line_label.conserved)
-                {
-                    let mut labels = [line_label; 2];
-                    labels[swept_side] = swept_graph.label(swept_class);
-                    let Some(halvings) = halvings(basis, labels, moving) else { continue };
-                    let both = labels[ROWS] + labels[COLUMNS];
-                    if !excitations.iter().any(|&excitation| basis.spec.can_complete(&(both + excitation))) {
-                        continue;
-                    }
-                    let open = open_pairs(basis, labels, &parts);
-                    if !open.iter().any(|&(pair, _)| channel.pairs[pair].excites) {
-                        continue;
-                    }
-                    total_links += open.len();
-                    if total_links > MOST_LINKS {
-                        let reason = "the truncation splits the basis into too many small sectors";
-                        return Err(Error::past_limit(format!("{reason}: use fewer or tighter bounds")));
-                    }
-
-                    let lines = registries[line_side].index(line_class, line_graph.len(line_class));
-                    let swept = registries[swept_side].index(swept_class, swept_graph.len(swept_class));
-                    let new_pass =
-                        || (Pass { moving, lines, strips: vec![], cells: vec![] }, FxHashMap::default());
-                    let (pass, strip_numbers) = passes.entry((moving, line_label)).or_insert_with(new_pass);
-                    let link = |(pair, (sector, rotated)): (usize, (usize, bool))| {
-                        let mut slot = |side: usize, index| {
-                            let reached = basis.sectors[sector].classes[side];
-                            registries[side].slot(index, Slot { reached, rotated, ..parts[pair][side].slot })
-                        };
-                        let strip = Strip { slot: slot(line_side, lines), sector };
-                        let strip = *strip_numbers.entry(strip).or_insert_with(|| {
-                            pass.strips.push(strip);
-                            pass.strips.len() - 1
-                        });
-                        Link {
-                            pair: narrow(pair),
-                            strip: narrow(strip),
-                            slot: narrow(slot(swept_side, swept)),
-                        }
-                    };
-                    let links = open.into_iter().map(link).collect();
-                    let block = halvings * channels.elements + channel.offset;
-                    pass.cells.push(Cell { swept, block, width: channel.pairs.len(), links });
+            let partners = |line_class: usize| {
+                let rest =
+                    basis.spec.total - channel.conserved - graphs[line_side].label(line_class).conserved;
+                graphs[swept_side]
+                    .with_conserved(rest)
+                    .map(move |swept_class| moving.sides_of([line_class, swept_class]))
+            };
+            for classes in classes[line_side].iter().copied().flat_map(partners) {
+                let labels = [ROWS, COLUMNS].map(|side| graphs[side].label(classes[side]));
+                let Some(halvings) = halvings(basis, labels, moving) else { continue };
+                let Some(open) = reach.open_pairs(labels) else { continue };
+                let last = open.iter().map(|open| open.pair).max().unwrap_or(0);
+                let is_broad = channel.is_broad && last >= narrow_pairs;
+                let quanta = channel.pairs[last].quanta(&basis.spec);
+                let length = match is_broad {
+                    true => channel.pairs.partition_point(|pair| pair.quanta(&basis.spec) <= quanta),
+                    false => open.len(),
+                };
+                total_links += length;
+                if total_links > MOST_LINKS {
+                    let reason = "the truncation splits the basis into too many small sectors";
+                    return Err(Error::past_limit(format!("{reason}: use fewer or tighter bounds")));
                 }
+
+                let counts = [ROWS, COLUMNS].map(|side| graphs[side].len(classes[side]));
+                let spectators =
+                    [ROWS, COLUMNS].map(|side| draft.registries[side].index(classes[side], counts[side]));
+                let slots =
+                    Vec::from_iter(open.iter().map(|&open| draft.slots(basis, &reach, spectators, open)));
+                let key = (moving, labels[line_side]);
+                let (pass, strip_numbers) = draft.passes.entry(key).or_insert_with(|| {
+                    let lines = spectators[line_side];
+                    let broad_strips = BTreeSet::new();
+                    (
+                        Pass { moving, lines, strips: vec![], cells: vec![], broad_strips, gathers: 0.0 },
+                        FxHashMap::default(),
+                    )
+                });
+                pass.gathers += counts[swept_side] as f64 * open.len() as f64;
+                let swept = spectators[swept_side];
+                let strip = |open: &Reached, slots: &[usize; 2]| Strip {
+                    slot: slots[line_side],
+                    sector: open.sector,
+                };
+                if is_broad {
+                    let mut links = vec![BroadLink { sector: NO_SECTOR, slots: [0; 2], rotated: 0 }; length];
+                    for (open, slots) in open.iter().zip(&slots) {
+                        pass.broad_strips.insert(strip(open, slots));
+                        links[open.pair] = BroadLink {
+                            sector: narrow(open.sector),
+                            slots: slots.map(narrow),
+                            rotated: open.rotated.into(),
+                        };
+                    }
+                    let cell = BroadCell { pass: 0, swept, is_halved: halvings == 1, links };
+                    draft.broad.entry([number, length]).or_default().push((key, cell));
+                    continue;
+                }
+                let link = |(open, slots): (&Reached, &[usize; 2])| {
+                    let strip = *strip_numbers.entry(strip(open, slots)).or_insert_with_key(|&strip| {
+                        pass.strips.push(strip);
+                        pass.strips.len() - 1
+                    });
+                    Link { pair: narrow(open.pair), strip: narrow(strip), slot: narrow(slots[swept_side]) }
+                };
+                let links = open.iter().zip(&slots).map(link).collect();
+                widths[number] = widths[number].max(last + 1);
+                unplaced.push((key, pass.cells.len(), number, halvings));
+                pass.cells.push(Cell { swept, block: 0, width: 0, links });
             }
         }
+
+        let Draft { registries, passes, broad } = draft;
+        let (keys, mut passes): (Vec<_>, Vec<_>) =
+            passes.into_iter().map(|(key, (pass, _))| (key, pass)).unzip();
+        let pass_of = |key| keys.partition_point(|&other| other < key);
+        let mut starts = vec![0];
+        widths.iter().for_each(|width| starts.push(starts[starts.len() - 1] + width * width));
+        if starts[widths.len()] > MOST_ELEMENTS {
+            return Err(Error::past_limit(
+                "the pairs of this space need over 2³⁰ uncoupled elements: truncate the basis",
+            ));
+        }
+        for (key, place, channel, halvings) in unplaced {
+            let cell = &mut passes[pass_of(key)].cells[place];
+            cell.block = halvings * starts[widths.len()] + starts[channel];
+            cell.width = widths[channel];
+        }
+        let numbered = |cells: Vec<_>| {
+            Vec::from_iter(cells.into_iter().map(|(key, cell)| BroadCell { pass: pass_of(key), ..cell }))
+        };
+        let broad = Broad::new(
+            &basis.spec,
+            channels,
+            broad.into_iter().map(|(sheet, cells)| (sheet, numbered(cells))).collect(),
+        );
         let spectators = registries.map(|registry| registry.spectators);
         let counts = spectators.iter().flatten().map(|class| class.count);
         if counts
@@ -226,8 +310,7 @@ impl Schedule {
                 "one species has more than 2³¹ determinants of one M, which is the limit",
             ));
         }
-        let mut schedule =
-            Self { graphs, spectators, passes: passes.into_values().map(|(pass, _)| pass).collect() };
+        let mut schedule = Self { graphs, spectators, passes, widths, broad };
         schedule.place_jumps(0);
         Ok(schedule)
     }
@@ -251,7 +334,12 @@ impl Schedule {
         self.spectators[side].iter().map(Spectators::end).max().unwrap_or(0)
     }
 
-    /// The number of links in all cells.
+    /// The length of the blocks of all channels.
+    pub fn elements(&self) -> usize {
+        self.widths.iter().map(|width| width * width).sum()
+    }
+
+    /// The number of links in all cells that are not broad.
     pub fn links(&self) -> usize {
         self.passes.iter().flat_map(|pass| &pass.cells).map(|cell| cell.links.len()).sum()
     }
@@ -266,27 +354,4 @@ fn halvings(basis: &Basis, labels: [Label; 2], moving: Moving) -> Option<usize> 
     let towards_kept = [labels[ROWS].conserved.two_m, -labels[COLUMNS].conserved.two_m];
     let order = moving.sides().map(|side| towards_kept[side]).cmp(&[0, 0]);
     order.is_ge().then_some(order.is_eq().into())
-}
-
-fn split(basis: &Basis, pair: &Pair) -> [Part; 2] {
-    [ROWS, COLUMNS].map(|side| {
-        let modes = &basis.graphs[side].modes;
-        let mut part = Part::default();
-        part.slot.odd = pair.steps.len() % 2 == 1;
-        for step in pair.steps.iter().filter(|step| modes.contains(&step.mode)) {
-            *if step.adds { &mut part.slot.added } else { &mut part.slot.removed } |=
-                1 << (step.mode - modes.start);
-            part.label = part.label + step.label(&basis.spec);
-        }
-        part
-    })
-}
-
-/// Each pair that leads from spectators with these labels to a sector, and that sector's holder.
-fn open_pairs(basis: &Basis, labels: [Label; 2], parts: &[[Part; 2]]) -> Vec<(usize, (usize, bool))> {
-    let sector = |part: &[Part; 2]| {
-        let reached = |side: usize| basis.graphs[side].find(&(labels[side] + part[side].label));
-        basis.holder([reached(ROWS)?, reached(COLUMNS)?])
-    };
-    parts.iter().enumerate().filter_map(|(pair, part)| Some((pair, sector(part)?))).collect()
 }

@@ -23,10 +23,17 @@ impl Vacuum {
         if spec.is_truncated() {
             let dimension = spec.dimension()?;
             let mut verdicts = FxHashMap::default();
+            // Twice as many as their species could fill that often. It spares a large space most of the counting.
+            let is_too_many = |kind: Label| {
+                let modes = spec.modes.iter().filter(|mode| mode.label.bounded() == kind).count() as u128;
+                let species = usize::from(kind.conserved.particles[0] == 0);
+                (RARELY - 1) * modes > 2 * RARELY * spec.total.particles[species] as u128
+            };
             for (index, mode) in spec.modes.iter().enumerate() {
                 let kind = mode.label.bounded();
                 filled[index] = match verdicts.get(&kind) {
                     Some(&verdict) => verdict,
+                    None if is_too_many(kind) => false,
                     None => spec.with_empty_mode(index).dimension()? < dimension / RARELY,
                 };
                 verdicts.insert(kind, filled[index]);
