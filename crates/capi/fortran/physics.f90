@@ -38,19 +38,19 @@ contains
 
   ! The options are those of `deuteron shell solve`. `options` has the rarer ones, as C has them.
   subroutine dt_shell_solve(solution, nucleus, interaction, states, levels, j, parity, hw, tolerance, beta_cm, options, &
-                            run, stat)
+                            run, stat, nmax, hbar_omega)
     type(dt_solution), intent(out) :: solution
     character(*), intent(in) :: nucleus
     character(*), intent(in), optional :: interaction, levels, j, parity
-    integer, intent(in), optional :: states, hw(2)
+    integer, intent(in), optional :: states, hw(2), nmax
     real(c_double), intent(in), optional :: tolerance
-    real(c_double), intent(in), optional, target :: beta_cm
+    real(c_double), intent(in), optional, target :: beta_cm, hbar_omega
     type(deuteron_shell_options), intent(in), optional :: options
     type(dt_run), intent(in), optional :: run
     integer, intent(out), optional :: stat
     type(kept), target :: store(7)
     type(deuteron_shell_options) :: own
-    integer(c_int32_t), target :: quanta(2)
+    integer(c_int32_t), target :: quanta(2), most_quanta
     if (present(options)) own = options
     if (present(states)) own%states = states
     if (present(levels)) own%levels = kept_text(levels, store(4)%text)
@@ -58,6 +58,11 @@ contains
     if (present(parity)) own%parity = kept_text(parity, store(6)%text)
     if (present(tolerance)) own%tolerance = tolerance
     if (present(beta_cm)) own%beta_cm = c_loc(beta_cm)
+    if (present(hbar_omega)) own%hbar_omega = c_loc(hbar_omega)
+    if (present(nmax)) then
+      most_quanta = nmax
+      own%nmax = c_loc(most_quanta)
+    end if
     if (present(hw)) then
       quanta = hw
       own%hw = c_loc(quanta)
@@ -123,6 +128,20 @@ contains
     type(dt_solution), intent(in), optional :: to
     integer, intent(out), optional :: stat
     call check(deuteron_shell_densities(from%handle, handle_or_none(to), int(rank, c_int32_t), columns%handle), stat)
+  end subroutine
+
+  subroutine dt_radii(columns, solution, stat)
+    type(dt_columns), intent(out) :: columns
+    type(dt_solution), intent(in) :: solution
+    integer, intent(out), optional :: stat
+    call check(deuteron_shell_radii(solution%handle, columns%handle), stat)
+  end subroutine
+
+  subroutine dt_excitation_weights(columns, solution, stat)
+    type(dt_columns), intent(out) :: columns
+    type(dt_solution), intent(in) :: solution
+    integer, intent(out), optional :: stat
+    call check(deuteron_shell_excitation_weights(solution%handle, columns%handle), stat)
   end subroutine
 
   subroutine dt_spectroscopic_factors(columns, heavier, lighter, stat)

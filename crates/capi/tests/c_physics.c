@@ -50,6 +50,29 @@ static void exact_levels(void) {
   remove(path);
 }
 
+/* With V alone in 0s, the deuteron at N_max = 0 has E = 3ħω/4 + V and r = b √3/2. */
+static void no_core(void) {
+  FILE* file = fopen(file_named(".mfd"), "w");
+  CHECK(file != NULL);
+  fputs("2\n1 1 1 1 1 0 0.75 1.5 0 -10 0 0\n1 4 1 4 1 0 1.25 2.5 0 -1 0 0\n", file);
+  CHECK(fclose(file) == 0);
+  const deuteron_addition again = {path, 0.5};
+  deuteron_shell_options options = {.states = 1, .nmax = &(int32_t){0}, .hbar_omega = &(double){16}, .add = &again, .add_count = 1};
+  deuteron_solution solution;
+  OK(deuteron_shell_solve("H2", path, &options, NULL, &solution));
+  deuteron_columns levels, radii, weights;
+  OK(deuteron_shell_levels(solution, &levels));
+  OK(deuteron_shell_radii(solution, &radii));
+  OK(deuteron_shell_excitation_weights(solution, &weights));
+  CHECK(fabs(NUMBERS(levels, "energy")[0] + 3) < 1e-9 && fabs(NUMBERS(weights, "hw")[0] - 1) < 1e-9);
+  CHECK(fabs(NUMBERS(radii, "r_matter")[0] - sqrt(0.75 * 41.471 / 16)) < 1e-4);
+  const deuteron_handle all[] = {solution, levels, radii, weights};
+  for (int i = 0; i < 4; i++) OK(deuteron_release(all[i]));
+  options.nmax = &(int32_t){4};
+  FAILS(DEUTERON_BAD_INPUT, "supports for H2 is 2", deuteron_shell_solve("H2", path, &options, NULL, &solution));
+  remove(path);
+}
+
 static double lowest_energy(deuteron_solution solution) {
   deuteron_columns levels;
   OK(deuteron_shell_levels(solution, &levels));
@@ -119,6 +142,7 @@ int main(int argc, char** argv) {
   OK(deuteron_device_open(argc > 1 ? argv[1] : NULL, &device));
   snprintf(stem, sizeof stem, "physics_%s", argc > 1 ? argv[1] : "auto");
   exact_levels();
+  no_core();
   a_stopped_solve_resumes();
   orbits();
   OK(deuteron_release(device));

@@ -14,10 +14,10 @@ pub const LONG_RUNS: &str = "Results and long runs";
 pub struct PersistenceOptions {
     /// Store the results and their inputs in exactly this file
     #[arg(long, value_name = "PATH")]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
     /// Replace an earlier result or checkpoint
     #[arg(long)]
-    force: bool,
+    pub force: bool,
     /// Save the run here at intervals, and when a signal stops it [default: the --out path plus .checkpoint]
     #[arg(long, value_name = "PATH")]
     checkpoint: Option<PathBuf>,

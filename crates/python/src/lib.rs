@@ -39,7 +39,8 @@ mod _native {
         shell::{
             Analyzer, Hamiltonian, Interaction, Model, Problem, Solution, Solver, StrengthReport,
             TensorOperator, beta_decay, compositions, decay_scheme, gradients, isotopes, measured_levels,
-            neutrinoless, overlaps, save_strength, two_body_densities, two_neutrino, two_nucleon_amplitudes,
+            neutrinoless, nmax_sequence, overlaps, radii, save_strength, two_body_densities, two_neutrino,
+            two_nucleon_amplitudes,
         },
         sparse::Matrix,
         tally::{Axis, Tally, histogram, standard_errors},

@@ -9,6 +9,8 @@ mod holes;
 mod int;
 mod int_forms;
 mod int_spaces;
+mod no_core;
+mod no_core_files;
 mod observables;
 mod operators;
 mod ranks;

@@ -69,6 +69,8 @@ class Solution : public Handle {
   }
   Columns lifetimes(const std::string& operators) const { return Columns(made(deuteron_shell_lifetimes, handle_, handle_, operators.c_str())); }
   Columns densities(const Solution& to, int rank) const { return Columns(made(deuteron_shell_densities, handle_, to.handle_, rank)); }
+  Columns radii() const { return Columns(made(deuteron_shell_radii, handle_)); }
+  Columns excitation_weights() const { return Columns(made(deuteron_shell_excitation_weights, handle_)); }
   Columns spectroscopic_factors(const Solution& lighter) const { return Columns(made(deuteron_shell_spectroscopic_factors, handle_, lighter.handle_)); }
 
  private:

@@ -99,6 +99,30 @@ pub extern "C" fn deuteron_shell_densities(
     })
 }
 
+/// Makes the table of "r_proton", "r_neutron", "r_matter", "q_proton" and "q_neutron", for a solution with no core.
+#[unsafe(no_mangle)]
+pub extern "C" fn deuteron_shell_radii(
+    solution: deuteron_solution,
+    columns: Option<&mut deuteron_columns>,
+) -> deuteron_status {
+    create(columns, || {
+        let Solution { solution, analyzer, .. } = &*get::<Solution>(solution)?;
+        Ok(columns_of(&Table::of_radii(&analyzer.radii(solution)?, solution)))
+    })
+}
+
+/// Makes the table of each state's weights of "n" oscillator quanta, "hw", and of so many "particle_hole" pairs.
+#[unsafe(no_mangle)]
+pub extern "C" fn deuteron_shell_excitation_weights(
+    solution: deuteron_solution,
+    columns: Option<&mut deuteron_columns>,
+) -> deuteron_status {
+    create(columns, || {
+        let Solution { solution, analyzer, .. } = &*get::<Solution>(solution)?;
+        Ok(columns_of(&Table::of_excitation_weights(&analyzer.compositions(solution, 0, None)?)))
+    })
+}
+
 /// Makes the table of spectroscopic factors between nuclei one nucleon apart.
 #[unsafe(no_mangle)]
 pub extern "C" fn deuteron_shell_spectroscopic_factors(

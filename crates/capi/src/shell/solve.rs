@@ -23,6 +23,15 @@ pub struct deuteron_occupation {
     pub most: i32,
 }
 
+/// Another interaction in the same space.
+#[repr(C)]
+pub struct deuteron_addition {
+    /// Its file.
+    pub file: deuteron_text,
+    /// What multiplies it.
+    pub factor: f64,
+}
+
 /// The options of `deuteron shell solve`, under their names. Whatever is 0 or null has the command's default.
 #[repr(C)]
 pub struct deuteron_shell_options {
@@ -72,6 +81,12 @@ pub struct deuteron_shell_options {
     pub is_single_precision: bool,
     /// Whether states in which the centre of mass moves are kept.
     pub keep_spurious: bool,
+    /// One number: the no-core truncation, in place of `hw` and `parity`.
+    pub nmax: *const i32,
+    /// Interactions to add.
+    pub add: *const deuteron_addition,
+    /// How many they are.
+    pub add_count: i64,
 }
 
 fn whole_numbers(pair: [i32; 2], what: &str) -> Result<[u32; 2]> {
@@ -120,6 +135,9 @@ impl deuteron_shell_options {
             start: 0,
             is_single_precision: false,
             keep_spurious: false,
+            nmax: std::ptr::null(),
+            add: std::ptr::null(),
+            add_count: 0,
         }
     }
 
@@ -131,6 +149,13 @@ impl deuteron_shell_options {
         lookup = with(lookup, core, |lookup, [protons, neutrons]| lookup.core(protons, neutrons));
         lookup = with(lookup, parsed(&self.int_format, "int_format")?, Lookup::int_format);
         lookup = with(lookup, stored.as_ref().map(Problem::interaction), Lookup::resuming);
+        let nmax = fixed(self.nmax).map(|[nmax]| u32::try_from(nmax).map_err(|_| bad("nmax is negative")));
+        let nmax = nmax.transpose()?;
+        lookup = with(lookup, nmax, Lookup::for_nmax);
+        lookup = with(lookup, fixed(self.hbar_omega), |lookup, [quantum]| lookup.hbar_omega(quantum));
+        for added in list(&self.add, self.add_count, "the added interactions")? {
+            lookup = lookup.plus(added.file.get("an added file")?, added.factor);
+        }
 
         let mut builder = Problem::builder(nucleus, lookup.load(Some(nucleus), |note| session.warn(note))?);
         builder = with(builder, parsed(&self.parity, "parity")?, ProblemBuilder::parity);
@@ -141,6 +166,7 @@ impl deuteron_shell_options {
             fixed(self.hw).map(|hw| bounds(hw, "hw")).transpose()?,
             ProblemBuilder::excitations,
         );
+        builder = with(builder, nmax, ProblemBuilder::nmax);
         let occupation = |own: &deuteron_occupation| {
             Ok((
                 own.orbits.get("a name of orbits")?.to_owned(),

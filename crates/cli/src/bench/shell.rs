@@ -3,7 +3,7 @@
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::{bytes, grouped};
-use crate::shell::{ProblemOptions, describe};
+use crate::shell::{OscillatorOption, ProblemOptions, describe};
 use clap::Args;
 use deuteron_runtime::{Device, DeviceName, bench::memory_bandwidth};
 use deuteron_shell::{
@@ -18,6 +18,8 @@ pub struct Options {
     nucleus: Option<Nucleus>,
     #[command(flatten)]
     problem: ProblemOptions,
+    #[command(flatten)]
+    oscillator: OscillatorOption,
     /// How many products to time, after one that warms up
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
     repeats: u16,
@@ -40,7 +42,8 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
         gpu if gpu.is_gpu() => "Fe52",
         _ => "Mg24",
     };
-    let problem = options.problem.build(options.nucleus.map_or_else(|| usual.parse(), Ok)?)?;
+    let problem =
+        options.problem.build(options.nucleus.map_or_else(|| usual.parse(), Ok)?, &options.oscillator)?;
     let (mut document, heading) = describe(&problem);
     output.heading(heading)?;
 

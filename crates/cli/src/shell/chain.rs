@@ -1,9 +1,9 @@
 //! `deuteron shell chain`.
 
-use super::ProblemOptions;
 use super::columns::{Columns, Shown::*};
 use super::listing::write_table;
 use super::picture::chain::draw;
+use super::{OscillatorOption, ProblemOptions};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::picture::format::Format;
@@ -26,6 +26,8 @@ pub struct Options {
     even: bool,
     #[command(flatten)]
     problem: ProblemOptions,
+    #[command(flatten)]
+    oscillator: OscillatorOption,
     /// The bound on each residual ‖Hv − Ev‖ [default: 1e-4]
     #[arg(long, value_name = "MEV", allow_negative_numbers = true)]
     tolerance: Option<f64>,
@@ -51,7 +53,7 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     let problems = isotopes
         .nuclei()
         .iter()
-        .map(|&nucleus| options.problem.build(nucleus))
+        .map(|&nucleus| options.problem.build(nucleus, &options.oscillator))
         .collect::<Result<Vec<_>, _>>()?;
     let interaction = problems[0].interaction();
     let claim =

@@ -1,6 +1,6 @@
 //! `deuteron shell convert`.
 
-use super::interaction::{InteractionOptions, scaling_field};
+use super::interaction::{InteractionOptions, OscillatorOption, scaling_field};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::out_options::OutOptions;
@@ -13,7 +13,7 @@ use serde_json::json;
 use std::path::{Path, PathBuf};
 
 /// The extensions of the other formats of interactions and spaces.
-const OTHER_FORMATS: [&str; 6] = ["int", "sp", "sps", "sho", "mfd", "bin"];
+const OTHER_FORMATS: [&str; 7] = ["int", "sp", "sps", "sho", "mfd", "bin", "gz"];
 
 #[derive(Args)]
 pub struct Options {
@@ -22,6 +22,8 @@ pub struct Options {
     name: Option<PathBuf>,
     #[command(flatten)]
     source: InteractionOptions,
+    #[command(flatten)]
+    oscillator: OscillatorOption,
     /// The nucleus that sets the space and strength of a built-in interaction
     #[arg(long)]
     nucleus: Option<Nucleus>,
@@ -32,9 +34,11 @@ pub struct Options {
 pub fn run(options: &Options, Context { output, .. }: Context) -> Result<(), Failure> {
     check_extension(&options.out.path)?;
     let destination = options.out.destination(Content::SNT, options.name.as_slice())?;
-    let interaction = options.source.load_named(options.name.as_deref(), options.nucleus)?;
+    let interaction =
+        options.source.load_named(options.name.as_deref(), options.nucleus, (&options.oscillator).into())?;
     spare_inputs(&options.out.path, interaction.sources())?;
-    destination.write(|file| file.write_all(interaction.to_snt().as_bytes()))?;
+    let text = interaction.whole()?.to_snt();
+    destination.write(|file| file.write_all(text.as_bytes()))?;
 
     if matches!(interaction.mass_scaling(), MassScaling::Power { reference_mass, .. } if reference_mass.fract() != 0.0)
     {
@@ -53,6 +57,7 @@ pub fn run(options: &Options, Context { output, .. }: Context) -> Result<(), Fai
         "gs": interaction.gs(),
         "hbar_omega": interaction.hbar_omega(),
         "hw_type": interaction.has_fitted_radius().then_some(2),
+        "pair_cut": interaction.pair_cut(),
         "zero_body": interaction.zero_body(),
         "out": out,
     });
@@ -92,6 +97,7 @@ fn stated(interaction: &Interaction) -> Vec<String> {
     } else if interaction.has_fitted_radius() {
         lines.push("ħω           45 A^(-1/3) - 25 A^(-2/3) MeV".to_owned());
     }
+    lines.extend(interaction.pair_cut().map(|quanta| format!("Pair cut     {quanta} quanta")));
     if interaction.zero_body() != 0.0 {
         lines.push(format!("Zero-body    {} MeV", interaction.zero_body()));
     }

@@ -1,6 +1,6 @@
 //! `deuteron shell count`.
 
-use super::{ProblemOptions, describe};
+use super::{OscillatorOption, ProblemOptions, describe};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::bytes;
@@ -14,6 +14,8 @@ pub struct Options {
     nucleus: Nucleus,
     #[command(flatten)]
     problem: ProblemOptions,
+    #[command(flatten)]
+    oscillator: OscillatorOption,
     /// Also divide the problem among so many ranks of one GPU each, and give their memory and traffic
     #[arg(long, value_name = "N", help_heading = "Planning")]
     ranks: Option<usize>,
@@ -26,7 +28,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, Context { output, .. }: Context) -> Result<(), Failure> {
-    let problem = options.problem.build(options.nucleus)?;
+    let problem = options.problem.build(options.nucleus, &options.oscillator)?;
     let (mut document, mut text) = describe(&problem);
     if let Some(ranks) = options.ranks {
         let plan =

@@ -4,12 +4,13 @@ use crate::failure::Failure;
 use crate::output::note;
 use clap::Args;
 use deuteron_shell::{IntFormat, Interaction, Lookup, MassScaling, Nucleus, Problem, Schematic, Species};
+use deuteron_support::with;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 pub struct InteractionOptions {
-    /// An .snt, .int or ANTOINE file, a name in DEUTERON_INTERACTIONS, or a built-in schematic one: msdi, pairing, qq [default: msdi]
+    /// An .snt, .int, ANTOINE, h2, MFD or .snt.bin file, perhaps gzipped, a name in DEUTERON_INTERACTIONS, or a built-in schematic one: msdi, pairing, qq [default: msdi]
     #[arg(short, long, value_name = "FILE|NAME")]
     interaction: Option<PathBuf>,
     /// The .sp or .sps file of an .int interaction [default: the one of the same name, or the orbits in its comments]
@@ -29,16 +30,43 @@ pub struct InteractionOptions {
     add: Vec<(PathBuf, f64)>,
 }
 
+/// For the commands that have no other use for ħω.
+#[derive(Args)]
+pub struct OscillatorOption {
+    /// The oscillator energy of a no-core file that lacks the kinetic energy [default: the file's]
+    #[arg(long, value_name = "MEV", allow_negative_numbers = true)]
+    pub hbar_omega: Option<f64>,
+}
+
+/// What other options say of how to read a no-core file.
+#[derive(Clone, Copy, Default)]
+pub struct Basis {
+    pub hbar_omega: Option<f64>,
+    pub nmax: Option<u32>,
+}
+
+impl From<&OscillatorOption> for Basis {
+    fn from(option: &OscillatorOption) -> Self {
+        Self { hbar_omega: option.hbar_omega, nmax: None }
+    }
+}
+
 impl InteractionOptions {
-    pub fn load(&self, nucleus: Nucleus) -> Result<Interaction, Failure> {
-        self.load_named(None, Some(nucleus))
+    pub fn load(&self, nucleus: Nucleus, basis: Basis) -> Result<Interaction, Failure> {
+        self.load_named(None, Some(nucleus), basis)
     }
 
     /// For a run that goes on from one with the `stored` problem, which supplies what is not given.
-    pub fn load_resuming(&self, nucleus: Nucleus, stored: Option<&Problem>) -> Result<Interaction, Failure> {
-        let Some(stored) = stored.map(Problem::interaction) else { return self.load(nucleus) };
+    pub fn load_resuming(
+        &self,
+        nucleus: Nucleus,
+        basis: Basis,
+        stored: Option<&Problem>,
+    ) -> Result<Interaction, Failure> {
+        let basis = Basis { nmax: basis.nmax.or(stored.and_then(Problem::nmax)), ..basis };
+        let Some(stored) = stored.map(Problem::interaction) else { return self.load(nucleus, basis) };
         if self.interaction.is_some() || !self.add.is_empty() {
-            return load(&self.lookup(None).resuming(stored), Some(nucleus));
+            return load(&self.lookup(None, basis).resuming(stored), Some(nucleus));
         }
         let mut interaction = stored.clone();
         interaction.set_mass_scaling(self.mass_scaling.unwrap_or(stored.mass_scaling()))?;
@@ -56,11 +84,16 @@ impl InteractionOptions {
     }
 
     /// With `name` in place of `--interaction`.
-    pub fn load_named(&self, name: Option<&Path>, nucleus: Option<Nucleus>) -> Result<Interaction, Failure> {
-        load(&self.lookup(name), nucleus)
+    pub fn load_named(
+        &self,
+        name: Option<&Path>,
+        nucleus: Option<Nucleus>,
+        basis: Basis,
+    ) -> Result<Interaction, Failure> {
+        load(&self.lookup(name, basis), nucleus)
     }
 
-    fn lookup(&self, name: Option<&Path>) -> Lookup {
+    fn lookup(&self, name: Option<&Path>, basis: Basis) -> Lookup {
         let name = name.or(self.interaction.as_deref());
         let mut lookup = name.map_or_else(|| Lookup::built_in(Schematic::default()), Lookup::new);
         if let Some(space) = &self.space {
@@ -75,6 +108,7 @@ impl InteractionOptions {
         if let Some(scaling) = self.mass_scaling {
             lookup = lookup.mass_scaling(scaling);
         }
+        lookup = with(with(lookup, basis.hbar_omega, Lookup::hbar_omega), basis.nmax, Lookup::for_nmax);
         self.add.iter().fold(lookup, |lookup, (name, factor)| lookup.plus(name, *factor))
     }
 }

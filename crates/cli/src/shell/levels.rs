@@ -1,5 +1,6 @@
 //! The levels of a solution, as fields and as tables.
 
+use super::problem::many_shells;
 use deuteron_shell::{Doubled, Level, Problem, Solution, Species, Table};
 use serde_json::{Value, json};
 
@@ -17,14 +18,30 @@ pub fn fields(solution: &Solution) -> Value {
 }
 
 pub fn occupation_table(problem: &Problem, levels: &[Level]) -> String {
-    let mut text = "State".to_owned();
-    for orbit in problem.interaction().space().orbits() {
-        text +=
-            &format!("{:>9}", format!("{}{orbit}", if orbit.species == Species::Proton { 'π' } else { 'ν' }));
+    let space = problem.interaction().space();
+    let by_shell = many_shells(space).is_some();
+    // Each column's title, and the orbits that it sums.
+    let mut columns: Vec<(String, Vec<usize>)> = vec![];
+    for (index, orbit) in space.orbits().iter().enumerate() {
+        let letter = if orbit.species == Species::Proton { 'π' } else { 'ν' };
+        let title =
+            if by_shell { format!("{letter}N={}", orbit.quanta()) } else { format!("{letter}{orbit}") };
+        match columns.iter_mut().find(|(other, _)| *other == title) {
+            Some((_, orbits)) => orbits.push(index),
+            None => columns.push((title, vec![index])),
+        }
     }
+    let nucleons = |level: &Level, orbits: &[usize]| -> Option<f64> {
+        orbits.iter().map(|&orbit| level.occupations.get(orbit)).sum()
+    };
+    columns
+        .retain(|(_, orbits)| !by_shell || levels.iter().any(|level| nucleons(level, orbits) != Some(0.0)));
+    let mut text = "State".to_owned();
+    text.extend(columns.iter().map(|(title, _)| format!("{title:>9}")));
     for (index, level) in levels.iter().enumerate() {
         text += &format!("\n{index:>5}");
-        text.extend(level.occupations.iter().map(|nucleons| format!("{nucleons:>9.3}")));
+        let cells = columns.iter().filter_map(|(_, orbits)| nucleons(level, orbits));
+        text.extend(cells.map(|nucleons| format!("{nucleons:>9.3}")));
     }
     text
 }

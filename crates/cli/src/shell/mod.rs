@@ -6,6 +6,7 @@ mod beta;
 mod chain;
 mod columns;
 mod composition;
+mod convergence;
 mod convert;
 mod count;
 mod decays;
@@ -24,12 +25,14 @@ mod parameters;
 mod picture;
 mod plot;
 mod problem;
+mod radii;
 mod solve;
 mod spectroscopic;
 mod statistics;
 mod strength;
 mod transitions;
 
+pub use interaction::OscillatorOption;
 pub use problem::{ProblemOptions, describe};
 
 use crate::context::Context;
@@ -43,7 +46,7 @@ const LEAST_LONG_WORK: u128 = 1_000_000;
 pub enum Command {
     /// Find the lowest levels of a nucleus
     #[command(
-        after_help = "Examples:\n  deuteron shell solve Mg24\n  deuteron shell solve Ne20 -i usdb.snt --states 6 --out ne20"
+        after_help = "Examples:\n  deuteron shell solve Mg24\n  deuteron shell solve Ne20 -i usdb.snt --states 6 --out ne20\n  deuteron shell solve Li6 -i nn.bin --hbar-omega 15 --nmax 0..8 --plot li6.svg"
     )]
     Solve(Box<solve::Options>),
     /// Count the basis states without building them
@@ -79,6 +82,9 @@ pub enum Command {
     /// The expectation values of an operator from a file
     #[command(after_help = "Examples:\n  deuteron shell expect ne20 --operator rp2.snt")]
     Expect(expect::Options),
+    /// The point-proton, neutron and matter radii of a result with no core
+    #[command(after_help = "Examples:\n  deuteron shell radii li6")]
+    Radii(radii::Options),
     /// A decay scheme: lifetimes over all multipoles, with branching and mixing ratios
     #[command(
         after_help = "Examples:\n  deuteron shell decays na23\n  deuteron shell decays positive negative --measured levels.csv"
@@ -142,6 +148,7 @@ pub fn run(command: &Command, context: Context) -> Result<(), Failure> {
         Command::Strength(options) => strength::run(options, context),
         Command::Statistics(options) => statistics::run(options, context),
         Command::Expect(options) => expect::run(options, context),
+        Command::Radii(options) => radii::run(options, context),
         Command::Decays(options) => decays::run(options, context),
         Command::Beta(options) => beta::run(options, context),
         Command::DoubleBeta(options) => double_beta::run(options, context),

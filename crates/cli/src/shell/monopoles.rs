@@ -2,7 +2,7 @@
 
 use super::analysis::load_spectrum;
 use super::columns::{Columns, Shown::*};
-use super::interaction::InteractionOptions;
+use super::interaction::{InteractionOptions, OscillatorOption};
 use super::listing::TableOptions;
 use crate::context::Context;
 use crate::failure::Failure;
@@ -18,8 +18,10 @@ pub struct Options {
     nucleus: Option<Nucleus>,
     #[command(flatten)]
     interaction: InteractionOptions,
+    #[command(flatten)]
+    oscillator: OscillatorOption,
     /// In place of those: the nucleus, the interaction and the occupations of a result
-    #[arg(long, value_name = "RESULT", conflicts_with_all = ["nucleus", "InteractionOptions"])]
+    #[arg(long, value_name = "RESULT", conflicts_with_all = ["nucleus", "InteractionOptions", "hbar_omega"])]
     result: Option<PathBuf>,
     /// The state of that result, from 0 [default: 0]
     #[arg(long, value_name = "N", conflicts_with = "nucleus")]
@@ -43,7 +45,9 @@ pub fn run(options: &Options, context: Context) -> Result<(), Failure> {
                 Some(level.occupations.clone()),
             )
         }
-        (None, Some(nucleus)) => (nucleus, options.interaction.load(nucleus)?, None),
+        (None, Some(nucleus)) => {
+            (nucleus, options.interaction.load(nucleus, (&options.oscillator).into())?, None)
+        }
         (None, None) => return Err(Failure::BadInput("name a nucleus, or give --result".to_owned())),
     };
     let listing = options

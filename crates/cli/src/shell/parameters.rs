@@ -7,9 +7,9 @@ use deuteron_support::with;
 #[derive(Args)]
 #[command(next_help_heading = "Moments and transitions")]
 pub struct OperatorOptions {
-    /// The oscillator energy of the radial functions [default: the result's; else the file's, else 41 A^(-1/3)]
+    /// The oscillator energy of the radial functions, and of a no-core file that lacks the kinetic energy [default: the result's; else the file's, else 41 A^(-1/3)]
     #[arg(long, value_name = "MEV", allow_negative_numbers = true)]
-    hbar_omega: Option<f64>,
+    pub hbar_omega: Option<f64>,
     /// Effective charges [default: the result's; else the file's, else 1.5,0.5, or 1,0 with no core. E1 has N/A,-Z/A
     /// unless they are given with it]
     #[arg(long, value_name = "P,N", value_parser = per_species, allow_hyphen_values = true)]

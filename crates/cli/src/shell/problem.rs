@@ -1,10 +1,12 @@
 //! The options that define a problem, and its description.
 
-use super::interaction::{self, InteractionOptions};
+use super::interaction::{self, Basis, InteractionOptions, OscillatorOption};
 use crate::failure::Failure;
 use crate::output::grouped;
 use clap::Args;
-use deuteron_shell::{Doubled, Interaction, Nucleus, Parity, Problem, ProblemBuilder, Species};
+use deuteron_shell::{
+    Doubled, Interaction, ModelSpace, NmaxSequence, Nucleus, Parity, Problem, ProblemBuilder, Species,
+};
 use deuteron_support::with;
 use serde_json::{Value, json};
 use std::ops::RangeInclusive;
@@ -25,6 +27,10 @@ pub struct ProblemOptions {
     /// Bounds on the oscillator quanta above the lowest, like 0:2
     #[arg(long, value_name = "MIN:MAX", value_parser = bounds)]
     hw: Option<RangeInclusive<u32>>,
+    /// The no-core truncation: --hw 0:N with the parity of N quanta. To `solve`, 0..8 or 2,4,8 is a sequence, each
+    /// started from the last
+    #[arg(long, value_name = "N", conflicts_with = "hw")]
+    nmax: Option<NmaxSequence>,
     /// Bounds on the nucleons in some orbits, like 1,5=14:16 or f7/2=14:16 or p:f7/2=7:8; may repeat
     #[arg(long, value_name = "ORBITS=MIN:MAX", value_parser = occupation)]
     occupy: Vec<Occupation>,
@@ -38,8 +44,23 @@ pub struct ProblemOptions {
 pub type Occupation = (String, RangeInclusive<u32>);
 
 impl ProblemOptions {
-    pub fn build(&self, nucleus: Nucleus) -> Result<Problem, Failure> {
-        Ok(self.builder(nucleus, self.interaction.load(nucleus)?)?.build()?)
+    pub fn build(&self, nucleus: Nucleus, oscillator: &OscillatorOption) -> Result<Problem, Failure> {
+        if !self.lower_nmax().is_empty() {
+            return Err(Failure::BadInput("only `solve` takes a sequence of N_max: give one".to_owned()));
+        }
+        // The elements of a large file are read once H is applied, which a count never does.
+        Ok(self.builder(nucleus, self.interaction.load(nucleus, oscillator.into())?)?.build()?)
+    }
+
+    /// What a solve needs of a no-core file.
+    pub fn basis(&self, hbar_omega: Option<f64>) -> Basis {
+        let nmax = self.nmax.as_ref().map(NmaxSequence::highest);
+        Basis { hbar_omega, nmax: nmax.or(self.hw.as_ref().map(|bound| *bound.end())) }
+    }
+
+    /// Those of a sequence before its last.
+    pub fn lower_nmax(&self) -> &[u32] {
+        self.nmax.as_ref().map_or(&[], NmaxSequence::lower)
     }
 
     pub fn builder(&self, nucleus: Nucleus, interaction: Interaction) -> Result<ProblemBuilder, Failure> {
@@ -49,6 +70,7 @@ impl ProblemOptions {
         builder = with(builder, self.two_m.map(|m| m.0), ProblemBuilder::two_m);
         builder = with(builder, self.two_j, ProblemBuilder::two_j);
         builder = with(builder, self.hw.clone(), ProblemBuilder::excitations);
+        builder = with(builder, self.nmax.as_ref().map(NmaxSequence::highest), ProblemBuilder::nmax);
         Ok(builder.occupy_named(&self.occupy)?)
     }
 }
@@ -71,6 +93,13 @@ pub fn occupation(text: &str) -> Result<Occupation, &'static str> {
     Ok((orbits.to_owned(), bounds(nucleons)?))
 }
 
+/// The quanta of the last shell of a no-core space whose orbits are too many to print.
+pub fn many_shells(space: &ModelSpace) -> Option<u32> {
+    const MOST_PRINTED_SHELL: u32 = 3;
+    let is_last = |&highest: &u32| space.orbits().iter().all(|orbit| orbit.quanta() <= highest);
+    space.highest_whole_shell().filter(|&highest| highest > MOST_PRINTED_SHELL).filter(is_last)
+}
+
 /// The fields and the lines that say which problem this is.
 pub fn describe(problem: &Problem) -> (Value, String) {
     let (nucleus, interaction) = (problem.nucleus(), problem.interaction());
@@ -80,7 +109,13 @@ pub fn describe(problem: &Problem) -> (Value, String) {
     for (title, species) in [("Protons ", Species::Proton), ("Neutrons", Species::Neutron)] {
         let orbits = (1..).zip(space.orbits()).filter(|(_, orbit)| orbit.species == species);
         let orbits: Vec<String> = orbits.map(|(index, orbit)| format!("{index}:{orbit}")).collect();
-        let orbits = if orbits.is_empty() { "no orbits".to_owned() } else { orbits.join(" ") };
+        let orbits = match (&orbits[..], many_shells(space)) {
+            ([], _) => "no orbits".to_owned(),
+            ([first, .., last], Some(quanta)) => {
+                format!("{first} … {last}, the shells of up to {quanta} quanta")
+            }
+            _ => orbits.join(" "),
+        };
         text += &format!(
             "{title}     {} in the core, {} in {orbits}\n",
             space.core(species),

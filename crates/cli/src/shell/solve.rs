@@ -1,5 +1,6 @@
 //! `deuteron shell solve`.
 
+use super::convergence::{self, ConvergenceOptions};
 use super::parameters::OperatorOptions;
 use super::{LEAST_LONG_WORK, ProblemOptions, describe, levels};
 use crate::context::Context;
@@ -13,7 +14,8 @@ use bytesize::ByteSize;
 use clap::Args;
 use deuteron_runtime::{Device, DeviceName, Ranks};
 use deuteron_shell::{
-    Analyzer, Event, Levels, Nucleus, Plan, Precision, Problem, ProblemBuilder, Solution, Solver,
+    Analyzer, Convergence, Event, Levels, Nucleus, Plan, Precision, Problem, ProblemBuilder, Solution,
+    Solver, Table,
 };
 use deuteron_support::with;
 use serde_json::{Value, json};
@@ -64,13 +66,16 @@ pub struct Options {
     /// Store the result's vectors in the M-scheme, which is several times larger than the coupled basis
     #[arg(long, help_heading = LONG_RUNS, requires = "out")]
     m_scheme: bool,
+    #[command(flatten)]
+    convergence: ConvergenceOptions,
 }
 
 impl Options {
     /// With whatever is not given from the run that is `resumed`.
     fn problem(&self, resumed: Option<&Path>) -> Result<Problem, Failure> {
         let stored = resumed.map(Problem::stored).transpose()?;
-        let interaction = self.problem.interaction.load_resuming(self.nucleus, stored.as_ref())?;
+        let basis = self.problem.basis(self.operators.hbar_omega);
+        let interaction = self.problem.interaction.load_resuming(self.nucleus, basis, stored.as_ref())?;
         let builder = self.operators.for_problem(self.problem.builder(self.nucleus, interaction)?);
         let levels = self.levels.as_ref().filter(|_| stored.is_none());
         let builder = with(builder, levels, ProblemBuilder::for_levels);
@@ -108,6 +113,8 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     let files = options.persistence.files(deuteron_shell::STORES, &inputs, ranks)?;
     let problem = options.problem(files.resumed.as_deref())?;
     files.spare_inputs(problem.interaction().sources())?;
+    let others = Vec::from_iter(inputs.iter().copied().chain(options.persistence.out.as_deref()));
+    let convergence_files = options.convergence.claim(options.persistence.force, &others, ranks)?;
     let mut solver = options.solver(device)?.ranks(ranks.clone());
     match (&files.resumed, &options.start) {
         (Some(path), _) => solver = solver.resume(path),
@@ -140,6 +147,13 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     }
 
     let mut status = StatusLine::new("building tables");
+    let (mut steps, started) = solver.approach(&problem, options.problem.lower_nmax(), |nmax, event| {
+        if let Event::Step(progress) = event {
+            status.show(format!("N_max = {nmax}, {progress}"));
+        }
+    })?;
+    let plan = if steps.is_empty() { plan } else { started.plan(&problem)? };
+    drop(started);
     let solution = plan.run(|event| match event {
         Event::Step(progress) => status.show(progress.to_string()),
         Event::CheckpointSaved => {
@@ -157,9 +171,19 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
         files.store(solution.converged(), &|file| solution.write(file), save_checkpoint, &options.scratch());
 
     document["ranks"] = json!(ranks.count());
-    let text = report(&mut document, &plan, &solution, start.elapsed().as_secs_f64());
+    let mut text = report(&mut document, &plan, &solution, start.elapsed().as_secs_f64());
+    for step in steps.iter().filter(|step| !step.converged) {
+        note(format_args!("warning: the levels at N_max = {} did not converge", step.nmax));
+    }
+    steps.push(Convergence::from(&solution));
+    if !options.problem.lower_nmax().is_empty() {
+        let table = Table::of_convergence(&steps);
+        text += &format!("\n\n{}", convergence::text(&table));
+        document["convergence"] = json!(table);
+    }
     let printed = output.result(&document, text);
     stored?;
+    convergence_files.write(&problem, &steps)?;
     printed?;
     if solution.converged() {
         return Ok(());

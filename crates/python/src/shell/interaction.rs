@@ -3,6 +3,7 @@
 use super::table::{Arrays, arrays};
 use crate::columns::columns;
 use crate::error::{Result, bad_value};
+use crate::work::brief;
 use deuteron_shell::{self as shell, Lookup, MassScaling, Schematic, Species, Table};
 use deuteron_support::with;
 use pyo3::prelude::*;
@@ -12,6 +13,27 @@ use std::path::PathBuf;
 #[pyclass(from_py_object, module = "deuteron._native")]
 #[derive(Clone)]
 pub struct Interaction(pub shell::Interaction);
+
+/// The entries of a dict, any of which may be absent.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Reading {
+    #[pyo3(default)]
+    space: Option<PathBuf>,
+    #[pyo3(default)]
+    core: Option<[u32; 2]>,
+    /// A₀ and the power, which is 0 for none.
+    #[pyo3(default)]
+    mass_scaling: Option<(f64, f64)>,
+    #[pyo3(default)]
+    int_format: Option<String>,
+    #[pyo3(default)]
+    hbar_omega: Option<f64>,
+    #[pyo3(default)]
+    kinetic: Option<bool>,
+    #[pyo3(default)]
+    nmax: Option<u32>,
+}
 
 impl Interaction {
     pub(super) fn places<const N: usize>(&self, names: [String; N]) -> Result<[usize; N]> {
@@ -30,17 +52,16 @@ impl Interaction {
 
 #[pymethods]
 impl Interaction {
-    /// With what was assumed in reading it. A scaling is A₀ and the power, which is 0 for none.
+    /// With what was assumed in reading it.
     #[staticmethod]
     fn load(
+        py: Python<'_>,
         name: Option<PathBuf>,
         nucleus: Option<&str>,
-        space: Option<PathBuf>,
-        core: Option<[u32; 2]>,
-        scaling: Option<(f64, f64)>,
-        int_format: Option<&str>,
+        reading: Reading,
         stored: Option<Self>,
     ) -> Result<(Self, Vec<String>)> {
+        let Reading { space, core, mass_scaling: scaling, int_format, hbar_omega, kinetic, nmax } = reading;
         let lookup = with(
             name.map_or_else(|| Lookup::built_in(Schematic::default()), Lookup::new),
             space,
@@ -54,17 +75,29 @@ impl Interaction {
                 MassScaling::Power { reference_mass, power }
             })
         });
-        let lookup = with(lookup, int_format.map(str::parse).transpose()?, Lookup::int_format);
+        let lookup = with(lookup, int_format.map(|text| text.parse()).transpose()?, Lookup::int_format);
         let lookup = with(lookup, stored.as_ref().map(|stored| &stored.0), Lookup::resuming);
+        let lookup = with(with(lookup, hbar_omega, Lookup::hbar_omega), nmax, Lookup::for_nmax);
+        let lookup = if kinetic == Some(false) { lookup.without_kinetic_energy() } else { lookup };
+        let nucleus = nucleus.map(str::parse).transpose()?;
         let mut notes = vec![];
         let interaction =
-            lookup.load(nucleus.map(str::parse).transpose()?, |note| notes.push(note.to_owned()))?;
+            brief(py, usize::MAX, || Ok(lookup.load(nucleus, |note| notes.push(note.to_owned()))?))?;
         Ok((Self(interaction), notes))
     }
 
     #[staticmethod]
     fn parse(name: &str, text: &str) -> Result<Self> {
         Ok(Self(shell::Interaction::parse_snt(name, text)?))
+    }
+
+    #[staticmethod]
+    fn minnesota(py: Python<'_>, hbar_omega: f64, pair_cut: u32) -> Result<Self> {
+        brief(py, usize::MAX, || Ok(Self(shell::Interaction::minnesota(hbar_omega, pair_cut)?)))
+    }
+
+    fn pair_cut(&self) -> Option<u32> {
+        self.0.pair_cut()
     }
 
     fn name(&self) -> &str {
@@ -105,6 +138,7 @@ impl Interaction {
     fn elements<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
         let rows: Vec<_> = self
             .0
+            .whole()?
             .two_body_elements()
             .map(|(orbits, j, value)| (orbits.map(|orbit| orbit as i64 + 1), j, value))
             .collect();
@@ -115,11 +149,12 @@ impl Interaction {
 
     /// In the order of `elements`. If one is refused, none is set.
     fn set_values(&mut self, values: Vec<f64>) -> Result<()> {
-        let (mut changed, count) = (self.0.clone(), self.0.two_body_elements().count());
+        let whole = self.0.whole()?.into_owned();
+        let (mut changed, count) = (whole.clone(), whole.two_body_elements().count());
         if values.len() != count {
             return Err(bad_value(format!("there are {count} two-body elements, not {}", values.len())));
         }
-        self.0
+        whole
             .two_body_elements()
             .zip(values)
             .try_for_each(|((orbits, j, _), value)| changed.set_two_body(orbits, j, value))?;
@@ -155,7 +190,7 @@ impl Interaction {
         self.clone()
     }
 
-    fn to_snt(&self) -> String {
-        self.0.to_snt()
+    fn to_snt(&self) -> Result<String> {
+        Ok(self.0.whole()?.to_snt())
     }
 }

@@ -17,7 +17,7 @@ pub use operators::{TensorOperator, two_body_densities, two_nucleon_amplitudes};
 pub use problem::{Hamiltonian, Problem};
 pub use solution::Solution;
 pub use solver::{Model, Solver};
-pub use structure::{compositions, gradients, isotopes, overlaps};
+pub use structure::{compositions, gradients, isotopes, nmax_sequence, overlaps, radii};
 
 use crate::error::{Result, bad_value};
 use crate::runtime::device_name;

@@ -27,6 +27,8 @@ struct Options {
     j: Option<String>,
     #[pyo3(default)]
     hw: Option<[u32; 2]>,
+    #[pyo3(default)]
+    nmax: Option<u32>,
     occupy: Vec<(String, [u32; 2])>,
     #[pyo3(default)]
     beta_cm: Option<f64>,
@@ -61,6 +63,7 @@ impl Problem {
             ProblemBuilder::two_j,
         );
         builder = with(builder, options.hw, |builder, [least, most]| builder.excitations(least..=most));
+        builder = with(builder, options.nmax, ProblemBuilder::nmax);
         builder = builder.occupy_named(&occupations(options.occupy))?;
         builder = with(builder, options.beta_cm, ProblemBuilder::beta_cm);
         builder = with(builder, options.hbar_omega, ProblemBuilder::hbar_omega);

@@ -146,6 +146,29 @@ impl Solver {
         })
     }
 
+    /// The table of a sequence of N_max that ends with the problem, and what `solve` gives for that.
+    fn sequence<'py>(
+        &self,
+        py: Python<'py>,
+        problem: &Problem,
+        lower: Vec<u32>,
+        progress: Progress<'_, '_>,
+    ) -> Result<(Arrays<'py>, Solution, Vec<String>)> {
+        let watch = Watch::default();
+        let solver = self.0.clone().stop_flag(watch.stop.clone());
+        let (mut steps, (solution, warnings)) = watch.run(py, progress, || {
+            let _claimed = self.1.prepare(&solver.plan(&problem.0)?)?;
+            let (steps, started) = solver.approach(&problem.0, &lower, |nmax, event| {
+                if let Event::Step(step) = event {
+                    watch.show(format!("N_max = {nmax}, {step}"));
+                }
+            })?;
+            Ok((steps, watched(&watch, |report| started.plan(&problem.0)?.run(report))?))
+        })?;
+        steps.push((&solution.0).into());
+        Ok((arrays(py, &shell::Table::of_convergence(&steps))?, solution, warnings))
+    }
+
     fn chain<'py>(
         &self,
         py: Python<'py>,

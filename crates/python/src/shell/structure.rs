@@ -4,7 +4,7 @@ use super::table::{Arrays, arrays};
 use super::{Analyzer, Solution};
 use crate::error::Result;
 use crate::work::Progress;
-use deuteron_shell::{Isotopes, Table};
+use deuteron_shell::{Isotopes, NmaxSequence, Table};
 use pyo3::prelude::*;
 
 /// The partitions, the weights of excitations, and the lower orbits from 0.
@@ -34,6 +34,24 @@ pub fn overlaps<'py>(
 ) -> Result<Arrays<'py>> {
     let rows = analyzer.run(py, "overlaps", progress, |analyzer| analyzer.overlaps(&first.0, &second.0))?;
     arrays(py, &Table::of_overlaps(&rows, &first.0))
+}
+
+#[pyfunction]
+pub fn radii<'py>(
+    py: Python<'py>,
+    analyzer: &Analyzer,
+    solution: &Solution,
+    progress: Progress<'_, '_>,
+) -> Result<Arrays<'py>> {
+    let rows = analyzer.run(py, "radii", progress, |analyzer| analyzer.radii(&solution.0))?;
+    arrays(py, &Table::of_radii(&rows, &solution.0))
+}
+
+/// The lower values of a sequence like `0..8`, and its highest.
+#[pyfunction]
+pub fn nmax_sequence(text: &str) -> Result<(Vec<u32>, u32)> {
+    let sequence: NmaxSequence = text.parse()?;
+    Ok((sequence.lower().to_vec(), sequence.highest()))
 }
 
 /// A row for each state.

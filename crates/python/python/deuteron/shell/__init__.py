@@ -26,6 +26,7 @@ from ._decays import (
     two_neutrino_double_beta,
 )
 from ._interaction import Interaction
+from ._no_core import Convergence, convergence, radii
 from ._operator import TensorOperator
 from ._scheme import plot_levels
 from ._solution import Solution, combine, load
@@ -39,6 +40,7 @@ __all__ = [
     "BetaDecay",
     "Chain",
     "Composition",
+    "Convergence",
     "DecayScheme",
     "Interaction",
     "Model",
@@ -52,6 +54,7 @@ __all__ = [
     "chain",
     "combine",
     "composition",
+    "convergence",
     "count",
     "decays",
     "densities",
@@ -64,6 +67,7 @@ __all__ = [
     "neutrinoless_double_beta",
     "overlaps",
     "plot_levels",
+    "radii",
     "solve",
     "spectroscopic_factors",
     "statistics",

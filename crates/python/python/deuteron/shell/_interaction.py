@@ -23,9 +23,9 @@ def read(
     stored: _native.Interaction | None,
 ) -> _native.Interaction:
     """`reading` has keywords of `Interaction`. That of a `stored` run supplies those that are not given."""
-    space, core, scaling, form = map(reading.get, ("space", "core", "mass_scaling", "int_format"))
-    scaling = (1.0, 0.0) if scaling == "none" else scaling
-    native, assumptions = _native.Interaction.load(name, nucleus, space, core, scaling, form, stored)
+    if reading.get("mass_scaling") == "none":
+        reading = {**reading, "mass_scaling": (1.0, 0.0)}
+    native, assumptions = _native.Interaction.load(name, nucleus, dict(reading), stored)
     warn(assumptions, depth=2)
     return native
 
@@ -33,11 +33,14 @@ def read(
 class Interaction:
     """A Hamiltonian in its model space.
 
-    `name` is an `.snt`, `.int` or ANTOINE file, a name in the folders of `DEUTERON_INTERACTIONS`, or a
+    `name` is a file, a name in the folders of `DEUTERON_INTERACTIONS`, or a
     built-in schematic force (`msdi`, the default; `pairing`; `qq`), which needs the `nucleus` to choose its
     shell. For an `.int` file, `space` is its `.sp` or `.sps` file, `core` is (Z, N), and `int_format` is its
     form if it neither has a tag nor shows it. `mass_scaling` replaces the file's: (A0, p) multiplies the
     two-body elements by (A/A0)^p.
+
+    A no-core file that holds V alone, as an h2 file does, gets the kinetic energy of `hbar_omega`. With
+    `kinetic=False` it gets none, and can be added to another.
 
     Elements are those before mass scaling, in proton-neutron form with normalised pairs. Under a negative
     core they are those of holes.
@@ -52,9 +55,16 @@ class Interaction:
         core: tuple[int, int] | None = None,
         mass_scaling: tuple[float, float] | Literal["none"] | None = None,
         int_format: Literal["iso", "pn", "xpn", "upn"] | None = None,
+        hbar_omega: float | None = None,
+        kinetic: bool = True,
     ) -> None:
         reading = {"space": space, "core": core, "mass_scaling": mass_scaling, "int_format": int_format}
-        self._native = read(name, nucleus, reading, None)
+        self._native = read(name, nucleus, {**reading, "hbar_omega": hbar_omega, "kinetic": kinetic}, None)
+
+    @staticmethod
+    def minnesota(hbar_omega: float, pair_cut: int) -> Interaction:
+        """The Minnesota potential with Coulomb and no core, for pairs of up to `pair_cut` quanta."""
+        return Interaction._of(_native.Interaction.minnesota(hbar_omega, pair_cut))
 
     @staticmethod
     def _of(native: _native.Interaction) -> Interaction:
@@ -66,6 +76,11 @@ class Interaction:
     def orbits(self) -> list[str]:
         """The names of the orbits, in the order of their numbers."""
         return self._native.orbits()
+
+    @property
+    def pair_cut(self) -> int | None:
+        """The most quanta of a pair whose elements a no-core file has, if its orbits allow more."""
+        return self._native.pair_cut()
 
     @property
     def zero_body(self) -> float:

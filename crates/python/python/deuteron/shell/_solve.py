@@ -43,12 +43,17 @@ class BasisOptions(TypedDict, total=False):
     """Keeps the states of this J only, and sets M = J."""
     hw: Bounds | None
     """Bounds on the oscillator quanta above the lowest, like (0, 2)."""
+    nmax: int | None
+    """In place of `hw` and `parity`: up to so many quanta above the lowest, with that number's parity."""
     occupy: Occupations | None
     """Bounds on the nucleons in some orbits, like {"f7/2": (14, 16)} or {(1, 5): (14, 16)}."""
     beta_cm: float | None
     """The strength of the Lawson term. By default 10 MeV if the centre of mass can move, else 0."""
     hbar_omega: float | None
-    """The oscillator energy of the radial functions. By default the file's, else 41 A^(−1/3)."""
+    """The oscillator energy of the radial functions. By default the file's, else 41 A^(−1/3).
+
+    A no-core file that lacks the kinetic energy needs it.
+    """
     charges: tuple[float, float] | None
     """Of the proton and the neutron, for E2 and E3. By default the file's, else (1.5, 0.5).
 
@@ -136,11 +141,13 @@ def _plain(options: Mapping[str, Any], known: type) -> dict[str, Any]:
     return plain
 
 
-def _summed(first: _native.Interaction, nucleus: str, additions: Any) -> _native.Interaction:
+def _summed(first: _native.Interaction, nucleus: str, plain: dict[str, Any]) -> _native.Interaction:
     total = first.copy()
+    additions = plain.get("add", [])
+    reading = {"kinetic": False, "nmax": plain.get("nmax")}
     for addition in additions if isinstance(additions, list | tuple) else [additions]:
         other, factor = addition if isinstance(addition, tuple) else (addition, 1.0)
-        native = other._native if isinstance(other, Interaction) else read(other, nucleus, {}, None)
+        native = other._native if isinstance(other, Interaction) else read(other, nucleus, reading, None)
         total.add(native, factor, nucleus)
     return total
 
@@ -148,16 +155,18 @@ def _summed(first: _native.Interaction, nucleus: str, additions: Any) -> _native
 def _problem(nucleus: str, interaction: AnyInteraction, plain: dict[str, Any]) -> _native.Problem:
     names = ["space", "core", "mass_scaling", "int_format"]
     reading = {name: plain[name] for name in names if name in plain}
-    if not isinstance(interaction, Interaction) and plain["resume"] is not None:
-        stored = _native.Problem.stored(plain["resume"]).interaction()
-        is_stored = interaction is None and not reading and not plain.get("add")
-        native = stored if is_stored else read(interaction, nucleus, reading, stored)
-        return _native.Problem(nucleus, _summed(native, nucleus, plain.get("add", [])), plain)
-    if not isinstance(interaction, Interaction):
-        interaction = Interaction(interaction, nucleus, **reading)
-    elif reading:
-        raise TypeError(f"{min(reading)} says how to read a file, but this Interaction is already read")
-    return _native.Problem(nucleus, _summed(interaction._native, nucleus, plain.get("add", [])), plain)
+    if isinstance(interaction, Interaction):
+        if reading:
+            raise TypeError(f"{min(reading)} says how to read a file, but this Interaction is already read")
+        native = interaction._native
+    else:
+        stored = None if plain["resume"] is None else _native.Problem.stored(plain["resume"]).interaction()
+        if stored is not None and interaction is None and not reading and not plain.get("add"):
+            native = stored
+        else:
+            basis = {name: plain.get(name) for name in ("hbar_omega", "nmax")}
+            native = read(interaction, nucleus, reading | basis, stored)
+    return _native.Problem(nucleus, _summed(native, nucleus, plain), plain)
 
 
 def _checked(native: _native.Solution, warnings: list[str]) -> Solution:

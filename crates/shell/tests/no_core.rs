@@ -1,0 +1,160 @@
+//! Nuclei with no core, against exact and published results.
+
+use deuteron_shell::{
+    Analyzer, Convergence, Interaction, NmaxSequence, Parity, Problem, ProblemBuilder, Solution, Solver,
+    TensorOperator,
+};
+
+const HBAR_OMEGA: f64 = 20.0;
+/// b² = ħ²/(m ħω), in fm².
+const LENGTH_SQUARED: f64 = 197.32696 * 197.32696 / (938.91897 * HBAR_OMEGA);
+
+pub fn builder(nucleus: &str, force: &Interaction, nmax: u32) -> ProblemBuilder {
+    Problem::builder(nucleus.parse().unwrap(), force.clone()).nmax(nmax)
+}
+
+pub fn solve(builder: ProblemBuilder, states: usize) -> Solution {
+    let solver = Solver::new().states(states).tolerance(1e-6).device(&crate::cpu());
+    let solution = solver.plan(&builder.build().unwrap()).unwrap().run(|_| {}).unwrap();
+    assert!(solution.converged());
+    solution
+}
+
+pub fn energies(solution: &Solution) -> Vec<f64> {
+    solution.levels().iter().map(|level| level.energy).collect()
+}
+
+#[track_caller]
+pub fn assert_within(tolerance: f64, found: &[f64], expected: &[f64]) {
+    let agree = found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= tolerance);
+    assert!(agree && found.len() == expected.len(), "{found:?}, not {expected:?}");
+}
+
+/// Springs of mω²/A between all pairs are an oscillator about the centre of mass: E = ħω (N + 3(A − 1)/2), and the
+/// virial theorem gives Σ (r − R)² = b² E/ħω.
+#[test]
+fn springs_between_all_pairs_give_the_oscillator() {
+    for (nucleus, mass, nmax, quanta) in [
+        ("H3", 3.0, 2, &[0.0, 2.0][..]),
+        ("He4", 4.0, 4, &[0.0, 2.0, 2.0]),
+        ("He4", 4.0, 3, &[1.0, 1.0, 1.0]),
+        ("Li6", 6.0, 2, &[2.0, 2.0]),
+    ] {
+        let spring = |r: f64, _| HBAR_OMEGA * r * r / (2.0 * mass * LENGTH_SQUARED);
+        let force = Interaction::central("springs", HBAR_OMEGA, 4, spring).unwrap();
+        let solution = solve(builder(nucleus, &force, nmax), quanta.len());
+        let exact = Vec::from_iter(quanta.iter().map(|quanta| quanta + 1.5 * (mass - 1.0)));
+        assert_within(1e-7, &energies(&solution), &Vec::from_iter(exact.iter().map(|sum| HBAR_OMEGA * sum)));
+        let radii = Analyzer::new().radii(&solution).unwrap();
+        let sums = Vec::from_iter(radii.iter().map(|radii| mass * radii.matter.powi(2) / LENGTH_SQUARED));
+        assert_within(1e-6, &sums, &exact);
+    }
+}
+
+#[test]
+fn neither_energies_nor_radii_depend_on_the_lawson_term() {
+    let force = Interaction::minnesota(HBAR_OMEGA, 4).unwrap();
+    let [usual, strong] = [None, Some(60.0)].map(|beta| {
+        let builder = deuteron_support::with(builder("Li6", &force, 2), beta, ProblemBuilder::beta_cm);
+        let solution = solve(builder, 1);
+        assert!(solution.levels()[0].centre_of_mass.unwrap().abs() < 1e-8);
+        let radii = Analyzer::new().radii(&solution).unwrap()[0];
+        [solution.levels()[0].energy, radii.of_species[0].unwrap(), radii.of_species[1].unwrap()]
+    });
+    assert_within(1e-6, &usual, &strong);
+    // The Coulomb force pushes the protons out.
+    assert!(usual[1] > usual[2] + 1e-3);
+}
+
+/// One proton has no motion about its centre of mass, though it fills an orbit of finite size.
+#[test]
+fn radii_leave_out_the_centre_of_mass() {
+    let force = Interaction::minnesota(HBAR_OMEGA, 2).unwrap();
+    let solution = solve(builder("H1", &force, 2), 1);
+    let radii = Analyzer::new().radii(&solution).unwrap()[0];
+    assert_eq!(radii.of_species[1], None);
+    assert_within(1e-6, &[energies(&solution)[0], radii.matter], &[0.0; 2]);
+    let error = Analyzer::new().radii(&crate::observables::solve(crate::observables::builder("He6"), 1));
+    assert!(error.unwrap_err().to_string().contains("no core"));
+}
+
+#[test]
+fn the_mean_of_the_hamiltonian_is_the_energy() {
+    let force = Interaction::minnesota(HBAR_OMEGA, 4).unwrap();
+    let solution = solve(builder("He3", &force, 4), 2);
+    let means = Analyzer::new().expectation_values(&solution, &TensorOperator::from(force)).unwrap();
+    assert_within(1e-8, &Vec::from_iter(means.iter().map(|mean| mean.total())), &energies(&solution));
+}
+
+/// Varga and Suzuki, Phys. Rev. C 52, 2885 (1995), have −29.937 MeV and 1.41 fm. Each N_max is an upper bound.
+#[test]
+fn minnesota_helium_approaches_its_published_energy() {
+    let force = Interaction::minnesota(30.0, 10).unwrap();
+    let problem = builder("He4", &force, 10).two_j(0).build().unwrap();
+    let solver = Solver::new().states(1).tolerance(1e-2).device(&crate::cpu());
+    let (mut steps, started) = solver.approach(&problem, &[6, 8], |_, _| {}).unwrap();
+    let solution = started.plan(&problem).unwrap().run(|_| {}).unwrap();
+    steps.push(Convergence::from(&solution));
+    let found = Vec::from_iter(steps.iter().map(|step| step.levels[0].energy));
+    assert!(found.is_sorted_by(|a, b| a > b) && (-29.937..-29.6).contains(&found[2]), "{found:?}");
+    assert_within(0.03, &[Analyzer::new().radii(&solution).unwrap()[0].matter], &[1.41]);
+}
+
+#[test]
+fn a_sequence_has_the_levels_of_separate_runs() {
+    let force = Interaction::minnesota(HBAR_OMEGA, 4).unwrap();
+    let problem = builder("He4", &force, 4).two_j(4).build().unwrap();
+    let (steps, _) = Solver::new().states(2).tolerance(1e-6).approach(&problem, &[0, 2], |_, _| {}).unwrap();
+    // Four nucleons in 0s have no J = 2.
+    let [step] = &steps[..] else { panic!("{steps:?}") };
+    let found = Vec::from_iter(step.levels.iter().map(|level| level.energy));
+    assert_within(1e-8, &found, &energies(&solve(builder("He4", &force, step.nmax).two_j(4), 2)));
+
+    let parsed =
+        |text: &str| text.parse().ok().map(|all: NmaxSequence| (all.lower().to_vec(), all.highest()));
+    assert_eq!(
+        [parsed("6"), parsed("1..5"), parsed("0, 4")],
+        [(vec![], 6), (vec![1, 3], 5), (vec![0], 4)].map(Some)
+    );
+    assert!(
+        ["", "2,3", "4,2", "0..3", "4..2", "-2", "0..4000000000"].iter().all(|text| parsed(text).is_none())
+    );
+}
+
+#[test]
+fn nmax_sets_the_parity_and_the_defaults_of_no_core() {
+    let force = Interaction::minnesota(HBAR_OMEGA, 6).unwrap();
+    for (nucleus, nmax, parity, dimension) in [
+        ("Li6", 2, Parity::Positive, 800),
+        ("Li7", 0, Parity::Negative, 21),
+        ("He4", 1, Parity::Negative, 12),
+    ] {
+        let problem = builder(nucleus, &force, nmax).build().unwrap();
+        assert_eq!(Vec::from_iter(problem.dimensions()), [(parity, dimension)]);
+        assert_eq!(
+            (problem.beta_cm(), problem.charges(), problem.hbar_omega()),
+            (10.0, [1.0, 0.0], HBAR_OMEGA)
+        );
+    }
+    let refusal = |builder: ProblemBuilder| builder.build().unwrap_err().to_string();
+    assert!(refusal(builder("Li6", &force, 2).parity(Parity::Negative)).contains("odd N_max"));
+    assert!(refusal(builder("Li6", &force, 2).excitations(0..=2)).contains("give one"));
+}
+
+#[test]
+fn a_basis_beyond_the_pair_cut_is_refused_with_the_highest_nmax() {
+    let force = Interaction::minnesota(HBAR_OMEGA, 4).unwrap();
+    let refusal = |builder: ProblemBuilder| {
+        builder.build().and_then(|problem| Solver::new().plan(&problem)).unwrap_err().to_string()
+    };
+    assert!(
+        refusal(builder("Li6", &force, 4))
+            .ends_with("needs 6: the highest N_max that it supports for Li6 is 2")
+    );
+    assert!(refusal(builder("He4", &force, 5)).ends_with("for He4 is 4"));
+    let plain = || Problem::builder("H2".parse().unwrap(), force.clone());
+    assert!(refusal(plain()).contains("no bound on its quanta"));
+    assert!(refusal(plain().excitations(0..=5)).contains("needs 5"));
+    // Only even quanta have this parity.
+    solve(plain().excitations(0..=5).parity(Parity::Positive), 1);
+}
