@@ -14,7 +14,7 @@ use std::path::PathBuf;
 #[derive(Clone)]
 pub struct Interaction(pub shell::Interaction);
 
-/// The entries of a dict, any of which may be absent.
+/// The entries of a dict; those that are optional may be absent.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 struct Reading {
@@ -29,8 +29,7 @@ struct Reading {
     int_format: Option<String>,
     #[pyo3(default)]
     hbar_omega: Option<f64>,
-    #[pyo3(default)]
-    kinetic: Option<bool>,
+    kinetic: bool,
     #[pyo3(default)]
     nmax: Option<u32>,
 }
@@ -78,7 +77,7 @@ impl Interaction {
         let lookup = with(lookup, int_format.map(|text| text.parse()).transpose()?, Lookup::int_format);
         let lookup = with(lookup, stored.as_ref().map(|stored| &stored.0), Lookup::resuming);
         let lookup = with(with(lookup, hbar_omega, Lookup::hbar_omega), nmax, Lookup::for_nmax);
-        let lookup = if kinetic == Some(false) { lookup.without_kinetic_energy() } else { lookup };
+        let lookup = if kinetic { lookup } else { lookup.without_kinetic_energy() };
         let nucleus = nucleus.map(str::parse).transpose()?;
         let mut notes = vec![];
         let interaction =

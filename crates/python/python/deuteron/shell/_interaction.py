@@ -25,7 +25,7 @@ def read(
     """`reading` has keywords of `Interaction`. That of a `stored` run supplies those that are not given."""
     if reading.get("mass_scaling") == "none":
         reading = {**reading, "mass_scaling": (1.0, 0.0)}
-    native, assumptions = _native.Interaction.load(name, nucleus, dict(reading), stored)
+    native, assumptions = _native.Interaction.load(name, nucleus, {"kinetic": True, **reading}, stored)
     warn(assumptions, depth=2)
     return native
 

@@ -31,8 +31,10 @@ pub(super) fn read_text(path: &Path) -> Result<String> {
 /// An open file, which is unpacked if its name ends in `.gz`.
 pub(super) struct Input {
     path: PathBuf,
-    bytes: io::Chain<io::Cursor<Vec<u8>>, CrcReader<BufReader<Box<dyn Read>>>>,
+    bytes: io::Chain<io::Cursor<Vec<u8>>, Unpacked>,
 }
+
+type Unpacked = CrcReader<BufReader<Box<dyn Read>>>;
 
 fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted))

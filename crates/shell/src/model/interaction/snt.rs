@@ -8,7 +8,7 @@ use super::filling::{Misfit, has_whole_shell};
 use super::input::{Input, Text};
 use super::lines::{Line, Reader};
 use super::listing::{Seen, VALUE, element, orbits, positive, with_hint};
-use super::no_core::{ListedOrbit, Parsed, space_of};
+use super::no_core::{ListedOrbit, Parsed, Places, space_of};
 use super::snt_writer::SCHEMATIC_MARK;
 use super::{Interaction, MassScaling, OneBodyUnits, Recoil, ScalarOperator};
 use crate::{ModelSpace, Result, Species};
@@ -126,7 +126,7 @@ fn count_hint(header: &Line<'_>) -> Result<String> {
 
 impl<'a> Reader<'a> {
     /// An interaction without elements, in the file's space, and the place there of each orbit of the file.
-    pub(super) fn space(&mut self, name: &str) -> Result<(Interaction, Vec<Option<usize>>)> {
+    pub(super) fn space(&mut self, name: &str) -> Result<(Interaction, Places)> {
         let header = self.next(|| "before the model space: it is empty, or not an .snt file".to_owned())?;
         let counts = [
             header.natural(0, "the number of proton orbits")?,

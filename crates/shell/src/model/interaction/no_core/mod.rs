@@ -7,7 +7,7 @@ mod shells;
 pub(super) mod snt_binary;
 
 pub use central::PairChannel;
-pub(super) use shells::{ListedOrbit, space_of};
+pub(super) use shells::{ListedOrbit, Places, space_of};
 
 use super::input::Input;
 use super::{Cuts, Interaction, OneBodyUnits, Recoil, ScalarOperator};

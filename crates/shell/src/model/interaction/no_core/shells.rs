@@ -15,6 +15,9 @@ pub(super) const HIGHEST_SHELL: u32 = {
 /// An orbit's species, and its n, l and 2j as a file gives them.
 pub(crate) type ListedOrbit = (Species, [u32; 3]);
 
+/// For each orbit of a file, its number in the space if it is kept.
+pub(crate) type Places = Vec<Option<usize>>;
+
 /// The protons' orbits and then the neutrons', by rising 2n + l and then j.
 pub(super) fn oscillator_orbits(highest: u32) -> Vec<ListedOrbit> {
     let shell = |quanta: u32| {
@@ -29,7 +32,7 @@ pub(super) fn oscillator_orbits(highest: u32) -> Vec<ListedOrbit> {
 
 /// The space of a file's orbits, with no core, and the place of each in it; or the orbit that is at fault. A file
 /// with more whole shells than a space can have loses the higher ones.
-pub(crate) fn space_of(listed: &[ListedOrbit]) -> Result<(ModelSpace, Vec<Option<usize>>), (usize, Error)> {
+pub(crate) fn space_of(listed: &[ListedOrbit]) -> Result<(ModelSpace, Places), (usize, Error)> {
     let highest = oscillator_orbits(HIGHEST_SHELL);
     let is_overfull = listed.len() > highest.len() && highest.iter().all(|orbit| listed.contains(orbit));
     let mut kept = Vec::from_iter(0..listed.len());
