@@ -22,6 +22,11 @@ def follow(page):
     return names
 
 
+def test_the_sequence_of_nmax_falls():
+    levels = follow("no-core.md")["helium"].levels
+    assert (np.diff(levels["energy"][levels["state"] == 0]) < 0).all()
+
+
 def test_the_fit_reaches_its_levels():
     names = follow("fitting.md")
     assert np.abs(names["errors"]).max() < 0.02

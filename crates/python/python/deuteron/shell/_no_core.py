@@ -33,11 +33,20 @@ class Convergence(NamedTuple):
         ax = or_current(ax)
         rows = self.levels
         last = rows["nmax"] == rows["nmax"][-1]
-        for two_j, parity, order in zip(*(rows[name][last] for name in ("two_j", "parity", "order")), strict=True):
+        for two_j, parity, order in zip(
+            *(rows[name][last] for name in ("two_j", "parity", "order")), strict=True
+        ):
             same = (rows["two_j"] == two_j) & (rows["order"] == order)
             spin = f"{two_j}/2" if two_j % 2 else two_j // 2
-            ax.plot(rows["nmax"][same], rows[column][same], "o-", label=f"${spin}^{'+' if parity > 0 else '-'}$")
-        titles = {"energy": "Energy (MeV)", "excitation": "Excitation (MeV)", "q": "Q (e fm²)", "mu": "μ (μN)"}
+            ax.plot(
+                rows["nmax"][same], rows[column][same], "o-", label=f"${spin}^{'+' if parity > 0 else '-'}$"
+            )
+        titles = {
+            "energy": "Energy (MeV)",
+            "excitation": "Excitation (MeV)",
+            "q": "Q (e fm²)",
+            "mu": "μ (μN)",
+        }
         ax.set(xlabel=r"$N_\mathrm{max}$", ylabel=titles[column])
         ax.legend()
         return ax
@@ -59,7 +68,7 @@ def convergence(
         raise TypeError(f"a sequence takes no {min(refused)}")
     text = sequence if isinstance(sequence, str) else ",".join(map(str, sequence))
     lower, highest = _native.nmax_sequence(text)
-    plain = _plain(options, SolveOptions) | {"nmax": highest}
+    plain = _plain({**options, "nmax": highest}, SolveOptions)
     problem = _problem(nucleus, interaction, plain)
     with saving_on_signals(plain.get("checkpoint")), reporter(progress) as report:
         columns, solution, warnings = _native.Solver(plain).sequence(problem, lower, report)
