@@ -147,7 +147,7 @@ def bigstick(case: Case, folder: Path, options: argparse.Namespace) -> tuple[Run
     if case.shell is NO_CORE:
         write_for_bigstick(case, folder, options.no_core)
         parity = "-" if (case.mass + options.nmax) % 2 else "+"
-        answers += [parity, "y", str(options.nmax), "force", "end"]
+        answers += [parity, "y", str(options.nmax), "xpn", "force", "end"]
     else:
         answers += ["n"] if case.shell is SD else []
         answers += [Path(case.shell.int_file).stem, f"1 {2 * case.shell.core + 2} {case.mass} 0.3", "end"]
