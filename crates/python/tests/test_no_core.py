@@ -1,4 +1,5 @@
 import gzip
+import multiprocessing
 import pickle
 from pathlib import Path
 
@@ -25,6 +26,18 @@ def test_a_file_gets_the_kinetic_energy_once(tmp_path: Path) -> None:
         assert_allclose(shell.radii(solution, progress=False)["r_proton"], (0.75 * 41.471 / 16) ** 0.5, 1e-5)
     with pytest.raises(ValueError, match="supports for H2 is 2"):
         shell.count("H2", summed, nmax=4)
+
+
+def lowest_energy(force: shell.Interaction) -> float:
+    return float(shell.solve("He4", force, nmax=2, states=1, progress=False).energies[0])
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_worker_reads_and_solves_on_threads_of_its_own() -> None:
+    force = pickle.loads(pickle.dumps(shell.Interaction.minnesota(20, 4)))
+    expected = lowest_energy(force)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(lowest_energy, [force]).get(120) == pytest.approx(expected)
 
 
 def test_a_sequence_has_the_levels_of_separate_runs() -> None:

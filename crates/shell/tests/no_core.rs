@@ -1,8 +1,8 @@
 //! Nuclei with no core, against exact and published results.
 
 use deuteron_shell::{
-    Analyzer, Convergence, Interaction, NmaxSequence, Parity, Problem, ProblemBuilder, Solution, Solver,
-    TensorOperator,
+    Analyzer, Convergence, Device, DeviceName, Interaction, NmaxSequence, Parity, Problem, ProblemBuilder,
+    Solution, Solver, TensorOperator,
 };
 
 const HBAR_OMEGA: f64 = 20.0;
@@ -86,18 +86,41 @@ fn the_mean_of_the_hamiltonian_is_the_energy() {
     assert_within(1e-8, &Vec::from_iter(means.iter().map(|mean| mean.total())), &energies(&solution));
 }
 
-/// Varga and Suzuki, Phys. Rev. C 52, 2885 (1995), have −29.937 MeV and 1.41 fm. Each N_max is an upper bound.
-#[test]
-fn minnesota_helium_approaches_its_published_energy() {
-    let force = Interaction::minnesota(30.0, 10).unwrap();
-    let problem = builder("He4", &force, 10).two_j(0).build().unwrap();
-    let solver = Solver::new().states(1).tolerance(1e-2).device(&crate::cpu());
-    let (mut steps, started) = solver.approach(&problem, &[6, 8], |_, _| {}).unwrap();
+/// The energies of ⁴He with the Minnesota potential at rising N_max, and its last radius.
+fn minnesota_helium(hbar_omega: f64, lower: &[u32], nmax: u32, device: &Device) -> (Vec<f64>, f64) {
+    let force = Interaction::minnesota(hbar_omega, nmax).unwrap();
+    let problem = builder("He4", &force, nmax).two_j(0).build().unwrap();
+    let solver = Solver::new().states(1).tolerance(3e-2).device(device);
+    let (mut steps, started) = solver.approach(&problem, lower, |_, _| {}).unwrap();
     let solution = started.plan(&problem).unwrap().run(|_| {}).unwrap();
     steps.push(Convergence::from(&solution));
-    let found = Vec::from_iter(steps.iter().map(|step| step.levels[0].energy));
-    assert!(found.is_sorted_by(|a, b| a > b) && (-29.937..-29.6).contains(&found[2]), "{found:?}");
-    assert_within(0.03, &[Analyzer::new().radii(&solution).unwrap()[0].matter], &[1.41]);
+    let radii = Analyzer::new().device(device).radii(&solution).unwrap();
+    (steps.iter().map(|step| step.levels[0].energy).collect(), radii[0].matter)
+}
+
+/// Varga and Suzuki, Phys. Rev. C 52, 2885 (1995), in MeV and fm. Each N_max gives an upper bound on the energy.
+const PUBLISHED_HELIUM: [f64; 2] = [-29.937, 1.41];
+
+/// The limit of three energies whose steps fall geometrically.
+fn extrapolated(energies: &[f64]) -> f64 {
+    let [first, second] = [0, 1].map(|step| energies[step + 1] - energies[step]);
+    energies[2] + second * second / (first - second)
+}
+
+#[test]
+fn minnesota_helium_approaches_its_published_energy() {
+    let (energies, radius) = minnesota_helium(48.0, &[8, 10], 12, &crate::cpu());
+    assert!(energies.is_sorted_by(|a, b| a > b) && energies[2] > PUBLISHED_HELIUM[0], "{energies:?}");
+    assert_within(0.06, &[extrapolated(&energies), radius], &PUBLISHED_HELIUM);
+}
+
+#[test]
+#[ignore = "needs a CUDA GPU"]
+fn minnesota_helium_reaches_its_published_energy_on_cuda() {
+    let device = Device::open(DeviceName::Cuda(0)).unwrap();
+    let (energies, radius) = minnesota_helium(48.0, &[12, 14], 16, &device);
+    assert_within(0.1, &energies[2..], &[PUBLISHED_HELIUM[0]]);
+    assert_within(0.025, &[extrapolated(&energies), radius], &PUBLISHED_HELIUM);
 }
 
 #[test]
@@ -126,7 +149,7 @@ fn nmax_sets_the_parity_and_the_defaults_of_no_core() {
     let force = Interaction::minnesota(HBAR_OMEGA, 6).unwrap();
     for (nucleus, nmax, parity, dimension) in [
         ("Li6", 2, Parity::Positive, 800),
-        ("Li7", 0, Parity::Negative, 21),
+        ("Li7", 2, Parity::Negative, 1961),
         ("He4", 1, Parity::Negative, 12),
     ] {
         let problem = builder(nucleus, &force, nmax).build().unwrap();

@@ -35,6 +35,23 @@ struct Reading {
 }
 
 impl Interaction {
+    /// The work of a call on one element, for [`brief`]. A large file may have to be read again.
+    fn work(&self) -> usize {
+        if self.0.is_large() { usize::MAX } else { 0 }
+    }
+
+    fn whole(&self, py: Python<'_>) -> Result<shell::Interaction> {
+        brief(py, self.work(), || Ok(self.0.whole()?.into_owned()))
+    }
+
+    /// Before a change, which needs every element.
+    fn make_whole(&mut self, py: Python<'_>) -> Result<()> {
+        if self.0.is_large() {
+            self.0 = self.whole(py)?;
+        }
+        Ok(())
+    }
+
     pub(super) fn places<const N: usize>(&self, names: [String; N]) -> Result<[usize; N]> {
         let mut places = [0; N];
         for (place, name) in places.iter_mut().zip(names) {
@@ -86,8 +103,8 @@ impl Interaction {
     }
 
     #[staticmethod]
-    fn parse(name: &str, text: &str) -> Result<Self> {
-        Ok(Self(shell::Interaction::parse_snt(name, text)?))
+    fn parse(py: Python<'_>, name: &str, text: &str) -> Result<Self> {
+        brief(py, usize::MAX, || Ok(Self(shell::Interaction::parse_snt(name, text)?)))
     }
 
     #[staticmethod]
@@ -122,22 +139,23 @@ impl Interaction {
         Ok(self.0.one_body(self.places(orbits)?)?)
     }
 
-    fn set_one_body(&mut self, orbits: [String; 2], value: f64) -> Result<()> {
+    fn set_one_body(&mut self, py: Python<'_>, orbits: [String; 2], value: f64) -> Result<()> {
+        self.make_whole(py)?;
         Ok(self.0.set_one_body(self.places(orbits)?, value)?)
     }
 
-    fn two_body(&self, orbits: [String; 4], j: u32) -> Result<f64> {
-        Ok(self.0.two_body(self.places(orbits)?, j)?)
+    fn two_body(&self, py: Python<'_>, orbits: [String; 4], j: u32) -> Result<f64> {
+        brief(py, self.work(), || Ok(self.0.two_body(self.places(orbits)?, j)?))
     }
 
-    fn set_two_body(&mut self, orbits: [String; 4], j: u32, value: f64) -> Result<()> {
+    fn set_two_body(&mut self, py: Python<'_>, orbits: [String; 4], j: u32, value: f64) -> Result<()> {
+        self.make_whole(py)?;
         Ok(self.0.set_two_body(self.places(orbits)?, j, value)?)
     }
 
     fn elements<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
         let rows: Vec<_> = self
-            .0
-            .whole()?
+            .whole(py)?
             .two_body_elements()
             .map(|(orbits, j, value)| (orbits.map(|orbit| orbit as i64 + 1), j, value))
             .collect();
@@ -147,8 +165,8 @@ impl Interaction {
     }
 
     /// In the order of `elements`. If one is refused, none is set.
-    fn set_values(&mut self, values: Vec<f64>) -> Result<()> {
-        let whole = self.0.whole()?.into_owned();
+    fn set_values(&mut self, py: Python<'_>, values: Vec<f64>) -> Result<()> {
+        let whole = self.whole(py)?;
         let (mut changed, count) = (whole.clone(), whole.two_body_elements().count());
         if values.len() != count {
             return Err(bad_value(format!("there are {count} two-body elements, not {}", values.len())));
@@ -162,15 +180,16 @@ impl Interaction {
     }
 
     fn parameters<'py>(&self, py: Python<'py>, isospin: bool) -> Result<Arrays<'py>> {
-        arrays(py, &Table::of_parameters(&self.0.parameters(isospin)?))
+        arrays(py, &Table::of_parameters(&self.whole(py)?.parameters(isospin)?))
     }
 
-    fn set_parameters(&mut self, values: Vec<f64>, isospin: bool) -> Result<()> {
+    fn set_parameters(&mut self, py: Python<'_>, values: Vec<f64>, isospin: bool) -> Result<()> {
+        self.make_whole(py)?;
         Ok(self.0.set_parameters(isospin, &values)?)
     }
 
-    fn add(&mut self, other: Self, factor: f64, nucleus: Option<&str>) -> Result<()> {
-        Ok(self.0.add(&other.0, factor, nucleus.map(str::parse).transpose()?)?)
+    fn add(&mut self, py: Python<'_>, other: Self, factor: f64, nucleus: Option<&str>) -> Result<()> {
+        brief(py, usize::MAX, || Ok(self.0.add(&other.0, factor, nucleus.map(str::parse).transpose()?)?))
     }
 
     /// The monopoles, and the effective single-particle energies.
@@ -180,7 +199,7 @@ impl Interaction {
         nucleus: &str,
         occupations: Option<Vec<f64>>,
     ) -> Result<(Arrays<'py>, Arrays<'py>)> {
-        let found = self.0.monopoles(nucleus.parse()?, occupations.as_deref())?;
+        let found = self.whole(py)?.monopoles(nucleus.parse()?, occupations.as_deref())?;
         let monopoles = arrays(py, &Table::of_monopoles(&found))?;
         Ok((monopoles, arrays(py, &Table::of_effective_energies(&found, self.0.space()))?))
     }
@@ -189,7 +208,7 @@ impl Interaction {
         self.clone()
     }
 
-    fn to_snt(&self) -> Result<String> {
-        Ok(self.0.whole()?.to_snt())
+    fn to_snt(&self, py: Python<'_>) -> Result<String> {
+        Ok(self.whole(py)?.to_snt())
     }
 }

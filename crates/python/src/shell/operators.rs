@@ -4,6 +4,7 @@ use super::table::{Arrays, arrays};
 use super::{Analyzer, Interaction, Solution};
 use crate::error::Result;
 use crate::work::Progress;
+use crate::work::brief;
 use deuteron_shell::{self as shell, Table};
 use pyo3::prelude::*;
 use std::path::PathBuf;
@@ -15,7 +16,7 @@ pub struct TensorOperator(pub shell::TensorOperator);
 impl TensorOperator {
     #[staticmethod]
     fn read(py: Python<'_>, path: PathBuf, rank: Option<u32>) -> Result<Self> {
-        Ok(Self(py.detach(|| shell::TensorOperator::read(path, rank))?))
+        brief(py, usize::MAX, || Ok(Self(shell::TensorOperator::read(path, rank)?)))
     }
 
     #[staticmethod]

@@ -69,13 +69,13 @@ impl Problem {
         builder = with(builder, options.hbar_omega, ProblemBuilder::hbar_omega);
         builder = with(builder, options.charges, ProblemBuilder::charges);
         builder = with(with(builder, options.gl, ProblemBuilder::gl), options.gs, ProblemBuilder::gs);
-        Ok(Self(py.detach(|| builder.build())?))
+        brief(py, usize::MAX, || Ok(Self(builder.build()?)))
     }
 
     /// That of a result or checkpoint.
     #[staticmethod]
     fn stored(py: Python<'_>, path: PathBuf) -> Result<Self> {
-        Ok(Self(py.detach(|| shell::Problem::stored(path))?))
+        brief(py, usize::MAX, || Ok(Self(shell::Problem::stored(path)?)))
     }
 
     /// Each one's value and origin.

@@ -49,9 +49,9 @@ impl Solution {
     }
 
     #[staticmethod]
-    fn combined(solutions: Vec<Bound<'_, Self>>) -> Result<Self> {
+    fn combined(py: Python<'_>, solutions: Vec<Bound<'_, Self>>) -> Result<Self> {
         let solutions = Vec::from_iter(solutions.iter().map(|solution| solution.get().0.clone()));
-        Ok(Self(shell::Solution::combined(&solutions)?))
+        brief(py, usize::MAX, || Ok(Self(shell::Solution::combined(&solutions)?)))
     }
 
     fn shares_energy_scale(&self, other: &Self) -> bool {

@@ -4,7 +4,7 @@ use super::Cuts;
 use super::two_body::{PackedKey, TwoBodyElements, TwoBodyKey};
 use crate::model::angular::{phase, triangle};
 use crate::{Error, ModelSpace, Orbit, Result};
-use rayon::prelude::*;
+use deuteron_support::parallel;
 use std::collections::BTreeMap;
 
 /// Σ ε(a, b) a†b + Σ V_J(ab, cd) A†_JM(ab) A_JM(cd) with normalised pairs. Each element is stored in
@@ -53,7 +53,7 @@ impl ScalarOperator {
             rights.dedup();
             row(space, left, &rights, &two_body)
         };
-        let entries = cuts.pairs(space).into_par_iter().flat_map_iter(of_left).collect();
+        let entries = parallel::map(cuts.pairs(space), of_left).concat();
         Self { one_body: tabulate_one_body(space, one_body), two_body: TwoBodyElements::new(entries) }
     }
 

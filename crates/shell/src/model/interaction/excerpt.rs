@@ -122,7 +122,8 @@ impl Interaction {
         self.files.held.unwrap_or(Cuts::NONE)
     }
 
-    pub(crate) fn is_large(&self) -> bool {
+    /// Whether it comes from a no-core file of which memory holds only the elements in use.
+    pub fn is_large(&self) -> bool {
         self.files.held.is_some()
     }
 

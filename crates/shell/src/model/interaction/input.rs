@@ -3,9 +3,9 @@
 use super::lines::{Line, check_last_number, data_lines, numbered_lines};
 use crate::{Error, Result};
 use bytemuck::Pod;
+use deuteron_support::parallel;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::{CrcReader, read::MultiGzDecoder};
-use rayon::prelude::*;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -172,7 +172,7 @@ impl Text<'_> {
         let (mut done, mut last_line, mut lines_before) = (0, header.number, 0);
         let mut pieces = vec![std::borrow::Cow::Borrowed(head)];
         while !pieces.is_empty() {
-            let lengths: Vec<usize> = pieces.par_iter().map(|piece| numbered_lines(piece).count()).collect();
+            let lengths: Vec<usize> = parallel::map(&pieces, |piece| numbered_lines(piece).count());
             let offsets = Vec::from_iter(lengths.iter().map(|length| {
                 lines_before += length;
                 lines_before - length
@@ -194,8 +194,7 @@ impl Text<'_> {
                 }
                 outcome
             };
-            let outcomes: Vec<Outcome<T>> = (0..pieces.len()).into_par_iter().map(parse).collect();
-            for (piece, outcome) in outcomes.into_iter().enumerate() {
+            for (piece, outcome) in parallel::map(0..pieces.len(), parse).into_iter().enumerate() {
                 if done + outcome.lines > count
                     && let Some(surplus) = lines_of(piece).nth((count - done) as usize)
                 {

@@ -225,14 +225,15 @@ impl TensorOperator {
         })
     }
 
-    /// The elements within some cuts of one that is given as a Hamiltonian is, in the space of a result.
+    /// The elements within some cuts of one that is given as a Hamiltonian is, in a no-core space. There the
+    /// pairs are too many for their densities.
     pub(crate) fn scalar_in(
         &self,
         space: &ModelSpace,
         mass: u32,
         cuts: Cuts,
     ) -> Result<Option<ScalarOperator>> {
-        if !self.reduced.is_empty() {
+        if !self.reduced.is_empty() || !space.is_no_core() {
             return Ok(None);
         }
         let places = Vec::from_iter(self.places_in(space)?.into_iter().map(Some));

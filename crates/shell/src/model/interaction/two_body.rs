@@ -1,5 +1,6 @@
 //! The coupled two-body elements of a scalar operator, stored compactly enough for tens of millions.
 
+use rayon::slice::ParallelSliceMut;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
@@ -63,7 +64,6 @@ impl Rows {
 impl TwoBodyElements {
     /// From entries in any order, no two of which have the same key.
     pub fn new(mut entries: Vec<(PackedKey, f64)>) -> Self {
-        use rayon::slice::ParallelSliceMut;
         if !entries.is_sorted_by_key(|&(key, _)| key) {
             entries.par_sort_unstable_by_key(|&(key, _)| key);
         }

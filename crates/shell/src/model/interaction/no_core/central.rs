@@ -9,7 +9,7 @@ use crate::model::interaction::{Cuts, Interaction, usable};
 use crate::model::moshinsky::{Brackets, State, in_ls_coupling, state_of};
 use crate::model::oscillator::{length, radial_function, reach, simpson};
 use crate::{Error, ModelSpace, Orbit, Result};
-use rayon::prelude::*;
+use deuteron_support::parallel;
 use std::f64::consts::SQRT_2;
 
 /// e² in MeV fm.
@@ -58,7 +58,7 @@ impl RadialIntegrals {
             }
             sums
         };
-        Self((0..=pair_cut).into_par_iter().map(of_l).collect())
+        Self(parallel::map(0..=pair_cut, of_l))
     }
 
     fn between(&self, [left, l]: State, [right, _]: State) -> &ByChannel<f64> {
@@ -85,7 +85,7 @@ impl SpatialMatrix {
             let shell = &shells[(pair[0][0] + pair[1][0]) as usize / 2];
             Vec::from_iter(shell.pairs.iter().map(place).zip(shell.of(pair)))
         };
-        let brackets: Vec<Vec<(usize, f64)>> = pairs.par_iter().map(expanded).collect();
+        let brackets: Vec<Vec<(usize, f64)>> = parallel::map(&pairs, expanded);
         let add = |sum: &mut ByChannel<f64>, factor: f64, term: &ByChannel<f64>| {
             sum.as_flattened_mut()
                 .iter_mut()
@@ -109,7 +109,7 @@ impl SpatialMatrix {
             };
             brackets.iter().map(element).collect()
         };
-        let rows = brackets.par_iter().map(row).collect();
+        let rows = parallel::map(&brackets, row);
         Self { pairs, rows }
     }
 }
@@ -183,8 +183,8 @@ impl Interaction {
         };
         let matrices = Vec::from_iter((0..=pair_cut).map(of_orbital));
         let space = ModelSpace::of_shells(pair_cut)?;
-        let pairs = Cuts::of_pairs(pair_cut).pairs(&space).into_par_iter();
-        let pairs: Vec<Pair> = pairs.map(|orbits| Pair::new(&space, orbits, &matrices)).collect();
+        let pairs = Cuts::of_pairs(pair_cut).pairs(&space);
+        let pairs = parallel::map(pairs, |orbits| Pair::new(&space, orbits, &matrices));
         let row = |first: usize| {
             let left = &pairs[first];
             let mut entries = vec![];
@@ -197,7 +197,7 @@ impl Interaction {
             }
             entries
         };
-        let two_body = TwoBodyElements::new((0..pairs.len()).into_par_iter().flat_map_iter(row).collect());
+        let two_body = TwoBodyElements::new(parallel::map(0..pairs.len(), row).concat());
         two_body.values().try_for_each(|value| usable(value).map(drop))?;
         let mut interaction = Self::new(name, space);
         interaction.elements.two_body = two_body;

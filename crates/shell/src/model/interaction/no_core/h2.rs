@@ -12,7 +12,7 @@ use crate::model::interaction::two_body::{PackedKey, TwoBodyElements};
 use crate::model::interaction::{Interaction, usable};
 use crate::{Result, Species};
 use bytemuck::{Pod, cast_slice};
-use rayon::prelude::*;
+use deuteron_support::parallel;
 use std::io::{self, Write};
 
 /// A file may have more shells than a space, but no more than these.
@@ -274,9 +274,8 @@ impl Interaction {
                     .find(|found| found.0 == j)
                     .map_or(0.0, |found| found.1 as f32)
             };
-            let pairs = &pairs;
-            let row = |row: usize| pairs[row..].iter().map(move |&right| value(pairs[row], right));
-            let values: Vec<f32> = (0..pairs.len()).into_par_iter().flat_map_iter(row).collect();
+            let row = |row: usize| Vec::from_iter(pairs[row..].iter().map(|&right| value(pairs[row], right)));
+            let values: Vec<f32> = parallel::map(0..pairs.len(), row).concat();
             file.write_all(cast_slice(&values))?;
         }
         file.flush()
