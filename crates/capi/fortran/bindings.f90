@@ -145,6 +145,11 @@ module deuteron_c
     integer(c_int32_t) :: most = 0
   end type
 
+  type, bind(C) :: deuteron_addition
+    type(c_ptr) :: file = c_null_ptr
+    real(c_double) :: factor = 0
+  end type
+
   type, bind(C) :: deuteron_shell_options
     integer(c_int64_t) :: states = 0
     type(c_ptr) :: levels = c_null_ptr
@@ -169,6 +174,10 @@ module deuteron_c
     integer(c_int64_t) :: start = 0
     logical(c_bool) :: is_single_precision = .false.
     logical(c_bool) :: keep_spurious = .false.
+    logical(c_bool) :: portable = .false.
+    type(c_ptr) :: nmax = c_null_ptr
+    type(c_ptr) :: add = c_null_ptr
+    integer(c_int64_t) :: add_count = 0
   end type
 
   type, bind(C) :: deuteron_axis
@@ -693,6 +702,20 @@ module deuteron_c
       integer(c_int32_t), value :: rank
       integer(c_int64_t), intent(inout), optional :: columns
       integer(c_int32_t) :: deuteron_shell_densities
+    end function
+
+    function deuteron_shell_radii(solution, columns) bind(C)
+      import
+      integer(c_int64_t), value :: solution
+      integer(c_int64_t), intent(inout), optional :: columns
+      integer(c_int32_t) :: deuteron_shell_radii
+    end function
+
+    function deuteron_shell_excitation_weights(solution, columns) bind(C)
+      import
+      integer(c_int64_t), value :: solution
+      integer(c_int64_t), intent(inout), optional :: columns
+      integer(c_int32_t) :: deuteron_shell_excitation_weights
     end function
 
     function deuteron_shell_spectroscopic_factors(heavier, lighter, columns) bind(C)

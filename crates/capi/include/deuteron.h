@@ -358,6 +358,14 @@ typedef struct deuteron_occupation {
   int32_t most;
 } deuteron_occupation;
 
+// Another interaction in the same space.
+typedef struct deuteron_addition {
+  // Its file.
+  deuteron_text file;
+  // What multiplies it.
+  double factor;
+} deuteron_addition;
+
 // The options of `deuteron shell solve`, under their names. Whatever is 0 or null has the command's default.
 typedef struct deuteron_shell_options {
   // How many of the lowest levels to find.
@@ -406,6 +414,14 @@ typedef struct deuteron_shell_options {
   bool is_single_precision;
   // Whether states in which the centre of mass moves are kept.
   bool keep_spurious;
+  // On a GPU, take the kernels of the cards that have no fast f64 matrix unit.
+  bool portable;
+  // One number: the no-core truncation, in place of `hw` and `parity`.
+  const int32_t *nmax;
+  // Interactions to add.
+  const struct deuteron_addition *add;
+  // How many they are.
+  int64_t add_count;
 } deuteron_shell_options;
 
 // An axis of a tally. A bin holds its lower edge, and the last its upper edge too.
@@ -720,6 +736,12 @@ deuteron_status deuteron_shell_densities(deuteron_solution from,
                                          deuteron_solution to,
                                          int32_t rank,
                                          deuteron_columns *columns);
+
+// Makes the table of "r_proton", "r_neutron", "r_matter", "q_proton" and "q_neutron", for a solution with no core.
+deuteron_status deuteron_shell_radii(deuteron_solution solution, deuteron_columns *columns);
+
+// Makes the table of each state's weights of "n" oscillator quanta, "hw", and of so many "particle_hole" pairs.
+deuteron_status deuteron_shell_excitation_weights(deuteron_solution solution, deuteron_columns *columns);
 
 // Makes the table of spectroscopic factors between nuclei one nucleon apart.
 deuteron_status deuteron_shell_spectroscopic_factors(deuteron_solution heavier,

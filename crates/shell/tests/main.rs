@@ -9,6 +9,7 @@ mod holes;
 mod int;
 mod int_forms;
 mod int_spaces;
+mod large_spaces;
 mod no_core;
 mod no_core_files;
 mod observables;

@@ -178,11 +178,11 @@ fn a_stopped_run_resumes_and_only_as_the_same_problem() {
     assert!(Solution::load(&path).unwrap_err().to_string().contains("checkpoint, not a result"));
 }
 
-#[test]
-fn a_chain_of_short_lanczos_runs_costs_about_one_long_run() {
+/// Stops a run at each third of its work, and resumes it.
+fn check_chain_of_short_runs(problem: Problem, tolerance: f64) {
     let folder = tempfile::tempdir().unwrap();
-    let (path, problem) = (folder.path().join("checkpoint"), builder("Ne22").two_j(4).build().unwrap());
-    let solver = Solver::new().states(40).tolerance(1e-4).device(&crate::cpu());
+    let path = folder.path().join("checkpoint");
+    let solver = Solver::new().states(40).tolerance(tolerance).device(&crate::cpu());
     let whole = solver.plan(&problem).unwrap().run(|_| {}).unwrap();
     let mut products = 0;
     let resumed = (0..6).find_map(|job| {
@@ -196,8 +196,22 @@ fn a_chain_of_short_lanczos_runs_costs_about_one_long_run() {
         });
         outcome.ok()
     });
-    assert_same_levels(&resumed.expect("six thirds of the work did not do it"), &whole, 1e-7);
+    assert_same_levels(
+        &resumed.expect("six thirds of the work did not do it"),
+        &whole,
+        10.0 * tolerance.powi(2),
+    );
     assert!(products < whole.products() * 3 / 2, "{products} against {}", whole.products());
+}
+
+#[test]
+fn a_chain_of_short_lanczos_runs_costs_about_one_long_run() {
+    check_chain_of_short_runs(builder("Ne22").two_j(4).build().unwrap(), 1e-4);
+}
+
+#[test]
+fn so_does_one_in_tandems() {
+    check_chain_of_short_runs(builder("Mg24").two_j(4).build().unwrap(), 1e-3);
 }
 
 #[test]

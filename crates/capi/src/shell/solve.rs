@@ -81,6 +81,8 @@ pub struct deuteron_shell_options {
     pub is_single_precision: bool,
     /// Whether states in which the centre of mass moves are kept.
     pub keep_spurious: bool,
+    /// On a GPU, take the kernels of the cards that have no fast f64 matrix unit.
+    pub portable: bool,
     /// One number: the no-core truncation, in place of `hw` and `parity`.
     pub nmax: *const i32,
     /// Interactions to add.
@@ -135,6 +137,7 @@ impl deuteron_shell_options {
             start: 0,
             is_single_precision: false,
             keep_spurious: false,
+            portable: false,
             nmax: std::ptr::null(),
             add: std::ptr::null(),
             add_count: 0,
@@ -209,6 +212,7 @@ impl deuteron_shell_options {
         solver = with(solver, self.memory()?, Solver::memory);
         solver = with(solver, self.is_single_precision.then_some(Precision::Single), Solver::precision);
         solver = with(solver, chosen(self.keep_spurious), Solver::keep_spurious);
+        solver = with(solver, chosen(self.portable), Solver::portable);
         solver = with(solver, session.files.checkpoint_path(), |solver, path| {
             solver.checkpoint(path, session.interval)
         });

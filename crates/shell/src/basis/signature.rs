@@ -30,10 +30,10 @@ pub(crate) struct SignatureMap {
 impl SignatureMap {
     /// Nothing if R leads out of the range.
     pub fn new(spec: &BasisSpec, range: Range<usize>) -> Option<Self> {
-        let modes = &spec.modes[range];
-        let images = modes.iter().map(|mode| {
+        let numbers = spec.numbers();
+        let images = spec.modes[range.clone()].iter().map(|mode| {
             let image =
-                modes.iter().position(|image| image.two_m == -mode.two_m && image.orbit == mode.orbit)?;
+                numbers.get(&(mode.orbit, -mode.two_m)).filter(|image| range.contains(image))? - range.start;
             Some((image, (mode.two_j - mode.two_m) as u32 / 2))
         });
         Some(Self { modes: images.collect::<Option<_>>()? })

@@ -7,6 +7,7 @@ use super::determinant::BIT_MODES;
 use super::graph::Graph;
 use super::label::{Conserved, Label};
 use crate::{Error, ModelSpace, Parity, Species};
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// Counting tries each pair of classes, and takes a few seconds for so many.
@@ -159,6 +160,11 @@ impl BasisSpec {
         let mut fewer = self.clone();
         fewer.modes.remove(mode);
         fewer
+    }
+
+    /// The number of each mode, by its orbit and 2m.
+    pub fn numbers(&self) -> FxHashMap<(usize, i32), usize> {
+        self.modes.iter().enumerate().map(|(number, mode)| ((mode.orbit, mode.two_m), number)).collect()
     }
 
     pub fn modes_of(&self, species: Species) -> Range<usize> {

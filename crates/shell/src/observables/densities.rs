@@ -30,10 +30,19 @@ impl Analyzer {
         let mut found = vec![];
         for odd in [false, true] {
             let Tensor { two_rank, elements } = unit_tensor(from.problem(), to.problem(), rank, odd)?;
-            let tensors: Vec<Tensor> =
-                elements.iter().map(|&element| Tensor { two_rank, elements: vec![element] }).collect();
             let pairs = allowed_pairs(from, to, two_rank, odd);
-            let values = workspace.reduced([from, to], &tensors, &pairs)?;
+            // Each pair of orbits takes a product for each initial state, and a sweep gives all for one pair of states.
+            let values = if from.problem().is_large() && elements.len() > to.levels.len() {
+                let keys = Vec::from_iter(elements.iter().map(|&(ends, _)| (ends, rank)));
+                let mut values = vec![vec![0.0; pairs.len()]; keys.len()];
+                self.sweep([from, to], &keys, &pairs, &mut |pair, allowed, densities| {
+                    allowed.iter().zip(densities).for_each(|(&key, &density)| values[key][pair] = density);
+                })?;
+                values
+            } else {
+                let alone = |&element| Tensor { two_rank, elements: vec![element] };
+                workspace.reduced([from, to], &Vec::from_iter(elements.iter().map(alone)), &pairs)?
+            };
             for (index, &[state, to_state]) in pairs.iter().enumerate() {
                 for ((ends, _), values) in elements.iter().zip(&values) {
                     let [filled, emptied] = ends.map(|cluster| cluster.orbits()[0]);

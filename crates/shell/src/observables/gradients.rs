@@ -3,9 +3,11 @@
 use super::reduced::Pair;
 use super::selection::orbits;
 use super::sweep::Key;
-use super::two_body::{listed, scalar_keys};
+use super::two_body::listed;
 use crate::model::angular::hats;
-use crate::{Analyzer, MatrixElement, Result, Solution};
+use crate::model::cluster::Cluster;
+use crate::{Analyzer, MatrixElement, Orbit, Result, Solution, Species};
+use std::collections::BTreeMap;
 
 /// About what the derivative of H by one element takes, for each order of its pairs.
 const BYTES_PER_ELEMENT: usize = 1024;
@@ -20,15 +22,22 @@ pub struct Gradients {
     pub states: Vec<(usize, Vec<f64>)>,
 }
 
+/// The two-body elements that the symmetries allow, in both orders.
+fn elements(orbits: &[Orbit]) -> usize {
+    let mut alike = BTreeMap::<_, usize>::new();
+    for pair in Cluster::pairs(orbits) {
+        *alike
+            .entry((pair.count(orbits, Species::Proton), pair.two_j(orbits), pair.is_odd(orbits)))
+            .or_default() += 1;
+    }
+    alike.values().map(|pairs| pairs * pairs).sum()
+}
+
 impl Analyzer {
     /// For every state, with the partners of each element tied by `isospin` or not. The mass scaling is included.
     pub fn gradients(&self, solution: &Solution, isospin: bool) -> Result<Gradients> {
         let problem = solution.problem();
-        self.check_table::<[u8; BYTES_PER_ELEMENT]>(
-            scalar_keys(problem, problem)?.count(),
-            "elements",
-            solution,
-        )?;
+        self.check_table::<[u8; BYTES_PER_ELEMENT]>(elements(orbits(problem)), "elements", solution)?;
         let derivatives = problem.interaction().derivatives(isospin, problem.nucleus().mass())?;
         let (parameters, derivatives): (Vec<_>, Vec<_>) = derivatives
             .into_iter()

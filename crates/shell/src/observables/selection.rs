@@ -69,7 +69,9 @@ pub(super) fn unit_tensor(from: &Problem, to: &Problem, rank: u32, odd: bool) ->
             && ((a.l + b.l) % 2 == 1) == odd
             && triangle(a.two_j as i32, b.two_j as i32, two_rank)
     };
-    let pairs = (0..orbits.len()).flat_map(|a| (0..orbits.len()).map(move |b| (a, b)));
+    let [filled, emptied] = [to, from]
+        .map(|problem| Vec::from_iter((0..orbits.len()).filter(|&orbit| problem.lists(Cluster::One(orbit)))));
+    let pairs = filled.iter().flat_map(|&a| emptied.iter().map(move |&b| (a, b)));
     let element = |(a, b)| ([a, b].map(Cluster::One), 1.0);
     Ok(Tensor {
         two_rank,

@@ -55,9 +55,10 @@ impl Analyzer {
         }
         let orbits = orbits(heavier.problem());
         let mut kinds = BTreeMap::<(i32, bool), Vec<Cluster>>::new();
-        for pair in
-            Cluster::pairs(orbits).into_iter().filter(|pair| pair.count(orbits, Species::Proton) == change[0])
-        {
+        let is_added = |&pair: &Cluster| {
+            pair.count(orbits, Species::Proton) == change[0] && heavier.problem().lists(pair)
+        };
+        for pair in Cluster::pairs(orbits).into_iter().filter(is_added) {
             kinds.entry((pair.two_j(orbits), pair.is_odd(orbits))).or_default().push(pair);
         }
         let count = |(&(two_j, odd), clusters): (&(i32, bool), &Vec<Cluster>)| {
@@ -104,28 +105,31 @@ impl Analyzer {
                 )));
             }
         };
-        let mut workspace = self.workspace(heavier)?;
-        let mut found = vec![];
-        for (index, orbit) in
-            orbits(heavier.problem()).iter().enumerate().filter(|(_, orbit)| orbit.species == species)
-        {
-            let tensor = Tensor::adding(Cluster::One(index), orbit.two_j as i32);
-            let pairs = allowed_pairs(lighter, heavier, tensor.two_rank, orbit.l % 2 == 1);
-            let amplitudes = workspace.reduced([lighter, heavier], &[tensor], &pairs)?.concat();
-            for (&[lighter_state, state], amplitude) in pairs.iter().zip(amplitudes) {
-                let c2s = amplitude.powi(2) / f64::from(heavier.levels[state].two_j + 1);
-                let separation_energy = lighter.levels[lighter_state].energy - heavier.levels[state].energy
-                    + lighter.problem().core_energy_above(heavier.problem());
-                found.push(SpectroscopicFactor {
-                    state,
-                    lighter_state,
-                    orbit: index,
-                    c2s,
-                    separation_energy,
-                });
+        let mut kinds = BTreeMap::<(i32, bool), Vec<usize>>::new();
+        for (index, orbit) in orbits(heavier.problem()).iter().enumerate() {
+            if orbit.species == species && heavier.problem().lists(Cluster::One(index)) {
+                kinds.entry((orbit.two_j as i32, orbit.l % 2 == 1)).or_default().push(index);
             }
         }
-        found.sort_by_key(|factor| (factor.state, factor.lighter_state));
+        let mut workspace = self.workspace(heavier)?;
+        let mut found = vec![];
+        for ((two_j, odd), alike) in kinds {
+            let tensors =
+                Vec::from_iter(alike.iter().map(|&orbit| Tensor::adding(Cluster::One(orbit), two_j)));
+            let pairs = allowed_pairs(lighter, heavier, two_j, odd);
+            for (orbit, amplitudes) in
+                alike.into_iter().zip(workspace.reduced([lighter, heavier], &tensors, &pairs)?)
+            {
+                for (&[lighter_state, state], amplitude) in pairs.iter().zip(amplitudes) {
+                    let c2s = amplitude.powi(2) / f64::from(heavier.levels[state].two_j + 1);
+                    let separation_energy = lighter.levels[lighter_state].energy
+                        - heavier.levels[state].energy
+                        + lighter.problem().core_energy_above(heavier.problem());
+                    found.push(SpectroscopicFactor { state, lighter_state, orbit, c2s, separation_energy });
+                }
+            }
+        }
+        found.sort_by_key(|factor| (factor.state, factor.lighter_state, factor.orbit));
         Ok(found)
     }
 }

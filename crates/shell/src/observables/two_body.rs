@@ -44,8 +44,9 @@ fn pair_keys(
     let is_present = |pair: &&Cluster| {
         Species::BOTH.iter().all(|&species| pair.count(orbits, species) <= from.valence(species) as i32)
     };
-    let present = Vec::from_iter(pairs.iter().filter(is_present).copied());
-    let moves = pairs
+    let present = Vec::from_iter(pairs.iter().filter(is_present).copied().filter(|&pair| from.lists(pair)));
+    let reached = Vec::from_iter(pairs.into_iter().filter(|&pair| to.lists(pair)));
+    let moves = reached
         .into_iter()
         .flat_map(move |filled| present.clone().into_iter().map(move |emptied| [filled, emptied]));
     Ok(moves.filter(move |&ends| protons_gained(orbits, ends) == protons).flat_map(move |ends| {

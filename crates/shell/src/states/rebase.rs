@@ -118,9 +118,9 @@ struct Reshaping<'a> {
 
 impl<'a> Reshaping<'a> {
     fn new(source: &'a Arc<Basis>, target: &'a Arc<Basis>) -> Self {
-        let modes = target.spec.modes.iter().filter_map(|mode| {
-            source.spec.modes.iter().position(|other| (other.orbit, other.two_m) == (mode.orbit, mode.two_m))
-        });
+        let numbers = source.spec.numbers();
+        let modes =
+            target.spec.modes.iter().filter_map(|mode| numbers.get(&(mode.orbit, mode.two_m)).copied());
         Self { source, target, modes: modes.collect() }
     }
 

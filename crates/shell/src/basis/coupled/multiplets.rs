@@ -156,10 +156,10 @@ impl Label {
 }
 
 fn side_orbits(spec: &BasisSpec, range: Range<usize>) -> Vec<SideOrbit> {
-    let modes = &spec.modes[range];
+    let numbers = spec.numbers();
     let mut orbits = vec![];
-    for lowest in modes.iter().filter(|mode| mode.two_m == -mode.two_j) {
-        let number = |two_m| modes.iter().position(|mode| mode.orbit == lowest.orbit && mode.two_m == two_m);
+    for lowest in spec.modes[range.clone()].iter().filter(|mode| mode.two_m == -mode.two_j) {
+        let number = |two_m| Some(numbers.get(&(lowest.orbit, two_m))? - range.start);
         let modes = (-lowest.two_j..=lowest.two_j).step_by(2).filter_map(number).collect();
         let orbit =
             SideOrbit { index: lowest.orbit, modes, is_holes: lowest.hole, label: lowest.label.without_m() };

@@ -166,11 +166,11 @@ impl Order {
     /// Those of all stored modes, in their stored order.
     fn images(&self, basis: &Basis) -> Option<Vec<Image>> {
         let modes = &basis.spec.modes;
+        let numbers = basis.spec.numbers();
         let mut images = vec![];
         for (side, stored) in self.modes.iter().enumerate() {
             for (bit, &[place, orbit, two_m]) in stored.iter().enumerate() {
-                let find =
-                    |two_m| modes.iter().position(|mode| (mode.orbit as i32, mode.two_m) == (orbit, two_m));
+                let find = |two_m| numbers.get(&(usize::try_from(orbit).ok()?, two_m)).copied();
                 let index = find(two_m).filter(|_| bit < MOST_STATES as usize)?;
                 let phase = (modes[index].two_j - two_m) as u32 / 2;
                 images.push((place, Image { side, bit, indices: [index, find(-two_m)?], phase }));

@@ -31,6 +31,6 @@ impl Blocks {
             uncoupled.extend_from_within(..);
             uncoupled[schedule.elements()..].iter_mut().for_each(|element| *element /= 2.0);
         }
-        Self { uncoupled, coupled: schedule.broad.blocks(&basis.spec, channels, &operator) }
+        Self { uncoupled, coupled: schedule.broad.blocks(&basis.spec, channels, &operator, elements) }
     }
 }

@@ -7,9 +7,11 @@
 use super::uncoupled::{amplitudes, orbits_of};
 use super::{Channel, Channels, NormalOrdered};
 use crate::basis::{BasisSpec, narrow};
+use crate::model::interaction::ScalarOperator;
 use bytemuck::{Pod, Zeroable};
 use deuteron_runtime::kernel_struct;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -211,25 +213,41 @@ impl Broad {
         self.sheets.iter().map(of_sheet).sum::<usize>() + 8 * self.weights.len() + 4 * self.places.len()
     }
 
+    /// The `bare` elements are those of the operator before its normal order.
     pub(super) fn blocks(
         &self,
         spec: &BasisSpec,
         channels: &Channels,
         operator: &NormalOrdered<'_>,
+        bare: &ScalarOperator,
     ) -> Vec<f64> {
         let mut elements = vec![0.0; self.elements];
         let mut rest = &mut elements[..];
+        // Of each pair of orbits and J: where its row starts, its column, and whether it excites.
+        let mut places = FxHashMap::default();
         for (&(_, _, j), block) in &self.blocks {
             let members = Vec::from_iter(block.members.iter().map(|&[channel, pair]| {
                 let pair = &channels.list[channel].pairs[pair];
                 (orbits_of(&spec.modes, pair.modes()), pair.excites)
             }));
+            for (place, &(orbits, excites)) in members.iter().enumerate() {
+                places.insert((orbits, j), (block.start + place * members.len(), place, excites));
+            }
             let own = rest.split_off_mut(..members.len().pow(2)).unwrap_or_default();
             own.par_chunks_mut(members.len()).zip(&members).for_each(|(row, left)| {
                 for (element, right) in row.iter_mut().zip(&members).filter(|(_, right)| left.1 || right.1) {
-                    *element = operator.coupled(left.0, right.0, j);
+                    *element = operator.merged(left.0, right.0, j);
                 }
             });
+        }
+        for (([a, b, c, d], j), value) in bare.two_body.iter().filter(|_| !places.is_empty()) {
+            let [Some(left), Some(right)] = [[a, b], [c, d]].map(|orbits| places.get(&(orbits, j))) else {
+                continue;
+            };
+            if left.2 || right.2 {
+                elements[left.0 + right.1] += value;
+                elements[right.0 + left.1] = elements[left.0 + right.1];
+            }
         }
         elements
     }

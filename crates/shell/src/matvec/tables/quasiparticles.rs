@@ -76,14 +76,11 @@ impl<'a> NormalOrdered<'a> {
         self.entry(&self.one_body, i, k)
     }
 
-    /// V_J between two pairs of orbits. It is what `two_body` uncouples, for nucleons and a vacuum of whole orbits.
-    pub fn coupled(&self, [a, b]: [usize; 2], [c, d]: [usize; 2], j: u32) -> f64 {
-        let bare = self
-            .nucleons
-            .coupled([a, b], [c, d])
-            .find(|element| element.0 == j)
-            .map_or(0.0, |element| element.1);
-        let Some(merged) = &self.merged else { return bare };
+    /// What the one-body part and the constant add to V_J between two pairs of orbits, for nucleons and a vacuum of whole
+    /// orbits. `two_body` has the same uncoupled.
+    pub fn merged(&self, [a, b]: [usize; 2], [c, d]: [usize; 2], j: u32) -> f64 {
+        let has_common_orbit = a == c || a == d || b == c || b == d;
+        let Some(merged) = self.merged.as_ref().filter(|_| has_common_orbit) else { return 0.0 };
         let watched = |[a, c]: [usize; 2], [b, d]: [usize; 2]| {
             if b == d { self.entry(merged, self.middles[a], self.middles[c]) } else { 0.0 }
         };
@@ -91,7 +88,7 @@ impl<'a> NormalOrdered<'a> {
             [[c, d], [d, c]].map(|[c, d]| watched([a, c], [b, d]) + watched([b, d], [a, c]));
         let two_j = |orbit: usize| self.modes[self.middles[orbit]].two_j;
         let norm = ((1.0 + f64::from(a == b)) * (1.0 + f64::from(c == d))).sqrt();
-        bare + (direct - phase(two_j(c) + two_j(d) - 2 * j as i32) * exchanged) / norm
+        (direct - phase(two_j(c) + two_j(d) - 2 * j as i32) * exchanged) / norm
     }
 
     /// V(ij, kl) for modes in any order. Where the operator [`is_all_two_body`], this is all of it.

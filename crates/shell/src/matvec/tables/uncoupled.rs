@@ -36,16 +36,12 @@ impl<'a> Uncoupled<'a> {
         value.filter(|_| self.modes[i].two_m == self.modes[k].two_m).copied().unwrap_or(0.0)
     }
 
-    /// Each J with its V_J, between two pairs of orbits.
-    pub fn coupled(&self, left: [usize; 2], right: [usize; 2]) -> impl Iterator<Item = (u32, f64)> {
-        let [a, b] = left.min(right);
-        let [c, d] = left.max(right);
-        self.elements.two_body.between([a, b, c, d])
-    }
-
     /// The antisymmetrised element, for pairs in any order that have the same M.
     pub fn two_body(&self, left: [usize; 2], right: [usize; 2]) -> f64 {
-        let elements = self.coupled(orbits_of(self.modes, left), orbits_of(self.modes, right));
+        let orbits = [left, right].map(|pair| orbits_of(self.modes, pair));
+        let [a, b] = orbits[0].min(orbits[1]);
+        let [c, d] = orbits[0].max(orbits[1]);
+        let elements = self.elements.two_body.between([a, b, c, d]);
         let [left, right] = [left, right].map(|[i, j]| amplitudes(&self.modes[i], &self.modes[j]));
         left.0
             * right.0
