@@ -174,6 +174,7 @@ module deuteron_c
     integer(c_int64_t) :: start = 0
     logical(c_bool) :: is_single_precision = .false.
     logical(c_bool) :: keep_spurious = .false.
+    logical(c_bool) :: portable = .false.
     type(c_ptr) :: nmax = c_null_ptr
     type(c_ptr) :: add = c_null_ptr
     integer(c_int64_t) :: add_count = 0

@@ -414,6 +414,8 @@ typedef struct deuteron_shell_options {
   bool is_single_precision;
   // Whether states in which the centre of mass moves are kept.
   bool keep_spurious;
+  // On a GPU, take the kernels of the cards that have no fast f64 matrix unit.
+  bool portable;
   // One number: the no-core truncation, in place of `hw` and `parity`.
   const int32_t *nmax;
   // Interactions to add.
