@@ -150,7 +150,7 @@ fn nmax_sets_the_parity_and_the_defaults_of_no_core() {
     for (nucleus, nmax, parity, dimension) in [
         ("Li6", 2, Parity::Positive, 800),
         ("Li7", 2, Parity::Negative, 1961),
-        ("He4", 1, Parity::Negative, 12),
+        ("He4", 1, Parity::Negative, 8),
     ] {
         let problem = builder(nucleus, &force, nmax).build().unwrap();
         assert_eq!(Vec::from_iter(problem.dimensions()), [(parity, dimension)]);

@@ -122,7 +122,7 @@ impl Analyzer {
         self
     }
 
-    /// When this flag is set, a calculation ends with [`Error::Stopped`].
+    /// When this flag is set, a calculation ends with [`Error::Stopped`](crate::Error::Stopped).
     pub fn stop_flag(mut self, flag: Arc<AtomicBool>) -> Self {
         self.stop = flag;
         self
