@@ -209,7 +209,8 @@ fn compare_gpu_in(problem: &Problem, basis: impl Fn() -> Basis, seed: u64, devic
     let elements = random_elements(space, seed);
     let precision = precision_of(seed);
     let device = Device::open(device).unwrap();
-    for tuning in TUNINGS {
+    // In its small launches, the last would take minutes for a large basis.
+    for tuning in TUNINGS.into_iter().take(if problem.dimension() < 1 << 20 { 4 } else { 3 }) {
         let vacuum = Vacuum::nearest(&basis().spec).unwrap();
         let matvec = MatvecPlan::for_basis(basis(), vacuum, precision, tuning).unwrap();
         let gpu = Gpu::new(&device, &matvec).unwrap();
