@@ -8,8 +8,8 @@ A case is a nucleus of the sd or pf shell, and after a colon the number of state
 and gxpf1a.snt for KSHELL, and usdb.int, sd.sps, gx1a.int and fp.sp for BIGSTICK. Deuteron reads the same file
 as the peer. KSHELL's checkout has kshell.exe in bin/, and the making of its partitions is not timed.
 
-With --no-core, BIGSTICK gets that file's H for the nucleus, as an .int file whose making is not timed. It has no
-Lawson term, which spares it steps and leaves the ground state as it is.
+With --no-core, BIGSTICK gets that file's H for the nucleus, as an .int file whose making is not timed. It has
+no Lawson term, which spares it steps and leaves the ground state as it is.
 
 The peers' settings are the fastest found that give every energy to 1e-5 MeV; --set changes them.
 """

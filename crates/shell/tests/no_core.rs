@@ -1,8 +1,8 @@
 //! Nuclei with no core, against exact and published results.
 
 use deuteron_shell::{
-    Analyzer, Convergence, Device, DeviceName, Interaction, NmaxSequence, Parity, Problem, ProblemBuilder,
-    Solution, Solver, TensorOperator,
+    Analyzer, Convergence, Device, DeviceName, Event, Interaction, Lookup, Multipole, NmaxSequence, Parity,
+    Problem, ProblemBuilder, Schematic, Solution, Solver, TensorOperator,
 };
 
 const HBAR_OMEGA: f64 = 20.0;
@@ -180,4 +180,69 @@ fn a_basis_beyond_the_pair_cut_is_refused_with_the_highest_nmax() {
     assert!(refusal(plain().excitations(0..=5)).contains("needs 5"));
     // Only even quanta have this parity.
     solve(plain().excitations(0..=5).parity(Parity::Positive), 1);
+}
+
+/// The total follows from the state alone: r² Y₂ about the centre of mass, with any steps and any Lawson term.
+#[test]
+fn a_strength_leaves_the_centre_of_mass_at_rest() {
+    let force = Interaction::minnesota(HBAR_OMEGA, 4).unwrap();
+    let alpha = solve(builder("He4", &force, 2), 1);
+    let reached = || alpha.problem().reached_by(Multipole::E2, alpha.problem().nucleus()).unwrap();
+    let totals = [(10.0, 3), (10.0, 40), (100.0, 10)].map(|(beta, steps)| {
+        let target = reached().beta_cm(beta).build().unwrap();
+        let strength = Analyzer::new().strength(&alpha, 0, Multipole::E2, &target, steps).unwrap();
+        assert!(strength.spurious > 0.1 * strength.total);
+        strength.total
+    });
+    let levels = solve(builder("He4", &force, 4).two_j(4), 1000);
+    let lines = Analyzer::new().transitions(&alpha, &levels, Multipole::E2).unwrap();
+    assert_within(1e-5, &totals, &[lines.iter().map(|line| line.b).sum(); 3]);
+
+    let highest = solve(builder("He4", &force, 4), 1);
+    let target =
+        highest.problem().reached_by(Multipole::E2, alpha.problem().nucleus()).unwrap().build().unwrap();
+    let refusal = Analyzer::new().strength(&highest, 0, Multipole::E2, &target, 3).unwrap_err().to_string();
+    assert!(refusal.contains("E2 leads to N_max = 6, but"), "{refusal}");
+}
+
+/// From 70 states to 168, where the protons have another order.
+#[test]
+fn a_run_starts_from_that_of_a_smaller_file() {
+    let [small, large] = [4, 6].map(|pair_cut| Interaction::minnesota(HBAR_OMEGA, pair_cut).unwrap());
+    let start = solve(builder("He4", &small, 4).two_j(0), 2);
+    let expected = energies(&start);
+    let solver = Solver::new().states(2).tolerance(1e-4).device(&crate::cpu()).start_from(start);
+    let mut first = None;
+    let plan = solver.plan(&builder("He4", &large, 4).two_j(0).build().unwrap()).unwrap();
+    let found = plan.run(|event| {
+        if let Event::Step(progress) = event {
+            first = first.or(Some(progress.energy).filter(|energy| energy.is_finite()));
+        }
+    });
+    assert_within(1e-6, &energies(&found.unwrap()), &expected);
+    assert_within(1e-3, &[first.unwrap()], &expected[..1]);
+}
+
+#[test]
+fn nmax_and_radii_refuse_what_a_file_does_not_say() {
+    let lithium = "Li6".parse().unwrap();
+    let valence = Schematic::SurfaceDelta.for_nucleus(lithium).unwrap();
+    assert!(builder("Li6", &valence, 2).build().unwrap_err().to_string().contains("room for 0 quanta"));
+    let space = Interaction::minnesota(HBAR_OMEGA, 2).unwrap().space().clone();
+    let mut plain = Interaction::new("plain", space);
+    plain.set_one_body([0, 0], -10.0).unwrap();
+    assert!(builder("He4", &plain, 4).build().unwrap_err().to_string().ends_with("for He4 is 2"));
+    let solution = solve(builder("He4", &plain, 0), 1);
+    assert!(Analyzer::new().radii(&solution).unwrap_err().to_string().contains("--hbar-omega"));
+    let radius = Analyzer::new().hbar_omega(HBAR_OMEGA).radii(&solution).unwrap()[0].matter;
+    assert_within(1e-6, &[radius], &[(9.0 / 8.0 * LENGTH_SQUARED).sqrt()]);
+}
+
+#[test]
+fn a_second_kinetic_energy_is_not_added() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("whole.snt");
+    std::fs::write(&path, Interaction::minnesota(HBAR_OMEGA, 2).unwrap().to_snt()).unwrap();
+    let refusal = Lookup::new(&path).plus(&path, 1.0).load(None, |_| {}).unwrap_err().to_string();
+    assert!(refusal.contains("would count twice"), "{refusal}");
 }

@@ -19,10 +19,7 @@ impl Format {
             (Some(format), _) => Ok(format),
             (None, None) => Ok(Self::Svg),
             (None, Some(extension)) => Self::from_str(&extension.to_string_lossy(), true).map_err(|_| {
-                Failure::BadInput(format!(
-                    "pictures are SVG or PNG: end {} in .svg or .png, or give --format",
-                    path.display()
-                ))
+                Failure::BadInput(format!("pictures are SVG or PNG: end {} in .svg or .png", path.display()))
             }),
         }
     }

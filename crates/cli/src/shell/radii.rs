@@ -7,7 +7,7 @@ use crate::context::Context;
 use crate::failure::Failure;
 use crate::progress::StatusLine;
 use clap::Args;
-use deuteron_shell::Table;
+use deuteron_shell::{Analyzer, Table};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -15,6 +15,9 @@ use std::path::PathBuf;
 pub struct Options {
     /// What `solve --out` wrote, with no core
     result: PathBuf,
+    /// The oscillator energy of the basis [default: the result's]
+    #[arg(long, value_name = "MEV")]
+    hbar_omega: Option<f64>,
     #[command(flatten)]
     table: TableOptions,
     #[command(flatten)]
@@ -25,6 +28,7 @@ pub fn run(options: &Options, context @ Context { device, ranks, .. }: Context) 
     let listing = options.table.prepare(&[&options.result], context)?;
     let solution = options.resources.load(&options.result, ranks)?;
     let (analyzer, device) = options.resources.analyzer(device, &solution)?;
+    let analyzer = deuteron_support::with(analyzer, options.hbar_omega, Analyzer::hbar_omega);
     let status = StatusLine::new("radii");
     let radii = analyzer.radii(&solution)?;
     drop(status);

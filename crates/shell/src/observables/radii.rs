@@ -5,7 +5,7 @@ use super::two_body::listed;
 use crate::model::angular::hats;
 use crate::model::interaction::ScalarOperator;
 use crate::model::oscillator::length;
-use crate::{Analyzer, Error, Multipole, Result, Solution, Species};
+use crate::{Analyzer, Error, Multipole, Origin, Result, Solution, Species};
 use std::f64::consts::PI;
 
 /// How the point nucleons of one state are spread. Each pair is of the protons and the neutrons.
@@ -33,6 +33,13 @@ impl Analyzer {
                 problem.interaction().name()
             )));
         }
+        let hbar_omega = self.operator_parameters(problem).hbar_omega;
+        if hbar_omega.origin == Origin::Default {
+            let name = problem.interaction().name();
+            let reason =
+                format!("radii need the ħω of the basis, and {name} does not state it: give --hbar-omega");
+            return Err(Error::invalid("hbar_omega", reason));
+        }
         let nucleons = Species::BOTH.map(|species| problem.valence(species));
         let present =
             Vec::from_iter(Species::BOTH.into_iter().filter(|species| nucleons[species.index()] > 0));
@@ -41,7 +48,7 @@ impl Analyzer {
         let states = Vec::from_iter(listed(solution));
         let means = self.scalar_means(solution, &states, &Vec::from_iter(present.iter().map(operator)))?;
 
-        let length = length(self.operator_parameters(problem).hbar_omega.value);
+        let length = length(hbar_omega.value);
         let radius = |mean_square: f64| length * mean_square.max(0.0).sqrt();
         let mut found = vec![];
         for (&state, means) in states.iter().zip(means) {

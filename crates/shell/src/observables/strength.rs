@@ -17,7 +17,7 @@ use crate::states::rebase::reshaped;
 use crate::states::wave_function::WaveFunction;
 use crate::states::{LoadedOperator, States, WorkVectors};
 use crate::{Error, Multipole, Nucleus, Problem, ProblemBuilder, Result, Solution, TensorOperator};
-use deuteron_krylov::{Operator, Precision, StoredVector, spectral_weights};
+use deuteron_krylov::{Operator, Precision, StoredVector, Vectors, spectral_weights};
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -221,6 +221,12 @@ impl Analyzer {
                 format!("state {state} is spurious: its centre of mass moves"),
             ));
         }
+        if let Some(nmax) = target.nmax().filter(|_| from.problem().separates_centre_of_mass()) {
+            let fault = |error| {
+                Error::invalid("operator", format!("{operator} leads to N_max = {nmax}, but {error}"))
+            };
+            target.check_pair_cut().and_then(|()| target.check_shells()).map_err(fault)?;
+        }
         target.check_hamiltonian()?;
         let tensor = match operator {
             Probe::BuiltIn(operator) => self.tensor(from.problem(), target, operator)?,
@@ -337,6 +343,11 @@ fn spread(
         )),
         None => None,
     };
+    let mut moving = None;
+    if let Some((centre_of_mass, _)) = lawson.as_ref().filter(|_| target.separates_centre_of_mass()) {
+        let b = bring_to_rest(centre_of_mass, &mut states, target)?;
+        moving = Some(Line { eigenvalue: f64::INFINITY, hcm: f64::INFINITY, b });
+    }
     let hamiltonian = LoadedOperator::new(engine, target.elements()?)?;
     let found = spectral_weights(&hamiltonian, &mut states, steps, stop, |states, vector| {
         let Some((centre_of_mass, sketches)) = &mut lawson else { return Ok(()) };
@@ -347,5 +358,22 @@ fn spread(
         Some((_, sketches)) => sketches.means(&found.ritz)?,
         None => vec![0.0; found.poles.len()],
     };
-    Ok(found.poles.into_iter().zip(hcms).map(|((eigenvalue, b), hcm)| Line { eigenvalue, hcm, b }).collect())
+    let lines = found.poles.into_iter().zip(hcms).map(|((eigenvalue, b), hcm)| Line { eigenvalue, hcm, b });
+    Ok(lines.chain(moving).collect())
+}
+
+/// Keeps the part of the first state whose centre of mass is at rest, and returns the weight of the remainder. Poles that
+/// have not converged would mix the two. H_cm has the eigenvalues A n, so the projector is Π (1 − H_cm/(A n)) over n ≥ 1.
+fn bring_to_rest(
+    centre_of_mass: &LoadedOperator,
+    states: &mut States<Basis>,
+    target: &Problem,
+) -> Result<f64> {
+    let before = states.inner_products(0..1, 0..1)?[0];
+    for quanta in (1..=target.nmax().unwrap_or(0)).rev() {
+        centre_of_mass.apply(states, 0, 1)?;
+        let eigenvalue = f64::from(target.nucleus().mass() * quanta);
+        states.combine(&[0..1, 1..2], &[1.0, -eigenvalue.recip()], 0..1)?;
+    }
+    Ok((before - states.inner_products(0..1, 0..1)?[0]).max(0.0))
 }

@@ -176,6 +176,12 @@ impl Problem {
         (self.nucleus, self.interaction.space()) == (other.nucleus, other.interaction.space())
     }
 
+    /// The same, or both have no core, so that a larger file has all the orbits of a smaller one.
+    pub(crate) fn can_start_from(&self, other: &Self) -> bool {
+        let are_no_core = [self, other].iter().all(|problem| problem.interaction.space().is_no_core());
+        self.has_states_like(other) || are_no_core && self.nucleus == other.nucleus
+    }
+
     /// Refuses to apply an H that would be wrong, or whose files are gone or changed.
     pub(crate) fn check_hamiltonian(&self) -> Result<()> {
         self.check_lawson_term()?;

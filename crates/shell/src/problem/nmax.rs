@@ -2,7 +2,7 @@
 
 use super::{Problem, ProblemBuilder};
 use crate::model::interaction::Cuts;
-use crate::{Error, Interaction, Nucleus, Parity, Result};
+use crate::{Error, Interaction, Nucleus, Parity, Result, Species};
 use std::str::FromStr;
 
 /// No space has so many shells.
@@ -64,9 +64,9 @@ fn too_low(
     Error::invalid("nmax", format!("{} {what}: {support}", interaction.name()))
 }
 
-/// The quanta of its last whole shell, if a no-core Hamiltonian needs those to separate the centre of mass.
+/// The quanta of its last whole shell. Only with no core does it take whole shells to separate the centre of mass.
 fn whole_shells(interaction: &Interaction) -> u32 {
-    interaction.space().highest_whole_shell().filter(|_| interaction.is_intrinsic()).unwrap_or(u32::MAX)
+    interaction.space().highest_whole_shell().unwrap_or(u32::MAX)
 }
 
 fn check_pair_cut(interaction: &Interaction, nucleus: Nucleus, valence: [u32; 2], cuts: Cuts) -> Result<()> {
@@ -77,6 +77,16 @@ fn check_pair_cut(interaction: &Interaction, nucleus: Nucleus, valence: [u32; 2]
     };
     let what = format!("has a pair cut of {cut} quanta, and {needed}");
     Err(too_low(interaction, nucleus, valence, [whole_shells(interaction), cut], &what))
+}
+
+fn check_shells(interaction: &Interaction, nucleus: Nucleus, valence: [u32; 2], cuts: Cuts) -> Result<()> {
+    let shells = whole_shells(interaction);
+    if cuts.highest_orbit() <= shells {
+        return Ok(());
+    }
+    let what =
+        format!("has whole shells of up to {shells} quanta, and this basis needs {}", cuts.highest_orbit());
+    Err(too_low(interaction, nucleus, valence, [shells, interaction.pair_cut().unwrap_or(u32::MAX)], &what))
 }
 
 impl ProblemBuilder {
@@ -98,14 +108,22 @@ impl ProblemBuilder {
         let valence = self.valences()?;
         let cuts = Cuts::of_basis(self.interaction.space(), valence, nmax);
         check_pair_cut(&self.interaction, self.nucleus, valence, cuts)?;
-        let shells = whole_shells(&self.interaction);
-        if cuts.highest_orbit() > shells {
-            let what = format!(
-                "has whole shells of up to {shells} quanta, and this basis needs {}",
-                cuts.highest_orbit()
+        check_shells(&self.interaction, self.nucleus, valence, cuts)?;
+        let highest = |species: Species| {
+            let orbits = self.interaction.space().orbits_of(species);
+            let mut quanta =
+                Vec::from_iter(orbits.iter().flat_map(|orbit| orbit.projections().map(|_| orbit.quanta())));
+            quanta.sort_unstable();
+            quanta.iter().rev().take(valence[species.index()] as usize).sum::<u32>()
+        };
+        let most = Species::BOTH.map(highest).iter().sum::<u32>() - self.lowest_quanta()? as u32;
+        if nmax > most {
+            let reason = format!(
+                "{} has room for {most} quanta in {}, not {nmax}: give a no-core file (-i)",
+                self.nucleus,
+                self.interaction.name()
             );
-            let most = [shells, self.interaction.pair_cut().unwrap_or(u32::MAX)];
-            return Err(too_low(&self.interaction, self.nucleus, valence, most, &what));
+            return Err(Error::invalid("nmax", reason));
         }
         self.settings.excitations = Some(0..=nmax);
         self.settings.parity = Some(parity);
@@ -119,6 +137,19 @@ impl Problem {
         self.settings.excitations.as_ref().map(|bound| *bound.end())
     }
 
+    /// Whether it has no core and every state up to its N_max, so that each has whole quanta of the centre of mass.
+    pub(crate) fn separates_centre_of_mass(&self) -> bool {
+        let shells = self.interaction.space().highest_whole_shell();
+        self.settings.occupations.is_empty()
+            && self.settings.excitations.as_ref().is_some_and(|bound| *bound.start() == 0)
+            && shells.is_some_and(|shells| self.cuts.highest_orbit() <= shells)
+    }
+
+    /// Refuses a basis that needs shells which a no-core interaction lacks.
+    pub(crate) fn check_shells(&self) -> Result<()> {
+        check_shells(&self.interaction, self.nucleus, self.valence, self.cuts)
+    }
+
     /// The same at another N_max of its parity.
     pub(crate) fn at_nmax(&self, nmax: u32) -> Result<Self> {
         let mut builder = self.rebuild().nmax(nmax);
@@ -127,7 +158,7 @@ impl Problem {
     }
 
     /// Refuses a basis that needs elements which the interaction lacks.
-    pub(super) fn check_pair_cut(&self) -> Result<()> {
+    pub(crate) fn check_pair_cut(&self) -> Result<()> {
         check_pair_cut(&self.interaction, self.nucleus, self.valence, self.cuts)
     }
 }

@@ -55,9 +55,9 @@ impl Solver {
                 format!("the tolerance must be a positive number, not {tolerance}"),
             ));
         }
-        if matches!(&self.start, Start::Solution(start) if !problem.has_states_like(start.problem())) {
+        if matches!(&self.start, Start::Solution(start) if !problem.can_start_from(start.problem())) {
             return Err(Error::mismatch(
-                "a run can start only from a result with the same nucleus and model space",
+                "a run can start only from a result with the same nucleus and model space, or both with no core",
             ));
         }
         let Some(levels) = &self.levels else { return Ok(()) };

@@ -3,17 +3,18 @@
 use super::WorkVectors;
 use super::wave_function::WaveFunction;
 use crate::basis::coupled::{CoupledBasis, CoupledSpace};
-use crate::basis::{Basis, COLUMNS, Determinant, EVEN_J, ROWS, Shape, Shared};
+use crate::basis::{Basis, BasisSpec, COLUMNS, Determinant, EVEN_J, Mode, ROWS, Shape, Shared};
 use crate::matvec::coupling::Coupling;
 use crate::matvec::one_body::Weighted;
 use crate::matvec::operator::Operator;
 use crate::matvec::term::Term;
-use crate::{Backend, Error, Precision};
+use crate::{Backend, Error, Precision, Species};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use deuteron_krylov::{self as krylov, Storage, VectorMut, Vectors};
 use deuteron_runtime::{Message, Ranks};
 use deuteron_support::parallel;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 /// Coefficients looked up at a time.
@@ -32,7 +33,13 @@ pub(crate) fn rebased(
             .map(|wave| WaveFunction { basis: basis.clone(), vector: wave.vector.clone() })
             .collect());
     };
-    let backend = if first.basis.space.shape == basis.space.shape { backend } else { &Backend::Cpu };
+    let backend = if have_one_order(&first.basis.space.spec, &basis.space.spec)
+        && first.basis.space.shape == basis.space.shape
+    {
+        backend
+    } else {
+        &Backend::Cpu
+    };
     let [from, to] = [&first.basis, basis].map(|basis| stretched(backend, basis));
     let from = from?;
     let to = to?;
@@ -93,6 +100,15 @@ impl WaveFunction {
     }
 }
 
+/// What tells a mode from the others, in any space.
+fn name(mode: &Mode) -> (Species, u32, i32, i32) {
+    (mode.species, mode.quanta, mode.two_j, mode.two_m)
+}
+
+fn have_one_order(a: &BasisSpec, b: &BasisSpec) -> bool {
+    a.modes.iter().map(name).eq(b.modes.iter().map(name))
+}
+
 /// Lends the operator that leaves every state as it is. Between two shapes it runs on the CPU only.
 fn with_identity(
     backend: &Backend,
@@ -101,31 +117,30 @@ fn with_identity(
     work: impl FnOnce(&dyn Operator) -> krylov::Result<()>,
 ) -> Result<(), Error> {
     source.check_same_ranks(target)?;
-    if source.shape == target.shape {
+    if source.shape == target.shape && have_one_order(&source.spec, &target.spec) {
         Ok(work(&Weighted(&backend.one_body(source, target, &[Term::default()])?, &[1.0]))?)
     } else {
         Ok(work(&Reshaping::new(source, target))?)
     }
 }
 
-/// To another shape: state by state, from whichever rank holds each.
+/// To another shape or space: state by state, from whichever rank holds each.
 struct Reshaping<'a> {
     source: &'a Arc<Basis>,
     target: &'a Arc<Basis>,
-    /// For each mode of the target, its number in the source.
-    modes: Vec<usize>,
+    /// For each mode of the target, its number in the source, if that has it.
+    modes: Vec<Option<usize>>,
 }
 
 impl<'a> Reshaping<'a> {
     fn new(source: &'a Arc<Basis>, target: &'a Arc<Basis>) -> Self {
-        let numbers = source.spec.numbers();
-        let modes =
-            target.spec.modes.iter().filter_map(|mode| numbers.get(&(mode.orbit, mode.two_m)).copied());
+        let numbers: FxHashMap<_, usize> = source.spec.modes.iter().map(name).zip(0..).collect();
+        let modes = target.spec.modes.iter().map(|mode| numbers.get(&name(mode)).copied());
         Self { source, target, modes: modes.collect() }
     }
 
     /// The row and the column in the source of a state of the target, and the sign from reordering its nucleons.
-    fn origin(&self, state: [Determinant; 2]) -> ([Determinant; 2], f64) {
+    fn origin(&self, state: [Determinant; 2]) -> Option<([Determinant; 2], f64)> {
         let [lower, upper] = self.target.shape.ordered(state);
         let mut sides = [Determinant::default(); 2];
         let mut swaps = 0;
@@ -134,10 +149,11 @@ impl<'a> Reshaping<'a> {
             .chain(upper.occupied().map(|bit| bit + self.target.shape.cut))
             .map(|mode| self.modes[mode])
         {
+            let mode = mode?;
             let (side, bit) = mode.checked_sub(self.source.shape.cut).map_or((0, mode), |bit| (1, bit));
             swaps += sides[side].append(bit) + if side == 0 { sides[1].count() } else { 0 };
         }
-        (self.source.shape.ordered(sides), if swaps % 2 == 0 { 1.0 } else { -1.0 })
+        Some((self.source.shape.ordered(sides), if swaps % 2 == 0 { 1.0 } else { -1.0 }))
     }
 
     fn look_up(&self, old: &[f64], new: &mut [f64]) -> krylov::Result<()> {
@@ -146,7 +162,7 @@ impl<'a> Reshaping<'a> {
         let _ = (source.listings(), target.listings());
         let shares: Vec<_> = (0..ranks.count()).map(|rank| source.sectors_of(rank)).collect();
         let locate = |position: usize| {
-            let (state, sign) = self.origin(target.state(target.position_in_whole(position)));
+            let (state, sign) = self.origin(target.state(target.position_in_whole(position)))?;
             let (sector, [row, column]) = source.place(state)?;
             let class = source.sectors[sector].classes[ROWS];
             let rank = source.rank_of(class, row);

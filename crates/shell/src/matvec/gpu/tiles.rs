@@ -65,7 +65,7 @@ impl Tiling {
     pub fn new(class: &Spectators, format: Format, start: usize, smallest_family: usize) -> Self {
         let mut by_class = BTreeMap::<_, Vec<_>>::new();
         for (index, slot) in class.slots.iter().enumerate() {
-            if format.long && slot.steps().all(|(mode, _)| mode < LOW_MODES as usize) {
+            if format.long && slot.steps().all(|(mode, _)| mode < LOW_MODES) {
                 by_class.entry((slot.reached, slot.rotated)).or_default().push(index);
             }
         }

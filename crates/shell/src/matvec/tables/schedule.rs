@@ -160,14 +160,17 @@ impl Registry {
     }
 }
 
+/// The kind of a pass, and the label of its lines.
+type PassKey = (Moving, Label);
+
 /// The passes and the cells so far.
 #[derive(Default)]
 struct Draft {
     registries: [Registry; 2],
-    /// By their kind and the label of their lines, with the number of each strip.
-    passes: BTreeMap<(Moving, Label), (Pass, FxHashMap<Strip, usize>)>,
+    /// With the number of each strip.
+    passes: BTreeMap<PassKey, (Pass, FxHashMap<Strip, usize>)>,
     /// By channel and number of links, each with the key of its pass.
-    broad: BTreeMap<[usize; 2], Vec<((Moving, Label), BroadCell)>>,
+    broad: BTreeMap<[usize; 2], Vec<(PassKey, BroadCell)>>,
 }
 
 impl Draft {

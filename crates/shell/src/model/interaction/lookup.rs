@@ -120,7 +120,9 @@ impl Lookup {
         for (name, factor) in &self.added {
             let lookup =
                 Self { stored: Some(interaction.clone()), ..Self::new(name).without_kinetic_energy() };
-            interaction.add(&lookup.load_one(nucleus, keep, &mut assumed)?, *factor, nucleus)?;
+            let added = lookup.load_one(nucleus, keep, &mut assumed)?;
+            interaction.check_addition(&added)?;
+            interaction.add(&added, *factor, nucleus)?;
         }
         Ok(interaction)
     }

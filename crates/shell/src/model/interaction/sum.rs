@@ -38,6 +38,17 @@ impl Interaction {
         Ok(())
     }
 
+    /// What is added to a no-core Hamiltonian is V alone, in the same oscillator.
+    pub(super) fn check_addition(&self, added: &Self) -> Result<()> {
+        let fault = match self.hbar_omega().zip(added.hbar_omega()) {
+            _ if !self.is_intrinsic() => return Ok(()),
+            _ if added.is_intrinsic() => "has the kinetic energy too, which would count twice".to_owned(),
+            Some((own, other)) if (own - other).abs() > 1e-3 => format!("is for ħω = {other} MeV, not {own}"),
+            _ => return Ok(()),
+        };
+        Err(Error::mismatch(format!("{} cannot be added to {}: it {fault}", added.name, self.name)))
+    }
+
     pub(super) fn add_elements(&mut self, other: &Self, factor: f64, mass: Option<u32>) -> Result<()> {
         let places = other.space.places_in(&self.space);
         let missing = self.space.orbits().iter().filter(|orbit| !other.space.orbits().contains(orbit));
