@@ -109,3 +109,33 @@ fn edge_cases_end_as_they_should() {
         assert!(matches!(ring.solve(None, solver, &[1.0; 3], &mut x), Err(Error::Length { .. })));
     }
 }
+
+/// Counts the steps that were queued before each one is reported.
+#[test]
+fn a_device_takes_the_steps_of_the_host_in_batches() {
+    struct Counted(Ring<f64>, std::cell::Cell<usize>);
+
+    impl DeviceSystem<f64> for Counted {
+        fn apply(&self, stream: &Stream, x: View<'_, f64>, y: View<'_, f64>) -> Result<(), Error> {
+            self.1.set(self.1.get() + 1);
+            DeviceSystem::apply(&self.0, stream, x, y)
+        }
+    }
+
+    let stream = Device::open("emulated".parse().unwrap()).unwrap().stream().unwrap();
+    let b = wave::<f64>(300);
+    for solver in [Method::Cg, Method::Gmres].map(Solver::new) {
+        let system = Counted(Ring([-1.0, 2.1, -1.0]), 0.into());
+        let mut expected = vec![0.0; b.len()];
+        let on_host = system.0.solve(None, solver, &b, &mut expected).unwrap();
+        let x = stream.zeros(b.len()).unwrap();
+        let mut queued = vec![];
+        let right = stream.buffer_from(&b).unwrap();
+        let outcome =
+            solver.solve_on(&stream, &system, right.view(), x.view(), &mut |_| queued.push(system.1.get()));
+        assert_eq!(outcome.unwrap().iterations, on_host.iterations);
+        assert!(stream.to_vec(&x).unwrap().iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-12));
+        queued.dedup();
+        assert!(2 * queued.len() < on_host.iterations, "{queued:?}");
+    }
+}

@@ -1,19 +1,25 @@
 //! Linear systems in a GPU's memory.
 
-use super::run::{B, BEST, ONE, Space, X};
-use super::{Outcome, Solver, Step, check_lengths};
+use super::run::{B, BEST, KEPT_STEPS, X};
+use super::space::{Advance, Sizes, Space, TERMS, Weight};
+use super::{Lsmr, Outcome, Solver, Step, check_lengths, lsmr};
 use crate::{Complex64, Error, Scalar, scalar_program};
-use deuteron_runtime::{Argument, Buffer, Grid, Kernel, Program, Stream, View};
+use deuteron_runtime::{Buffer, Grid, Kernel, Program, Stream, View};
 use std::ops::Range;
 
 const THREADS: usize = 256;
-/// The most vectors that one launch combines, or takes inner products of.
-const TERMS: usize = 8;
+/// The most vectors whose inner products with another one thread block takes.
+const GROUP: usize = THREADS / 32;
+/// The numbers that a thread updates.
+const EACH: usize = 4;
+/// A batch of steps on vectors of this many numbers in all outlasts a wait for the device by far.
+const BATCH_NUMBERS: usize = 1 << 23;
 /// Vectors start on a boundary of this many numbers.
 const ALIGNMENT: usize = 32;
-const PRODUCTS: [&str; 3] = ["inner_products<1>", "inner_products<2>", "inner_products<TERMS>"];
+const PRODUCTS: [&str; 3] = ["inner_products<1>", "inner_products<2>", "inner_products<GROUP>"];
+const UPDATES: [&str; 3] = ["combine", "subtract", "advance"];
 
-/// A square matrix A whose vectors are on a device. It queues its work on the stream given.
+/// A matrix A whose vectors are on a device. It queues its work on the stream given.
 pub trait DeviceSystem<T: Scalar> {
     /// Sets y to A x, whatever it held.
     fn apply(&self, stream: &Stream, x: View<'_, T>, y: View<'_, T>) -> Result<(), Error>;
@@ -27,13 +33,15 @@ pub trait DeviceSystem<T: Scalar> {
 fn program<T: Scalar>() -> Program {
     let program = scalar_program::<T>("linear.cu", include_str!("../../kernels/linear.cu"))
         .constant("THREADS", THREADS as i32)
+        .constant("EACH", EACH as i32)
+        .constant("GROUP", GROUP as i32)
         .constant("TERMS", TERMS as i32);
-    PRODUCTS.into_iter().fold(program.kernel("combine"), Program::kernel)
+    PRODUCTS.into_iter().chain(UPDATES).fold(program, Program::kernel)
 }
 
 impl Solver {
-    /// Solves A x = b on the stream's device, starting from the x given. `progress` is called after each
-    /// step.
+    /// Solves A x = b on the stream's device, starting from the x given. `progress` is called for each
+    /// step, in bursts as the batches of steps end.
     pub fn solve_on<T: Scalar>(
         &self,
         stream: &Stream,
@@ -43,106 +51,177 @@ impl Solver {
         progress: &mut dyn FnMut(Step),
     ) -> Result<Outcome, Error> {
         check_lengths(b.len(), x.len())?;
-        let device = stream.device();
-        let length = b.len();
-        let count = self.vectors(b.len());
-        let module = device.load(&program::<T>())?;
-        let stride = length.next_multiple_of(ALIGNMENT);
-        let bands = length.div_ceil(4 * THREADS).clamp(1, 8 * device.info().multiprocessors);
-        let mut space = DeviceSpace {
-            stream,
-            system,
-            vectors: device.allocate(stride.saturating_mul(count))?,
-            partial: device.allocate(bands * count * parts::<T>())?,
-            length,
-            stride,
-            bands,
-            products: PRODUCTS.iter().map(|name| module.kernel(name)).collect::<Result<_, _>>()?,
-            combine: module.kernel("combine")?,
-        };
+        let mut space = DeviceSpace::new(stream, system, self.sizes(b.len()))?;
         stream.copy(b, space.view(B)?)?;
         stream.copy(x, space.view(X)?)?;
-        let outcome = self.run(&mut space, length, progress)?;
+        let outcome = self.run(&mut space, b.len(), progress)?;
         stream.copy(space.view(BEST)?, x)?;
         Ok(outcome)
     }
 }
 
-/// The `f64`s in a sum.
-fn parts<T: Scalar>() -> usize {
-    1 + usize::from(T::IS_COMPLEX)
+impl Lsmr {
+    /// [`solve`](Self::solve) on the stream's device.
+    pub fn solve_on<T: Scalar>(
+        &self,
+        stream: &Stream,
+        matrix: &dyn DeviceSystem<T>,
+        adjoint: &dyn DeviceSystem<T>,
+        b: View<'_, T>,
+        x: View<'_, T>,
+        progress: &mut dyn FnMut(Step),
+    ) -> Result<Outcome, Error> {
+        let system = lsmr::WithAdjoint { matrix, adjoint };
+        let mut space = DeviceSpace::new(stream, &system, lsmr::sizes(b.len(), x.len()))?;
+        stream.copy(b, space.view(lsmr::B)?)?;
+        let outcome = self.run(&mut space, T::EPSILON, progress)?;
+        stream.copy(space.view(lsmr::X)?, x)?;
+        Ok(outcome)
+    }
+}
+
+impl<T: Scalar> DeviceSystem<T> for lsmr::WithAdjoint<&dyn DeviceSystem<T>> {
+    fn apply(&self, stream: &Stream, x: View<'_, T>, y: View<'_, T>) -> Result<(), Error> {
+        self.matrix.apply(stream, x, y)
+    }
+
+    fn precondition(&self, stream: &Stream, x: View<'_, T>, y: View<'_, T>) -> Result<(), Error> {
+        self.adjoint.apply(stream, x, y)
+    }
 }
 
 struct DeviceSpace<'a, T> {
     stream: &'a Stream,
     system: &'a dyn DeviceSystem<T>,
     vectors: Buffer<T>,
-    /// Each band's share of each inner product.
-    partial: Buffer<f64>,
-    length: usize,
-    stride: usize,
-    bands: usize,
+    /// Where each vector is.
+    places: Vec<Range<usize>>,
+    scalars: Buffer<Complex64>,
+    /// Each band's share of each inner product. A band is the part of the vectors that one thread block takes.
+    shares: Buffer<Complex64>,
+    /// How many bands of each group of inner products are done.
+    arrivals: Buffer<u32>,
     products: Vec<Kernel>,
     combine: Kernel,
+    subtract: Kernel,
+    advance: Kernel,
 }
 
-impl<T: Scalar> DeviceSpace<'_, T> {
-    fn view(&self, vector: usize) -> Result<View<'_, T>, Error> {
-        Ok(self.vectors.slice(vector * self.stride..)?.slice(..self.length)?)
+fn bands(stream: &Stream, length: usize) -> usize {
+    length.div_ceil(4 * THREADS).clamp(1, 4 * stream.device().info().multiprocessors)
+}
+
+impl<'a, T: Scalar> DeviceSpace<'a, T> {
+    fn new(stream: &'a Stream, system: &'a dyn DeviceSystem<T>, sizes: Sizes) -> Result<Self, Error> {
+        let device = stream.device();
+        let module = device.load(&program::<T>())?;
+        let mut end = 0usize;
+        let place = |&length: &usize| {
+            let start = end;
+            end = end.saturating_add(length.next_multiple_of(ALIGNMENT));
+            start..start.saturating_add(length)
+        };
+        let places: Vec<_> = sizes.lengths.iter().map(place).collect();
+        let groups = places.len().div_ceil(GROUP);
+        let longest = sizes.lengths.iter().copied().max().unwrap_or(0);
+        let [combine, subtract, advance] = UPDATES.map(|name| module.kernel(name));
+        Ok(Self {
+            stream,
+            system,
+            vectors: device.allocate(end)?,
+            places,
+            scalars: stream.buffer_from(&sizes.first_scalars())?,
+            shares: device.allocate(groups * GROUP * bands(stream, longest))?,
+            arrivals: stream.zeros(groups)?,
+            products: PRODUCTS.iter().map(|name| module.kernel(name)).collect::<Result<_, _>>()?,
+            combine: combine?,
+            subtract: subtract?,
+            advance: advance?,
+        })
     }
 
-    fn launch_combination(&self, target: usize, terms: &[(Complex64, usize)]) -> Result<(), Error> {
-        let term = |index| terms.get(index).copied().unwrap_or_default();
-        let complex: [_; TERMS] = std::array::from_fn(|index| term(index).0);
-        let real = complex.map(|weight| weight.re);
-        let weights: &dyn Argument = if T::IS_COMPLEX { &complex } else { &real };
-        let sources: [_; TERMS] = std::array::from_fn(|index| term(index).1 as u32);
-        Ok(self.stream.launch(
-            &self.combine,
-            Grid::covering(self.length, THREADS),
-            &[
-                &self.vectors,
-                &self.stride,
-                &self.length,
-                weights,
-                &sources,
-                &(terms.len() as u32),
-                &(target as u32),
-            ],
-        )?)
+    fn view(&self, vector: usize) -> Result<View<'_, T>, Error> {
+        Ok(self.vectors.slice(self.places[vector].clone())?)
+    }
+
+    fn start(&self, vector: usize) -> usize {
+        self.places[vector].start
+    }
+
+    /// The length of a vector, and the distance from it to the next one.
+    fn extents(&self, vector: usize) -> [usize; 2] {
+        let length = self.places[vector].len();
+        [length, length.next_multiple_of(ALIGNMENT)]
     }
 }
 
 impl<T: Scalar> Space for DeviceSpace<'_, T> {
-    fn inner_products(&mut self, left: Range<usize>, right: usize) -> Result<Vec<Complex64>, Error> {
-        let per_product = self.bands * parts::<T>();
-        for first in left.clone().step_by(TERMS) {
-            let count = TERMS.min(left.end - first);
-            let real = self.partial.slice((first - left.start) * per_product..)?;
-            let complex = real.slice(..real.len() / 2 * 2).and_then(View::cast::<Complex64>)?;
-            let partial: &dyn Argument = if T::IS_COMPLEX { &complex } else { &real };
-            let [first, lefts, right] = [first, count, right].map(|index| index as u32);
-            self.stream.launch(
-                &self.products[count.min(PRODUCTS.len()) - 1],
-                Grid::new(self.bands, THREADS),
-                &[&self.vectors, &self.stride, &self.length, &first, &lefts, &right, partial],
-            )?;
-        }
-        let partial = self.stream.to_vec(self.partial.slice(..left.len() * per_product)?)?;
-        let mut sums = vec![Complex64::ZERO; left.len()];
-        for (sums, partial) in sums.chunks_mut(TERMS).zip(partial.chunks(TERMS * per_product)) {
-            for (index, share) in partial.chunks(parts::<T>()).enumerate() {
-                sums[index % sums.len()] += Complex64::new(share[0], share.get(1).copied().unwrap_or(0.0));
-            }
-        }
-        Ok(sums)
+    fn inner_products(&mut self, left: Range<usize>, right: usize, first: usize) -> Result<(), Error> {
+        let [length, stride] = self.extents(right);
+        let bands = bands(self.stream, length);
+        Ok(self.stream.launch(
+            &self.products[left.len().min(PRODUCTS.len()) - 1],
+            Grid::new(bands * left.len().div_ceil(GROUP), THREADS),
+            &[
+                &self.vectors.slice(self.start(left.start)..)?,
+                &stride,
+                &(left.len() as u32),
+                &self.view(right)?,
+                &length,
+                &(bands as u32),
+                &self.shares,
+                &self.arrivals,
+                &self.scalars.slice(first..)?,
+            ],
+        )?)
     }
 
-    fn combine(&mut self, target: usize, terms: &[(Complex64, usize)]) -> Result<(), Error> {
-        let (first, rest) = terms.split_at(terms.len().min(TERMS));
-        self.launch_combination(target, first)?;
-        rest.chunks(TERMS - 1)
-            .try_for_each(|more| self.launch_combination(target, &[&[(ONE, target)], more].concat()))
+    fn combine(&mut self, target: usize, terms: &[(Weight, usize)]) -> Result<(), Error> {
+        let term = |index| terms.get(index).copied().unwrap_or((Weight::known(0.0), target));
+        let weights: [_; TERMS] = std::array::from_fn(|index| term(index).0);
+        let sources: [_; TERMS] = std::array::from_fn(|index| self.start(term(index).1));
+        let length = self.places[target].len();
+        Ok(self.stream.launch(
+            &self.combine,
+            Grid::new(length.div_ceil(EACH * THREADS), THREADS),
+            &[&self.vectors, &length, &self.start(target), &weights, &sources, &self.scalars],
+        )?)
+    }
+
+    fn subtract(&mut self, target: usize, basis: Range<usize>, first: usize) -> Result<(), Error> {
+        let [length, stride] = self.extents(target);
+        let vectors = self.vectors.slice(self.start(basis.start)..)?;
+        Ok(self.stream.launch(
+            &self.subtract,
+            Grid::covering(length, THREADS),
+            &[&self.view(target)?, &length, &vectors, &stride, &basis.len(), &self.scalars.slice(first..)?],
+        )?)
+    }
+
+    fn advance(&mut self, step: Advance) -> Result<(), Error> {
+        let Advance { weight, targets: [x, r], sources: [direction, image], residual, small } = step;
+        let length = self.places[x].len();
+        let [x, r, direction, image] =
+            [self.view(x)?, self.view(r)?, self.view(direction)?, self.view(image)?];
+        Ok(self.stream.launch(
+            &self.advance,
+            Grid::new(length.div_ceil(EACH * THREADS), THREADS),
+            &[&x, &r, &direction, &image, &length, &weight, &residual, &small, &self.scalars],
+        )?)
+    }
+
+    fn read(&mut self, scalars: Range<usize>) -> Result<Vec<Complex64>, Error> {
+        let mut values = vec![Complex64::ZERO; scalars.len()];
+        self.stream.download(self.scalars.slice(scalars)?, &mut values)?;
+        Ok(values)
+    }
+
+    fn write(&mut self, first: usize, values: &[Complex64]) -> Result<(), Error> {
+        Ok(self.stream.upload(values, self.scalars.slice(first..first + values.len())?)?)
+    }
+
+    fn longest_batch(&self) -> usize {
+        (BATCH_NUMBERS / self.places[0].len().max(1)).clamp(1, KEPT_STEPS)
     }
 
     fn apply(&mut self, target: usize, source: usize) -> Result<(), Error> {

@@ -1,6 +1,7 @@
 //! One cycle of GMRES, preconditioned on the right so that it minimises the residual of the system.
 
-use super::run::{FIRST_FREE, ONE, R, Space, Watch, X, ratio};
+use super::run::{FIRST_FREE, R, Records, Watch, X};
+use super::space::{Quotient, Space, Weight, ratio};
 use crate::{Complex64, Error};
 
 const Z: usize = FIRST_FREE;
@@ -26,21 +27,29 @@ impl Rotation {
     }
 }
 
-/// Appends A M⁻¹ v to the basis, by classical Gram–Schmidt done twice: each pass needs only one sum over the
-/// device. It gives the new column of the Hessenberg matrix, and the vector is not yet normalised.
-fn extend(space: &mut dyn Space, step: usize) -> Result<Vec<Complex64>, Error> {
-    let new = BASIS + step + 1;
+/// A step records the squared length of its new vector, and the overlaps that each of two passes removed.
+pub(super) fn records(steps: usize) -> Records {
+    Records { width: 1 + 2 * steps }
+}
+
+/// Appends A M⁻¹ v to a basis of `size` vectors, by classical Gram–Schmidt done twice: each pass needs only
+/// one sum over the device.
+fn extend(space: &mut dyn Space, size: usize, record: usize) -> Result<(), Error> {
+    let new = BASIS + size;
     space.precondition(Z, new - 1)?;
     space.apply(new, Z)?;
-    let mut column = vec![Complex64::ZERO; step + 1];
-    for _ in 0..2 {
-        let overlaps = space.inner_products(BASIS..new, new)?;
-        let removed = overlaps.iter().map(|overlap| -overlap).zip(BASIS..);
-        space.combine(new, &[(ONE, new)].into_iter().chain(removed).collect::<Vec<_>>())?;
-        column.iter_mut().zip(overlaps).for_each(|(sum, overlap)| *sum += overlap);
+    for overlaps in [record + 1, record + 1 + size] {
+        space.inner_products(BASIS..new, new, overlaps)?;
+        space.subtract(new, BASIS..new, overlaps)?;
     }
-    column.push(space.norm(new)?.into());
-    Ok(column)
+    space.dot(new, new, record)?;
+    space.combine(new, &[(Quotient::normalizing(record).into(), new)])
+}
+
+/// The new column of the Hessenberg matrix, from the record of `extend`.
+fn hessenberg_column(record: &[Complex64], size: usize) -> Vec<Complex64> {
+    let overlaps = (1..=size).map(|place| record[place] + record[place + size]);
+    overlaps.chain([record[0].re.sqrt().into()]).collect()
 }
 
 pub(super) fn cycle(
@@ -49,19 +58,22 @@ pub(super) fn cycle(
     norm: f64,
     steps: usize,
 ) -> Result<(), Error> {
-    space.combine(BASIS, &[(norm.recip().into(), R)])?;
+    space.combine(BASIS, &[(Weight::known(norm.recip()), R)])?;
     // Rotations make the Hessenberg matrix triangular. The last number on the right is then the residual.
     let mut triangle = vec![];
     let mut rotations = Vec::<Rotation>::new();
     let mut right = vec![Complex64::from(norm)];
-    for step in 0..steps {
-        let mut column = extend(space, step)?;
+    let records = records(steps);
+    let queue = |space: &mut dyn Space, size: usize| extend(space, size, records.start(size));
+    records.take_steps(space, watch, steps, &queue, &mut |watch, record| {
+        let step = triangle.len();
+        let mut column = hessenberg_column(record, step + 1);
         let noise = DEPENDENT * column.iter().map(|entry| entry.norm()).fold(0.0, f64::hypot);
         rotations.iter().enumerate().for_each(|(row, rotation)| rotation.apply(&mut column[row..]));
         let length = column[step + 1].re;
         let diagonal = column[step].norm().hypot(length);
         if !diagonal.is_finite() || diagonal <= noise {
-            break;
+            return false;
         }
         let rotation = Rotation { cosine: column[step] / diagonal, sine: length / diagonal };
         right.push(Complex64::ZERO);
@@ -69,20 +81,19 @@ pub(super) fn cycle(
         rotation.apply(&mut right[step..]);
         rotations.push(rotation);
         triangle.push(column);
-        if !watch.goes_on(right[step + 1].norm()) || length <= noise {
-            break;
-        }
-        space.combine(BASIS + step + 1, &[(length.recip().into(), BASIS + step + 1)])?;
-    }
+        watch.goes_on(right[step + 1].norm()) && length > noise
+    })?;
 
-    // x += M⁻¹ V y, with y by back substitution.
-    let mut terms = vec![];
+    // x += M⁻¹ V y, with y by back substitution. R receives −V y.
+    let mut weights = vec![Complex64::ZERO; triangle.len()];
     for (step, column) in triangle.iter().enumerate().rev() {
         let weight = ratio(right[step], column[step]).unwrap_or_default();
         right.iter_mut().zip(&column[..step]).for_each(|(side, entry)| *side -= weight * entry);
-        terms.push((weight, BASIS + step));
+        weights[step] = weight;
     }
-    space.combine(R, &terms)?;
+    space.write(records.start(0), &weights)?;
+    space.combine(R, &[])?;
+    space.subtract(R, BASIS..BASIS + weights.len(), records.start(0))?;
     space.precondition(Z, R)?;
-    space.combine(X, &[(ONE, X), (ONE, Z)])
+    space.combine(X, &[(Weight::ONE, X), (Weight::known(-1.0), Z)])
 }

@@ -1,7 +1,7 @@
-//! Solves A x = b, real or complex, by CG, BiCGSTAB or GMRES.
+//! Solves A x = b, real or complex, by CG, BiCGSTAB or GMRES, and minimises ‖b − A x‖ by [`Lsmr`].
 //!
 //! A [`Solver`] needs only products with A, from a [`HostSystem`] or a [`DeviceSystem`]. On a device the
-//! vectors never leave it: only inner products cross to the host.
+//! vectors and the scalars stay there, and the host reads the residuals once in up to 32 steps.
 //!
 //! These are the bare methods. They never see an entry of A, so all that they can bound is the residual, and
 //! the error of x may exceed that by the condition number. For a stored matrix, use `LinearSystem` of
@@ -34,10 +34,13 @@ mod cg;
 mod device;
 mod gmres;
 mod host;
+mod lsmr;
 mod run;
+mod space;
 
 pub use device::DeviceSystem;
 pub use host::HostSystem;
+pub use lsmr::Lsmr;
 
 use crate::Error;
 use std::fmt;
@@ -82,7 +85,8 @@ pub enum Ending {
 pub struct Outcome {
     /// Why it stopped.
     pub ending: Ending,
-    /// ‖b − A x‖ / ‖b‖, computed afresh from x.
+    /// ‖b − A x‖ / ‖b‖, computed afresh from x. For [`Lsmr`] it is ‖Aᴴ(b − A x)‖ / ‖Aᴴ b‖, as the method
+    /// estimates it.
     pub residual: f64,
     /// Steps taken.
     pub iterations: usize,
@@ -101,8 +105,14 @@ impl Outcome {
 pub struct Step {
     /// Steps taken.
     pub number: usize,
-    /// The method's own estimate of ‖b − A x‖ / ‖b‖.
+    /// The method's own estimate of [`Outcome::residual`].
     pub residual: f64,
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "step {}: residual {:.1e}", self.number, self.residual)
+    }
 }
 
 /// A method with its settings.

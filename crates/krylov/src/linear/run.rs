@@ -1,8 +1,8 @@
-//! What the methods share: their view of vectors, and the loop that restarts them from the true residual.
+//! What the methods share: batches of steps, and the loop that restarts them from the true residual.
 
+use super::space::{FIRST_FREE_SCALAR, Sizes, Space, Weight};
 use super::{Ending, Method, Outcome, Solver, Step, bicgstab, cg, gmres};
 use crate::{Complex64, Error};
-use std::ops::Range;
 
 pub(super) const B: usize = 0;
 pub(super) const BEST: usize = 1;
@@ -10,41 +10,55 @@ pub(super) const X: usize = 2;
 /// A cycle finds b − A x here, and may overwrite it.
 pub(super) const R: usize = 3;
 pub(super) const FIRST_FREE: usize = 4;
-pub(super) const ONE: Complex64 = Complex64::ONE;
 
 /// So many cycles that do not lower the residual by a thousandth are a stall.
 const IDLE_CYCLES: usize = 3;
 /// A cycle ends if its least estimate is this many steps old, and older than twice the steps that led to it.
 const PATIENCE: usize = 2000;
 /// With a smaller ‖b‖, the squares of a residual could underflow, and it would pass for zero.
-const LEAST_NORM: f64 = 1e-130;
+pub(super) const LEAST_NORM: f64 = 1e-130;
 
-/// Numbered vectors with the system that acts on them. Sums are in double precision.
-pub(super) trait Space {
-    /// ⟨left i | right⟩, conjugate in the left.
-    fn inner_products(&mut self, left: Range<usize>, right: usize) -> Result<Vec<Complex64>, Error>;
+/// The steps whose scalars are kept, and so the most in a batch.
+pub(super) const KEPT_STEPS: usize = 32;
 
-    /// target = Σ weight · source. Only the first source may be the target.
-    fn combine(&mut self, target: usize, terms: &[(Complex64, usize)]) -> Result<(), Error>;
-
-    /// target = A source.
-    fn apply(&mut self, target: usize, source: usize) -> Result<(), Error>;
-
-    /// target = M⁻¹ source.
-    fn precondition(&mut self, target: usize, source: usize) -> Result<(), Error>;
-
-    fn dot(&mut self, left: usize, right: usize) -> Result<Complex64, Error> {
-        Ok(self.inner_products(left..left + 1, right)?[0])
-    }
-
-    fn norm(&mut self, vector: usize) -> Result<f64, Error> {
-        Ok(self.dot(vector, vector)?.re.sqrt())
-    }
+/// Where the scalars of each step are: `width` of them, in a ring of `KEPT_STEPS` records.
+#[derive(Clone, Copy)]
+pub(super) struct Records {
+    pub width: usize,
 }
 
-/// a / b, unless the method has broken down. It does not square b, which could overflow.
-pub(super) fn ratio(a: Complex64, b: Complex64) -> Option<Complex64> {
-    Some(a.fdiv(b)).filter(|ratio| ratio.is_finite())
+type Queue<'a> = dyn Fn(&mut dyn Space, usize) -> Result<(), Error> + 'a;
+
+impl Records {
+    /// The first scalar of a step's record. Step 0 is the start of the cycle.
+    pub fn start(self, step: usize) -> usize {
+        FIRST_FREE_SCALAR + step % KEPT_STEPS * self.width
+    }
+
+    /// Queues steps 1 to `most` in batches, and after each batch shows their records to `review` until that
+    /// says to stop. A batch is at most a quarter of the steps before it, so little is queued in vain.
+    pub fn take_steps(
+        self,
+        space: &mut dyn Space,
+        watch: &mut Watch<'_>,
+        most: usize,
+        queue: &Queue<'_>,
+        review: &mut dyn FnMut(&mut Watch<'_>, &[Complex64]) -> bool,
+    ) -> Result<(), Error> {
+        let most = most.min(watch.solver.max_iterations - watch.steps);
+        let mut step = 1;
+        while step <= most {
+            let before_wrap = KEPT_STEPS - step % KEPT_STEPS;
+            let batch = (step / 4).clamp(1, space.longest_batch()).min(before_wrap).min(most - step + 1);
+            (step..step + batch).try_for_each(|step| queue(space, step))?;
+            let records = space.read(self.start(step)..self.start(step) + batch * self.width)?;
+            if !records.chunks(self.width).all(|record| review(watch, record)) {
+                break;
+            }
+            step += batch;
+        }
+        Ok(())
+    }
 }
 
 /// Counts steps, and tells a cycle when to end.
@@ -59,9 +73,9 @@ pub(super) struct Watch<'a> {
 }
 
 impl Watch<'_> {
-    /// Aims lower than the tolerance, because the true residual lags behind the estimate.
-    fn is_small(&self, norm: f64) -> bool {
-        norm <= 0.9 * self.solver.tolerance * self.scale
+    /// The residual that ends a cycle. It is below the tolerance, because the true one lags behind the estimate.
+    pub fn small(&self) -> f64 {
+        0.9 * self.solver.tolerance * self.scale
     }
 
     /// Records a step that left a residual of this norm.
@@ -72,11 +86,21 @@ impl Watch<'_> {
             (self.least, self.least_at) = (norm, self.steps);
         }
         let is_hopeful = self.steps - self.least_at < PATIENCE.max(2 * (self.least_at - self.cycle_start));
-        norm.is_finite() && !self.is_small(norm) && is_hopeful && self.steps < self.solver.max_iterations
+        norm.is_finite() && norm > self.small() && is_hopeful && self.steps < self.solver.max_iterations
     }
 }
 
 impl Solver {
+    pub(super) fn sizes(&self, order: usize) -> Sizes {
+        let records = match self.method {
+            Method::Cg => cg::RECORDS,
+            Method::BiCgStab => bicgstab::RECORDS,
+            Method::Gmres => gmres::records(self.cycle_length(order)),
+        };
+        let scalars = FIRST_FREE_SCALAR + KEPT_STEPS * records.width;
+        Sizes { lengths: vec![order; self.vectors(order)], scalars }
+    }
+
     /// Starts from `X` and leaves the solution in `BEST`.
     pub(super) fn run(
         &self,
@@ -87,7 +111,7 @@ impl Solver {
         let scale = space.norm(B)?;
         if scale < LEAST_NORM {
             // Either b is zero and so is x, or b is too small.
-            space.combine(BEST, &[(Complex64::from(1e300), B)])?;
+            space.combine(BEST, &[(Weight::known(1e300), B)])?;
             let outcome = Outcome { ending: Ending::Converged, residual: 0.0, iterations: 0 };
             return if space.norm(BEST)? == 0.0 { Ok(outcome) } else { Err(Error::OutOfRange) };
         }
@@ -97,7 +121,7 @@ impl Solver {
         let mut idle = 0;
         loop {
             space.apply(R, X)?;
-            space.combine(R, &[(-ONE, R), (ONE, B)])?;
+            space.combine(R, &[(Weight::known(-1.0), R), (Weight::ONE, B)])?;
             let norm = space.norm(R)?;
             if best.is_infinite() && !(norm.is_finite() && scale.is_finite()) {
                 return Err(Error::OutOfRange);
@@ -105,7 +129,7 @@ impl Solver {
             idle = if norm < 0.999 * best { 0 } else { idle + 1 };
             if norm < best {
                 best = norm;
-                space.combine(BEST, &[(ONE, X)])?;
+                space.copy(BEST, X)?;
             }
             let ending = if best <= self.tolerance * scale {
                 Some(Ending::Converged)
