@@ -2,6 +2,7 @@
 // i · vectors + v.
 #include "scalar.h"
 #include "tile.h"
+#include "update.h"
 
 // The pieces of a long row end where those of the next begin.
 struct LongRow { u32 row, first_piece; };
@@ -12,31 +13,33 @@ constexpr int common_divisor(int a, int b) { return b ? common_divisor(b, a % b)
 constexpr int WIDTH = common_divisor(N, 16 / sizeof(T)), CHUNKS = N / WIDTH;
 struct alignas(WIDTH * sizeof(T)) Chunk { T of[WIDTH]; };
 
-// With β = 0 the old value is never read.
-__device__ __forceinline__ void update(T* y, T alpha, T sum, T beta) {
-  *y = magnitude(beta) == 0 ? alpha * sum : alpha * sum + beta * *y;
-}
+// The numbers of PACK neighbouring vectors in one row of x or y, which one lane takes together.
+struct alignas(PACK == 1 ? alignof(T) : 16) Pack { T of[PACK]; };
+// The numbers that a chunk multiplies.
+struct alignas(PACK == 1 ? alignof(Chunk) : 16) Slab { Pack of[WIDTH]; };
 
-// The numbers of one vector that a chunk multiplies. Unless x is ALIGNED for chunks and fills its last block,
-// they are read one by one, and the padding is zero.
+// Unless x is one vector that is ALIGNED for chunks and fills its last block, its rows are read one by one, and the
+// padding is zero.
 template <bool ALIGNED>
-__device__ __forceinline__ Chunk chunk_of(const T* __restrict__ x, u64 chunk, u64 width, u32 vectors) {
-  if constexpr (ALIGNED) return reinterpret_cast<const Chunk*>(x)[chunk];
-  Chunk found = {};
+__device__ __forceinline__ Slab slab_of(const Pack* x, u64 chunk, u64 width, u32 packs) {
+  if constexpr (ALIGNED) return reinterpret_cast<const Slab*>(x)[chunk];
+  Slab found = {};
 #pragma unroll
   for (int i = 0; i < WIDTH; i++)
-    if (!PADDED || chunk * WIDTH + i < width) found.of[i] = x[(chunk * WIDTH + i) * vectors];
+    if (!PADDED || chunk * WIDTH + i < width) found.of[i] = x[(chunk * WIDTH + i) * packs];
   return found;
 }
 
 // Adds to `sums` a strip of ROWS rows, from `top` on, of every `stride`-th block in [begin, end) times x.
 // The loads of x for AHEAD blocks are in flight together.
 template <int ROWS, bool ALIGNED>
-__device__ __forceinline__ void add_strips(T (&sums)[ROWS], const Chunk* values, const u32* columns, u32 begin, u32 end,
-                                           u32 stride, u32 top, const T* __restrict__ x, u64 width, u32 vectors) {
-  constexpr int UNROLLED = CHUNKS <= 8 ? CHUNKS : 4;
-  // Lanes start at different chunks of their rows, and so in different banks.
-  const u32 rotation = threadIdx.x % 8 * common_divisor(CHUNKS, 8) / 8;
+__device__ __forceinline__ void add_strips(Pack (&sums)[ROWS], const Chunk* values, const u32* columns, u32 begin,
+                                           u32 end, u32 stride, u32 top, const Pack* x, u64 width, u32 packs) {
+  // A short row is unrolled whole, and a long one as far as the registers allow.
+  constexpr bool IS_SHORT = CHUNKS * PACK <= 8 || CHUNKS * sizeof(Slab) <= 80;
+  constexpr int UNROLLED = IS_SHORT ? CHUNKS : sizeof(Pack) < 16 ? 4 : sizeof(Slab) < 64 ? 2 : 1;
+  // Lanes start at different chunks of their rows, and so in different banks. Those of several vectors share a block.
+  const u32 rotation = PACK > 1 ? 0 : threadIdx.x % 8 * common_divisor(CHUNKS, 8) / 8;
 #pragma unroll 1
   for (u32 first = begin; first < end; first += AHEAD * stride) {
     u32 blocks[AHEAD], column[AHEAD];
@@ -48,9 +51,9 @@ __device__ __forceinline__ void add_strips(T (&sums)[ROWS], const Chunk* values,
 #pragma unroll UNROLLED
     for (u32 step = 0; step < CHUNKS; step++) {
       const u32 chunk = CHUNKS % 2 ? step : (step + rotation) % CHUNKS;
-      Chunk right[AHEAD];
+      Slab right[AHEAD];
 #pragma unroll
-      for (u32 i = 0; i < AHEAD; i++) right[i] = chunk_of<ALIGNED>(x, u64(column[i]) * CHUNKS + chunk, width, vectors);
+      for (u32 i = 0; i < AHEAD; i++) right[i] = slab_of<ALIGNED>(x, u64(column[i]) * CHUNKS + chunk, width, packs);
 #pragma unroll
       for (u32 i = 0; i < AHEAD; i++)
 #pragma unroll
@@ -58,22 +61,21 @@ __device__ __forceinline__ void add_strips(T (&sums)[ROWS], const Chunk* values,
           const Chunk left = values[(blocks[i] * M + (M % ROWS ? min(top + r, M - 1) : top + r)) * CHUNKS + chunk];
 #pragma unroll
           for (int c = 0; c < WIDTH; c++)
-            if (first + i * stride < end) sums[r] += left.of[c] * right[i].of[c];
+#pragma unroll
+            for (int v = 0; v < PACK; v++)
+              if (first + i * stride < end) sums[r].of[v] += left.of[c] * right[i].of[c].of[v];
         }
     }
   }
 }
 
-// A unit of work is a strip of ROWS rows of a block row, for one vector. Where a tile has fewer units than
+// Multiplies a tile by x, and calls finish(block row of the tile, row of the block, pack, sums) once for each result.
+// A unit of work is a strip of ROWS rows of a block row, for one pack of vectors. Where a tile has fewer units than
 // threads, 2^split lanes share the blocks of each.
-template <int ROWS, bool SEVERAL, bool ALIGNED>
-__global__ void __launch_bounds__(THREADS, 8)
-    multiply(const Tile* __restrict__ tiles, const u16* __restrict__ all_ends, const u32* __restrict__ all_columns,
-             const T* __restrict__ all_values, const T* __restrict__ x, T* __restrict__ y, T* __restrict__ pieces,
-             T alpha, T beta, u64 height, u64 width, u32 count) {
+template <int ROWS, bool ALIGNED, class Finish>
+__device__ __forceinline__ void multiply_tile(const Staged& tile, const T* x, u64 width, u32 packs, Finish finish) {
   constexpr u32 STRIPS = (M + ROWS - 1) / ROWS;
-  const Staged tile(tiles, all_ends, all_columns, all_values);
-  const u32 vectors = SEVERAL ? count : 1, units = tile.rows * STRIPS * vectors;
+  const u32 units = tile.rows * STRIPS * packs;
   u32 split = 0;
   while (split < 5 && units <= THREADS >> (split + 1) && tile.rows << split < tile.blocks) split++;
   const u32 side_by_side = 32 >> split, lane = threadIdx.x % 32, share = lane >> (5 - split);
@@ -81,24 +83,67 @@ __global__ void __launch_bounds__(THREADS, 8)
 
   for (u32 first = threadIdx.x / 32 * side_by_side; first < units; first += THREADS >> split) {
     const u32 unit = first + (lane & (side_by_side - 1));
-    const u32 vector = unit % vectors, top = unit / vectors % STRIPS * ROWS, row = unit / vectors / STRIPS;
-    T sums[ROWS] = {};
+    const u32 pack = unit % packs, top = unit / packs % STRIPS * ROWS, row = unit / packs / STRIPS;
+    Pack sums[ROWS] = {};
     if (unit < units) {
       const u32 begin = row > 0 ? tile.ends[row - 1] : 0, end = tile.is_whole() ? tile.ends[row] : tile.blocks;
       add_strips<ROWS, ALIGNED>(sums, reinterpret_cast<const Chunk*>(tile.values), tile.columns, begin + share, end,
-                                1 << split, top, x + vector, width, vectors);
+                                1 << split, top, reinterpret_cast<const Pack*>(x) + pack, width, packs);
     }
     for (u32 mask = side_by_side; mask < 32; mask *= 2)
 #pragma unroll
-      for (u32 r = 0; r < ROWS; r++) sums[r] += shuffle_xor32(sums[r], mask);
+      for (u32 r = 0; r < ROWS; r++)
+#pragma unroll
+        for (int v = 0; v < PACK; v++) sums[r].of[v] += shuffle_xor32(sums[r].of[v], mask);
     if (share != 0 || unit >= units) continue;
 #pragma unroll
-    for (u32 r = 0; r < ROWS; r++) {
-      const u64 i = u64(tile.first_row + row) * M + top + r;
-      if ((M % ROWS != 0 && top + r >= M) || (PADDED && i >= height)) continue;
-      if (tile.is_whole()) update(y + i * vectors + vector, alpha, sums[r], beta);
-      else pieces[(u64(tile.piece) * M + top + r) * vectors + vector] = sums[r];
+    for (u32 r = 0; r < ROWS; r++)
+      if (M % ROWS == 0 || top + r < M) finish(row, top + r, pack, sums[r]);
+  }
+}
+
+template <int ROWS, bool SEVERAL, bool ALIGNED>
+__global__ void __launch_bounds__(THREADS, 8)
+    multiply(const Tile* __restrict__ tiles, const u16* __restrict__ all_ends, const u32* __restrict__ all_columns,
+             const T* __restrict__ all_values, const T* __restrict__ x, T* __restrict__ y, T* __restrict__ pieces,
+             T alpha, T beta, u64 height, u64 width, u32 count) {
+  const Staged tile(tiles + blockIdx.x, all_ends, all_columns, all_values);
+  const u32 packs = SEVERAL ? count / PACK : 1;
+  multiply_tile<ROWS, ALIGNED>(tile, x, width, packs, [&](u32 row, u32 line, u32 pack, const Pack& sums) {
+    const u64 i = u64(tile.first_row + row) * M + line;
+    if (PADDED && i >= height) return;
+    if (!tile.is_whole()) {
+      reinterpret_cast<Pack*>(pieces)[(u64(tile.piece) * M + line) * packs + pack] = sums;
+      return;
     }
+    Pack* to = reinterpret_cast<Pack*>(y) + i * packs + pack;
+    Pack result = magnitude(beta) == 0 ? Pack{} : *to;
+#pragma unroll
+    for (int v = 0; v < PACK; v++) update(result.of + v, alpha, sums.of[v], beta);
+    *to = result;
+  });
+}
+
+// x −= A x on tiles from `first` on, for a strictly triangular A. Either one thread block takes `in_turn` tiles one
+// after another, or each takes one tile of a wavefront, whose rows do not depend on each other.
+template <int ROWS>
+__global__ void __launch_bounds__(THREADS, 8)
+    substitute(const Tile* __restrict__ tiles, const u16* __restrict__ all_ends, const u32* __restrict__ all_columns,
+               const T* __restrict__ all_values, T* x, u64 first, u64 in_turn, bool is_backward) {
+  const Tile* own = tiles + first + blockIdx.x;
+  u32 count = in_turn ? in_turn : 1;
+  if (!in_turn && own->piece != WHOLE_ROWS) {
+    // The thread block of a long row's first piece takes them all.
+    if (blockIdx.x > 0 && own[-1].first_row == own->first_row) return;
+    while (own[count].first_row == own->first_row) count++;
+  }
+  for (u32 done = 0; done < count; done++) {
+    if (done > 0) __syncthreads();
+    const Staged tile(own + (is_backward ? count - 1 - done : done), all_ends, all_columns, all_values);
+    multiply_tile<ROWS, true>(tile, x, 0, 1, [&](u32 row, u32 line, u32, const Pack& sums) {
+      T& to = x[u64(tile.first_row + row) * M + line];
+      to = to - sums.of[0];
+    });
   }
 }
 
@@ -123,7 +168,7 @@ __global__ void __launch_bounds__(THREADS)
     multiply_transposed(const Tile* __restrict__ tiles, const u16* __restrict__ all_ends,
                         const u32* __restrict__ all_columns, const T* __restrict__ all_values, const T* __restrict__ x,
                         T* y, T alpha, u64 height, u64 width, u32 count) {
-  const Staged tile(tiles, all_ends, all_columns, all_values);
+  const Staged tile(tiles + blockIdx.x, all_ends, all_columns, all_values);
   const u32 vectors = SEVERAL ? count : 1;
   await_copies();
 

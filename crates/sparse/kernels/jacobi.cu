@@ -1,6 +1,19 @@
-// Inverts the SIZE × SIZE diagonal blocks of a matrix of M × N blocks. It is the twin of src/jacobi.rs.
+// The SIZE × SIZE diagonal blocks of a matrix of M × N blocks. Its twins are src/diagonal.rs and src/jacobi.rs.
 #include "scalar.h"
 #include "search.h"
+
+__device__ T entry_at(const u64* offsets, const u32* columns, const T* values, u64 i, u64 j) {
+  const u64 end = offsets[i / M + 1], block = first_from(columns, offsets[i / M], end, j / N);
+  return block < end && columns[block] == j / N ? values[(block * M + i % M) * N + j % N] : T{};
+}
+
+// Unless the blocks are whole, only their diagonals are copied.
+__global__ void copy_diagonal(const u64* offsets, const u32* columns, const T* values, u64 order, bool is_whole, T* blocks,
+                              u64 count) {
+  const u64 place = thread_index(), i = place / SIZE, j = i / SIZE * SIZE + place % SIZE;
+  if (place >= count) return;
+  blocks[place] = i < order && j < order && (is_whole || i == j) ? entry_at(offsets, columns, values, i, j) : T{};
+}
 
 __device__ void exchange(T& a, T& b) {
   const T kept = a;
@@ -18,9 +31,7 @@ __global__ void invert_diagonal(const u64* offsets, const u32* columns, const T*
   u8 pivots[SIZE];
   for (int r = 0; r < size; r++)
     for (int c = 0; c < size; c++) {
-      const u64 i = first + r, j = first + c, end = offsets[i / M + 1];
-      const u64 block = first_from(columns, offsets[i / M], end, j / N);
-      a[r * SIZE + c] = block < end && columns[block] == j / N ? values[(block * M + i % M) * N + j % N] : T{};
+      a[r * SIZE + c] = entry_at(offsets, columns, values, first + r, first + c);
       row_sizes[r] = max(row_sizes[r], magnitude(a[r * SIZE + c]));
       column_sizes[c] = max(column_sizes[c], magnitude(a[r * SIZE + c]));
     }

@@ -35,7 +35,7 @@ __device__ __forceinline__ const E* stage(uint4*& room, const E* all, u64 first,
   return reinterpret_cast<const E*>(reinterpret_cast<u8*>(to) + skipped);
 }
 
-// This thread block's tile. Its arrays are in shared memory after `await_copies`.
+// A tile whose arrays are in shared memory after `await_copies`.
 struct Staged : Tile {
   u32 blocks, rows;
   const T* values;
@@ -43,9 +43,9 @@ struct Staged : Tile {
   // The end of each whole row, in blocks from the start of the tile.
   const u16* ends;
 
-  __device__ __forceinline__ Staged(const Tile* tiles, const u16* all_ends, const u32* all_columns, const T* all_values)
-      : Tile(tiles[blockIdx.x]) {
-    const Tile next = tiles[blockIdx.x + 1];
+  __device__ __forceinline__ Staged(const Tile* tile, const u16* all_ends, const u32* all_columns, const T* all_values)
+      : Tile(*tile) {
+    const Tile next = tile[1];
     blocks = next.first_block - first_block, rows = is_whole() ? next.first_row - first_row : 1;
     uint4* room = dynamic_shared<uint4>();
     values = stage<LINE_BYTES>(room, all_values, first_block * (M * N), blocks * (M * N));

@@ -73,6 +73,52 @@ pub fn host_matrix<T: Scalar>(pattern: &Pattern) -> Result<BlockMatrix<T>> {
     Ok(matrix.with_clear_padding())
 }
 
+/// Adds to the diagonal of a stencil of such numbers, with square blocks, enough to make it dominant.
+pub fn make_dominant<T: Scalar>(matrix: &mut BlockMatrix<T>) {
+    let pattern = matrix.pattern().clone();
+    let size = pattern.block().rows;
+    for block in (0..pattern.frame().block_rows()).filter_map(|row| pattern.find(row, row)) {
+        let diagonal = matrix.values_mut()[block * size * size..].iter_mut().step_by(size + 1).take(size);
+        diagonal.for_each(|entry| *entry += T::nearest((14.0 * size as f64).into()));
+    }
+}
+
+/// The stiffness of a cube of trilinear elements with this many free nodes along each edge, in 3×3 blocks. Its
+/// Poisson ratio is 0.3, and one face is tied by a further layer of elements to a wall.
+pub fn elasticity(edge: usize) -> Result<BlockMatrix<f64>> {
+    const LAMBDA: f64 = 0.3 / (1.3 * 0.4);
+    const MU: f64 = 1.0 / 2.6;
+    let place = |node: usize| [node % edge, node / edge % edge, node / edge / edge];
+    BlockMatrix::from_each_row(stencil(edge, BlockShape::new(3, 3)?)?, &|row, columns, values| {
+        for (&column, block) in columns.iter().zip(values.chunks_mut(9)) {
+            let [own, other] = [row, column as usize].map(place);
+            let along = [0, 1, 2].map(|axis| hat_integrals(own[axis], other[axis], edge, axis == 2));
+            // ∫ ∂ᵢφ ∂ⱼψ is a product of integrals along the axes.
+            let integral = |i: usize, j: usize| -> f64 {
+                (0..3).map(|axis| along[axis][usize::from(axis == i)][usize::from(axis == j)]).product()
+            };
+            let trace: f64 = (0..3).map(|axis| integral(axis, axis)).sum();
+            for (at, value) in block.iter_mut().enumerate() {
+                let (i, j) = (at / 3, at % 3);
+                *value =
+                    LAMBDA * integral(i, j) + MU * integral(j, i) + if i == j { MU * trace } else { 0.0 };
+            }
+        }
+    })
+}
+
+/// [[∫ φ ψ, ∫ φ ψ′], [∫ φ′ ψ, ∫ φ′ ψ′]] for the hat functions of two nodes on a line. A tied line has an element
+/// before its first node.
+fn hat_integrals(own: usize, other: usize, nodes: usize, is_tied: bool) -> [[f64; 2]; 2] {
+    if own != other {
+        let slope = if other > own { 0.5 } else { -0.5 };
+        return [[1.0 / 6.0, slope], [-slope, -1.0]];
+    }
+    let before = f64::from(own > 0 || is_tied);
+    let after = f64::from(own + 1 < nodes);
+    [[(before + after) / 3.0, (before - after) / 2.0], [(before - after) / 2.0, before + after]]
+}
+
 /// The same matrix on a device, for a pattern without padding.
 pub fn device_matrix<T: Scalar>(stream: &Stream, pattern: &Pattern) -> Result<DeviceMatrix<T>> {
     let matrix = DeviceMatrix::zeros(stream, pattern)?;

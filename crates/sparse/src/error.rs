@@ -86,6 +86,16 @@ pub enum Error {
         /// Its rows, from 0.
         rows: std::ops::Range<usize>,
     },
+    /// A factorisation or a damping was asked of blocks that are not square.
+    #[error("the blocks are {0}, and must be square; change them")]
+    BlockNotSquare(BlockShape),
+    /// No shift of the diagonal lets incomplete Cholesky succeed.
+    #[error("Cholesky fails at {} (counting from 1): the matrix is not definite", counted_from_one(rows))]
+    #[non_exhaustive]
+    NotDefinite {
+        /// The rows of the pivot block, from 0.
+        rows: std::ops::Range<usize>,
+    },
     /// A linear system holds an infinity or a NaN.
     #[error("{0} holds a number that is not finite")]
     NotFinite(&'static str),

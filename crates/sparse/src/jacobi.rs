@@ -1,18 +1,11 @@
 //! The block-Jacobi preconditioner: the inverses of the diagonal blocks, as a matrix of their own.
 
+use crate::diagonal::diagonal;
 use crate::gpu::{Recipe, THREADS};
-use crate::shape::Frame;
-use crate::{BlockMatrix, BlockShape, Complex64, DeviceMatrix, Error, Pattern, Result, Scalar};
+use crate::{BlockMatrix, BlockShape, Complex64, DeviceMatrix, Error, Result, Scalar};
 use deuteron_runtime::{Grid, Stream};
 use rayon::prelude::*;
 use std::ops::Range;
-
-/// The block-diagonal pattern that goes with a square matrix.
-fn diagonal(frame: Frame, size: usize) -> Result<Pattern> {
-    let frame = Frame::new([frame.order()?; 2], BlockShape::new(size, size)?)?;
-    let count = frame.block_rows();
-    Pattern::new(frame.shape, frame.block, (0..=count).collect(), (0..count as u32).collect())
-}
 
 fn rows_of(block: usize, size: usize, order: usize) -> Range<usize> {
     block * size..order.min((block + 1) * size)
@@ -20,7 +13,7 @@ fn rows_of(block: usize, size: usize, order: usize) -> Range<usize> {
 
 /// A pivot is rounding error if it is this small beside both its row and its column. Elimination can leave
 /// a hundred roundings where a pivot is exactly zero. Single precision has no digits to spare for that.
-fn tolerance<T: Scalar>(size: usize) -> f64 {
+pub(crate) fn tolerance<T: Scalar>(size: usize) -> f64 {
     size as f64 * T::EPSILON.max(128.0 * f64::EPSILON)
 }
 

@@ -7,7 +7,9 @@
 //!   two sparse matrices.
 //! - [`LinearSystem`] solves A x = b to a stated accuracy of x. Both matrices are also operators for the bare
 //!   Krylov methods of [`linear`], alone or [`Preconditioned`].
-//! - [`files`] reads and writes Matrix Market and `.npy`.
+//! - [`Factors`] and [`DeviceFactors`] are incomplete factorisations, and [`LeastSquares`] solves with a
+//!   matrix of any shape.
+//! - [`files`] reads and writes Matrix Market and `.npy`, and reads SciPy's `.npz`.
 //!
 //! ```
 //! use deuteron_sparse::{Apply, BlockMatrix, Device, DeviceMatrix};
@@ -34,7 +36,9 @@ mod assemble;
 mod block_shape;
 mod blocking;
 mod cpu;
+mod diagonal;
 mod error;
+mod factors;
 mod gpu;
 mod interop;
 mod jacobi;
@@ -55,11 +59,15 @@ pub use cpu::ProductPlan;
 pub use deuteron_krylov::{Complex32, Complex64, linear};
 pub use deuteron_runtime::{Buffer, Device, DeviceName, Stream, View};
 pub use error::{Error, Result};
+pub use factors::{DeviceFactors, FactorReport, FactorSettings, Factors, Ordering};
 pub use gpu::{DeviceMatrix, DeviceProductPlan};
 pub use matrix::BlockMatrix;
-pub use operators::Preconditioned;
+pub use operators::{Preconditioned, ThroughHost};
 pub use pattern::Pattern;
-pub use system::{LinearSystem, Preconditioner, SolveReport, SolveSettings, SolveStep, Verdict};
+pub use system::{
+    LeastSquares, LeastSquaresReport, LeastSquaresSettings, LinearSystem, Preconditioner, Preconditioning,
+    SolveReport, SolveSettings, SolveStep, Verdict,
+};
 pub use tiles::Scalar;
 pub use typed::{Block, TypedMatrix};
 /// The versions whose matrices `from_faer`, `to_faer`, `from_sprs` and `to_sprs` take and give. Those methods

@@ -78,6 +78,27 @@ impl Pattern {
         Ok(Self(Arc::new(Compressed { frame, offsets, columns })))
     }
 
+    /// The same for rows whose columns are distinct, in any order.
+    pub(crate) fn from_distinct<Columns: Iterator<Item = u32>>(
+        frame: Frame,
+        tasks: &[Range<usize>],
+        columns_of: impl Fn(usize) -> Columns + Sync,
+    ) -> Result<Self> {
+        let mut offsets = memory::zeros("the rows", frame.block_rows() as u128 + 1)?;
+        tasks::for_each(tasks, &mut offsets[1..], |row| row, &|rows, counts| {
+            rows.zip(counts).for_each(|(row, count)| *count = columns_of(row).count());
+        });
+        let mut columns = memory::zeros("the pattern", accumulate(&mut offsets) as u128)?;
+        tasks::for_each(tasks, &mut columns, |row| offsets[row], &|rows, mut rest| {
+            for row in rows {
+                let own = rest.split_off_mut(..offsets[row + 1] - offsets[row]).unwrap_or_default();
+                own.iter_mut().zip(columns_of(row)).for_each(|(to, column)| *to = column);
+                own.sort_unstable();
+            }
+        });
+        Ok(Self(Arc::new(Compressed { frame, offsets, columns })))
+    }
+
     /// The rows and columns of numbers.
     pub fn shape(&self) -> [usize; 2] {
         self.0.frame.shape

@@ -66,6 +66,16 @@ impl Frame {
         if self.shape[0] == self.shape[1] { Ok(self.shape[0]) } else { Err(Error::NotSquare(self.shape)) }
     }
 
+    /// The order of the blocks, if both they and the matrix are square.
+    pub fn square_block(self) -> Result<usize> {
+        self.order()?;
+        if self.block.rows == self.block.columns {
+            Ok(self.block.rows)
+        } else {
+            Err(Error::BlockNotSquare(self.block))
+        }
+    }
+
     pub fn plus(self, other: Self) -> Result<Self> {
         self.check("add", other, self.shape == other.shape, self.block == other.block).map(|()| self)
     }

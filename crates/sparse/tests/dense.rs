@@ -82,4 +82,37 @@ impl<T: Scalar> Dense<T> {
     pub fn add(&self, alpha: T, other: &Self, beta: T) -> Self {
         Self::from_fn(self.shape, |row, column| alpha * self.at(row, column) + beta * other.at(row, column))
     }
+
+    pub fn widened(&self) -> Dense<Complex64> {
+        Dense { shape: self.shape, values: self.values.iter().map(|value| value.widen()).collect() }
+    }
+
+    /// Whether it differs from the other by at most this share of that one's norm.
+    pub fn is_near(&self, other: &Dense<Complex64>, share: f64) -> bool {
+        let norm =
+            |dense: &Dense<Complex64>| dense.values.iter().map(Complex64::norm_sqr).sum::<f64>().sqrt();
+        norm(&self.widened().add(Complex64::ONE, other, -Complex64::ONE)) <= share * norm(other)
+    }
+}
+
+impl Dense<Complex64> {
+    /// By reducing [A I] to [I A⁻¹].
+    pub fn inverse(&self) -> Self {
+        let order = self.shape[0];
+        let entry =
+            |i: usize, j: usize| if j < order { self.at(i, j) } else { f64::from(j == order + i).into() };
+        let mut rows =
+            Vec::from_iter((0..order).map(|i| Vec::from_iter((0..2 * order).map(|j| entry(i, j)))));
+        for k in 0..order {
+            let best = (k..order).max_by(|&a, &b| rows[a][k].norm().total_cmp(&rows[b][k].norm())).unwrap();
+            rows.swap(k, best);
+            let top = Vec::from_iter(rows[k].iter().map(|value| value / rows[k][k]));
+            for row in &mut rows {
+                let factor = row[k];
+                row.iter_mut().zip(&top).for_each(|(value, top)| *value -= factor * top);
+            }
+            rows[k] = top;
+        }
+        Self::from_fn(self.shape, |i, j| rows[i][order + j])
+    }
 }

@@ -158,7 +158,7 @@ fn npy_arrays_of_any_type_and_order_are_read() {
     assert_eq!(values::<f64>(npy("<f2", "False", "4,", &halves)), [1.5, -2.0, 65504.0, 1.0 / 16_777_216.0]);
     for (found, expected) in [
         (npy("<f2", "False", "1,", &0x7c00u16.to_le_bytes()), "[0, 0] is not finite"),
-        (npy("<f8", "False", "4000000000,", &singles), "x.npy: the header promises 4000000000×1 numbers"),
+        (npy("<f8", "False", "4000000000,", &singles), "x.npy: the header promises 4000000000 numbers"),
         (npy("<f8", "False", "0, 18446744073709551615", &[]), "the limit is 4294967294 rows or columns"),
         (npy("<f8", "False", &"(".repeat(50), &[]), "records, not plain numbers"),
         (MatrixFile::parse("x", b"\x93NUMPY\x02\0\xff\xff\xff\xff{}"), "cut off, or longer than the limit"),
@@ -166,6 +166,41 @@ fn npy_arrays_of_any_type_and_order_are_read() {
         (npy("|O", "False", "1,", &singles), "its type is `|O`"),
         (npy("<f4", "maybe", "2,", &singles), "header cannot be used: it is damaged"),
         (npy("<f8", "False", "1,", &f64::NAN.to_le_bytes()), "[0, 0] is not finite"),
+    ] {
+        let found = message(found);
+        assert!(found.contains(expected), "{found}");
+    }
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(vec![], flate2::Compression::fast());
+    std::io::Write::write_all(&mut encoder, bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn tarball(members: &[(&str, &str)]) -> Result<MatrixFile> {
+    let mut archive = tar::Builder::new(vec![]);
+    for (name, body) in members {
+        let text = format!("%%MatrixMarket matrix array real general\n{body}");
+        let mut header = tar::Header::new_gnu();
+        header.set_size(text.len() as u64);
+        archive.append_data(&mut header, name, text.as_bytes()).unwrap();
+    }
+    MatrixFile::parse("x.tar.gz", &gzip(&archive.into_inner().unwrap()))
+}
+
+#[test]
+fn packed_files_give_their_matrix_or_the_cause() {
+    let packed = gzip(b"%%MatrixMarket matrix array real general\n1 2\n1.5D+02\n3\n");
+    assert_eq!(values::<f64>(MatrixFile::parse("x.gz", &packed)), [150.0, 3.0]);
+    assert_eq!(values::<f64>(tarball(&[("x/x_b.mtx", "1 1\n1"), ("x/x.mtx", "1 1\n2")])), [2.0]);
+    assert_eq!(values::<f64>(tarball(&[("._y.mtx", ""), ("y.mtx", "1 1\n3")])), [3.0]);
+    for (found, expected) in [
+        (MatrixFile::parse("x.gz", &packed[..packed.len() - 3]), "x.gz: it is a gzip file that is cut off"),
+        (MatrixFile::parse("x.gz", &gzip(&vec![0; 1 << 20])), "x.gz:1: expected a banner"),
+        (MatrixFile::parse("x.npz", b"PK\x03\x04 and no more"), "a .npz archive that is cut off"),
+        (tarball(&[("x/x.mtx", "1 1\nfive")]), "x.tar.gz/x/x.mtx:3:"),
+        (tarball(&[("a.mtx", ""), ("b.mtx", "")]), "holds 2 .mtx files"),
     ] {
         let found = message(found);
         assert!(found.contains(expected), "{found}");

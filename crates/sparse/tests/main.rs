@@ -2,7 +2,9 @@
 
 mod building;
 mod dense;
+mod factors;
 mod files;
+mod least_squares;
 mod products;
 mod reference_systems;
 mod solvers;

@@ -162,6 +162,54 @@ fn emulated_products_of_scalars_and_of_wide_loads_match_dense_ones() {
     check_shape(Some(&stream("emulated:64")), 1, [4, 24, 2], false);
 }
 
+/// A matrix of 1×1 blocks that is large enough to be cut into spans, against the host's product. Its rows are of
+/// one entry, short, or longer than several spans.
+fn check_spans<T: Scalar>(stream: &Stream, has_gaps: bool) {
+    let random = &mut Random(9);
+    let (mut entries, mut rows) = (vec![], 0);
+    while entries.len() < 1 << 20 {
+        let longest = [1, 1, 3, 3, 40, 40, 300, 5000][random.below(8)];
+        let length = random.below(longest) + usize::from(!has_gaps);
+        let first = random.below(6000 - length);
+        entries.extend((first..first + length).map(|column| (rows, column, random.number::<T>())));
+        rows += 1;
+    }
+    let a = BlockMatrix::from_triplets([rows, 6000], BlockShape::SCALAR, entries).unwrap();
+    let on_device = DeviceMatrix::upload(stream, &a).unwrap();
+    let scaled = Apply::new().alpha(T::ONE + T::ONE).beta(-T::ONE);
+    for (how, [outputs, inputs]) in [(scaled, [rows, 6000]), (scaled.adjoint(), [6000, rows])] {
+        let [x, mut y] = [inputs, outputs].map(|length| random.dense::<T>([length, 1]).values);
+        let found = stream.buffer_from(&y).unwrap();
+        on_device.apply(stream, how, &stream.buffer_from(&x).unwrap(), &found).unwrap();
+        a.apply(how, &x, &mut y).unwrap();
+        assert!(stream.to_vec(&found).unwrap() == y, "{how:?}");
+    }
+}
+
+/// Eight vectors, of which a lane takes 16 bytes.
+fn check_packs(stream: &Stream, number: usize, blocks: [usize; 3]) {
+    for sizes in [[50, 61, 2], [7, 9000 / blocks[0], 2]] {
+        CHECKS[number](Some(stream), Case { blocks, sizes, vectors: 8, seed: 3 });
+    }
+}
+
+#[test]
+fn emulated_spans_and_packs_match_plain_products() {
+    check_spans::<f64>(&stream("emulated"), false);
+    check_spans::<Complex32>(&stream("emulated:64"), true);
+    check_packs(&stream("emulated"), 1, [4, 24, 2]);
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn spans_and_packs_for_sanitizers_on_cuda() {
+    let stream = &stream("cuda");
+    check_spans::<f64>(stream, false);
+    check_spans::<f32>(stream, true);
+    check_spans::<Complex64>(stream, true);
+    check_packs(stream, 1, [3, 3, 1]);
+}
+
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn products_on_cuda() {

@@ -36,6 +36,22 @@ fn check_block_jacobi(stream: Option<&Stream>) {
     let identity = Dense::from_fn([11, 11], |row, column| f64::from(row == column).into());
     assert!(distance(&Dense::of(&inverse).times(&diagonal(&dense)).values, &identity.values) < 1e-13);
 
+    let stored = dense.blocked(block("3"));
+    let sum = stored.add(Complex64::ONE, &inverse.with_block(block("3")).unwrap(), Complex64::ONE).unwrap();
+    let [blocks, damped] = match stream {
+        None => [stored.diagonal_blocks(4), sum.damped(Complex64::I)],
+        Some(stream) => {
+            let [stored, sum] = [&stored, &sum].map(|matrix| DeviceMatrix::upload(stream, matrix).unwrap());
+            [stored.diagonal_blocks(stream, 4), sum.damped(stream, Complex64::I)]
+                .map(|made| made?.download(stream))
+        }
+    };
+    assert_eq!(Dense::of(&blocks.unwrap()), diagonal(&dense));
+    let expected = Dense::from_fn([11, 11], |row, column| {
+        (dense.at(row, column) + inverse.get(row, column)) * Complex64::new(1.0, f64::from(row == column))
+    });
+    assert!(distance(&Dense::of(&damped.unwrap()).values, &expected.values) < 1e-14);
+
     let with_second_block = |values: [f64; 9]| {
         let first = [1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0];
         let a = BlockMatrix::from_blocks([6, 6], block("3"), &[[0, 0], [1, 1]], &[first, values].concat())

@@ -61,7 +61,7 @@ impl<T: Scalar> Case<T> {
     }
 
     #[track_caller]
-    fn check(&self, stream: Option<&Stream>, settings: SolveSettings, bound: f64) -> SolveReport {
+    pub fn check(&self, stream: Option<&Stream>, settings: SolveSettings, bound: f64) -> SolveReport {
         let (report, error) = self.solve(stream, settings);
         assert!(report.converged() && error <= bound, "error {error:e}: {report:?}");
         report
@@ -98,11 +98,37 @@ fn beam<T: Scalar>(order: usize, stiffness: f64) -> Case<T> {
     Case::from_entries(order, band(order, &[1.0, -4.0, 6.0, -4.0, 1.0].map(|value| stiffness * value)))
 }
 
+/// The exact inverse of a badly scaled matrix needs a step for x and one for its check, in each column.
+fn check_own_preconditioner(stream: Option<&Stream>) {
+    let Case { a, b, .. } = pinned(12, 1e30).scaled(&mut Random(4));
+    let settings = SolveSettings::new();
+    let factors = ThroughHost(Factors::new(&a, FactorSettings::new()).unwrap());
+    let system = match stream {
+        Some(stream) => LinearSystem::preconditioned_on(stream, &a, &factors, settings),
+        None => LinearSystem::preconditioned(&a, &factors.0, settings),
+    };
+    let both: Vec<_> = b.iter().flat_map(|&value| [value, -2.0 * value]).collect();
+    let mut x = vec![0f64; both.len()];
+    let report = system.unwrap().solve_columns(2, &both, &mut x, &mut |_| {}).unwrap();
+    assert!(
+        report.converged() && report.iterations <= 4 && report.preconditioner == Preconditioning::Own,
+        "{report:?}"
+    );
+    let images = a.multiply_with(Apply::new().vectors(2), &x).unwrap();
+    assert!(images.iter().zip(&both).all(|(image, b)| (image / b - 1.0).abs() < 1e-8));
+}
+
 fn check_each_kind(stream: Option<&Stream>) {
     let settings = SolveSettings::new();
     assert_eq!(pinned(12, 1e30).check(stream, settings, 1e-8).method, Method::Cg);
     pinned(12, 1e30).scaled(&mut Random(1)).check(stream, settings, 1e-8);
     saddle().check(stream, settings, 1e-8);
+    let coloured = settings.fill(0).ordering(Ordering::Coloured);
+    assert_eq!(pinned(12, 1e30).check(stream, coloured, 1e-8).preconditioner.to_string(), "coloured IC(0)");
+    let rotated = band(9, &[1.0, 4.0, 2.0]).into_iter().map(|(i, j, value)| ((i + 4) % 9, j, value));
+    let report = Case::<f64>::from_entries(9, rotated.collect()).check(stream, settings.fill(0), 1e-8);
+    assert_eq!(report.preconditioner.to_string(), "ILU(0) with 9 rows exchanged");
+    check_own_preconditioner(stream);
     beam::<f64>(8, 0.1).check(stream, settings.single_precision().tolerance(1e-10), 1e-10);
     let mut complex = Case::<Complex32>::from_entries(9, band(9, &[-1.0, 4.0, 2.0]));
     complex.a.scale(Complex32::new(1.0, 2.0));
@@ -134,9 +160,11 @@ fn units_do_not_matter() {
     let flow = Case::from_entries(60, band(60, &[-1.5, 2.0, -0.5]));
     for case in [pinned(60, 1e30), pinned(60, 1e100), saddle(), flow, beam(30, 1.0)] {
         for method in [None, Some(Method::Gmres)] {
-            let settings = SolveSettings::new().method(method);
-            case.check(None, settings, 1e-8);
-            case.scaled(random).check(None, settings, 1e-8);
+            for preconditioner in [Preconditioner::Auto, Preconditioner::Ilu, Preconditioner::None] {
+                let settings = SolveSettings::new().method(method).preconditioner(preconditioner);
+                case.check(None, settings, 1e-8);
+                case.scaled(random).check(None, settings, 1e-8);
+            }
         }
     }
     for size in [1e-250, 1e250] {
@@ -194,8 +222,8 @@ fn a_solve_starts_stops_and_refuses_as_it_should() {
     assert_eq!(system.solve(&b, &mut x, &mut |_| {}).unwrap().iterations, 0);
     assert!(system.solve(&[0.0; 10], &mut x, &mut |_| {}).unwrap().converged() && x == [0.0; 10]);
 
-    let limited = beam::<f64>(10, 0.1).solve(None, settings.max_iterations(3)).0;
-    assert_eq!((limited.verdict, limited.iterations, limited.error), (Verdict::IterationLimit, 3, None));
+    let limited = beam::<f64>(10, 0.1).solve(None, settings.max_iterations(1)).0;
+    assert_eq!((limited.verdict, limited.iterations, limited.error), (Verdict::IterationLimit, 1, None));
     assert!(message(system.solve(&[f64::NAN; 10], &mut x, &mut |_| {})).contains("b holds a number"));
     assert!(message(system.solve(&[1.0; 9], &mut x, &mut |_| {})).contains("should hold 10"));
     assert!(message(system.solve(&[Complex64::I; 10], &mut x, &mut |_| {})).contains("all complex"));
@@ -206,4 +234,29 @@ fn a_solve_starts_stops_and_refuses_as_it_should() {
     assert!(refusal(&a, settings.tolerance(f64::NAN)).contains("between 0 and 1"));
     assert!(refusal(&beam(4, f64::INFINITY).a, settings).contains("the matrix holds"));
     assert!(refusal(&saddle().a, settings.preconditioner(Preconditioner::BlockJacobi)).contains("row 13"));
+}
+
+/// The five-point stencil on a square, with these entries on the diagonal and to the left and right.
+fn plane(edge: usize, [left, diagonal, right]: [f64; 3]) -> Entries {
+    let across = band(edge, &[left, diagonal, right]);
+    let along = band(edge, &[-1.0, 0.0, -1.0]);
+    let line = |k: usize| {
+        let rows = across.iter().map(move |&(i, j, value)| (k * edge + i, k * edge + j, value));
+        rows.chain(along.iter().map(move |&(i, j, value)| (i * edge + k, j * edge + k, value)))
+    };
+    (0..edge).flat_map(line).collect()
+}
+
+#[test]
+fn auto_factors_only_what_repays_it_and_overcomes_what_ilu_0_cannot() {
+    let settings = SolveSettings::new().max_iterations(2000);
+    let used = |entries| Case::<f64>::from_entries(1600, entries).check(None, settings, 1e-8).preconditioner;
+    assert_eq!(used(plane(40, [-1.0, 400.0, -1.0])), Preconditioning::BlockJacobi);
+    assert!(used(plane(40, [-1.0, 4.0, -1.0])).factors().unwrap().is_cholesky);
+    // Waves, whose matrix has a positive diagonal but is not definite; and a flow that makes ILU(0) unstable.
+    used(plane(40, [-1.0, 3.03, -1.0]));
+    assert!(used(plane(40, [-30.0, 4.0, 28.0])).factors().unwrap().fill > 0);
+    // A diagonal of zeros.
+    let shifted = plane(40, [-1.0, 4.0, -1.0]).into_iter().map(|(i, j, value)| ((i + 7) % 1600, j, value));
+    assert_eq!(used(shifted.collect()).factors().unwrap().exchanged_rows, 1600);
 }

@@ -7,13 +7,13 @@ use deuteron_runtime::{Buffer, Device, DeviceName, Stream};
 use deuteron_sparse::{Apply, BlockShape, DeviceProductPlan, Scalar, bench};
 use std::time::Instant;
 
-const BYTES: f64 = 1.5e9;
+pub const BYTES: f64 = 1.5e9;
 const VECTORS: usize = 8;
-const QUEUED: usize = 10;
+pub const QUEUED: usize = 10;
 
-struct Bench {
-    stream: Stream,
-    peer: Cusparse,
+pub struct Bench {
+    pub stream: Stream,
+    pub peer: Cusparse,
     bandwidth: f64,
 }
 
@@ -24,10 +24,14 @@ pub fn run(path: &str, cases: &[Case]) -> Result {
     let model = &bench.stream.device().info().model;
     println!("{model} reads {:.0} GB/s. cuSPARSE {}.", bench.bandwidth / 1e9, bench.peer.version()?);
     for &case in cases {
-        bench.products::<f64>(case)?;
-        bench.products::<f32>(case)?;
+        if case.is_factored {
+            bench.factors(case)?;
+        } else {
+            bench.products::<f64>(case)?;
+            bench.products::<f32>(case)?;
+        }
     }
-    bench.square()
+    if cases.iter().all(|case| case.is_factored) { Ok(()) } else { bench.square() }
 }
 
 /// The same dense matrix, stored the other way.
@@ -37,7 +41,7 @@ fn transposed<T: Copy>(values: &[T], columns: usize) -> Vec<T> {
 
 impl Bench {
     /// The median of five rounds, after one that warms up.
-    fn seconds(&self, queued: usize, mut operation: impl FnMut() -> Result) -> Result<f64> {
+    pub fn seconds(&self, queued: usize, mut operation: impl FnMut() -> Result) -> Result<f64> {
         let mut times = vec![];
         for queued in [1, queued, queued, queued, queued, queued] {
             let start = Instant::now();
@@ -70,9 +74,7 @@ impl Bench {
         let (stream, pattern) = (&self.stream, case.pattern::<T>(BYTES)?);
         let matrix = bench::device_matrix::<T>(stream, &pattern)?;
         let forms = Forms::new(&self.peer, stream, &matrix)?;
-        let has_several = !T::IS_SINGLE
-            && case.block.rows() == case.block.columns()
-            && [3, 5, 8].contains(&case.block.rows());
+        let has_several = case.block.rows() == case.block.columns() && [3, 5, 8].contains(&case.block.rows());
         for (name, is_transposed, vectors) in
             [("A x ", false, 1), ("Aᵀ x", true, 1), ("A X ", false, VECTORS)]
         {

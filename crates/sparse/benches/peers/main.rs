@@ -1,12 +1,15 @@
-//! Times products beside cuSPARSE or MKL, on the same matrices in one process, and checks that they agree.
+//! Times products and factors beside cuSPARSE or MKL, on the same matrices in one process, and checks that they agree.
 //!
 //! ```sh
 //! cargo bench -p deuteron-sparse -- cusparse /path/to/libcusparse.so.12
 //! cargo bench -p deuteron-sparse -- mkl /path/to/libmkl_rt.so
+//! cargo bench -p deuteron-sparse -- elasticity
 //! ```
 
 mod cpu;
 mod cusparse;
+mod elasticity;
+mod factors;
 mod foreign;
 mod gpu;
 mod mkl;
@@ -22,10 +25,16 @@ fn main() -> Result {
     let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
     match arguments[..] {
         ["cusparse", path, ref only @ ..] => gpu::run(path, &cases(only)?),
-        ["mkl", path, ref only @ ..] => cpu::run(path, &cases(only)?),
+        ["mkl", path, ref only @ ..] => {
+            let products: Vec<_> = cases(only)?.into_iter().filter(|case| !case.is_factored).collect();
+            cpu::run(path, &products)
+        }
+        ["elasticity"] => elasticity::run(100),
+        ["elasticity", edge] => elasticity::run(edge.parse()?),
         _ => {
             println!(
-                "expected `cusparse LIBRARY` or `mkl LIBRARY`, then any cases such as 3x3 or irregular-3x3"
+                "expected `cusparse LIBRARY` or `mkl LIBRARY`, then any cases such as 3x3, irregular-3x3 or \
+                 ilu-3x3; or else `elasticity`, then the nodes along an edge"
             );
             Ok(())
         }
@@ -36,13 +45,19 @@ fn main() -> Result {
 struct Case {
     block: BlockShape,
     is_irregular: bool,
+    is_factored: bool,
 }
 
 fn cases(only: &[&str]) -> Result<Vec<Case>> {
-    let usual = [&BLOCKS[..], &["irregular-1x1", "irregular-3x3", "irregular-2x3"]].concat();
+    let usual =
+        [&BLOCKS[..], &["irregular-1x1", "irregular-3x3", "irregular-2x3", "ilu-3x3", "ilu-5x5"]].concat();
     let case = |name: &&str| {
-        let block = name.trim_start_matches("irregular-");
-        Ok(Case { block: block.parse()?, is_irregular: block != *name })
+        let block = name.trim_start_matches("irregular-").trim_start_matches("ilu-");
+        Ok(Case {
+            block: block.parse()?,
+            is_irregular: name.starts_with("irr"),
+            is_factored: name.starts_with("ilu"),
+        })
     };
     if only.is_empty() { &usual[..] } else { only }.iter().map(case).collect()
 }

@@ -114,8 +114,8 @@ pub(super) fn find_banner<'a>(text: &'a Text<'_>) -> Result<&'a str> {
     };
     let mut lines =
         text.all.split(is_line_end).take_while(|line| (text.position(line) as u64) < BANNER_BYTES);
-    let reason = "expected a banner such as `%%MatrixMarket matrix coordinate real general`, or a .npy file; \
-                  a compressed file must be unpacked first";
+    let reason = "expected a banner such as `%%MatrixMarket matrix coordinate real general`, or a .npy or .npz \
+                  file; one that is compressed by other means than gzip must be unpacked first";
     lines.find(is_banner).ok_or_else(|| text.error_at(&text.all, reason))
 }
 

@@ -1,4 +1,5 @@
-//! Matrix Market files in every field, symmetry and layout, and NumPy's `.npy` arrays.
+//! Matrix Market files in every field, symmetry and layout, also as `.gz` or `.tar.gz`; SciPy's `.npz`
+//! matrices; and NumPy's `.npy` arrays.
 //!
 //! ```
 //! use deuteron_sparse::files::MatrixFile;
@@ -12,6 +13,8 @@
 mod entries;
 mod header;
 mod npy;
+mod npz;
+mod tarball;
 mod text;
 mod write;
 
@@ -19,9 +22,12 @@ pub use header::{Field, Symmetry};
 pub use write::{write_dense, write_npy, write_sparse};
 
 use crate::{BlockMatrix, BlockShape, Complex64, Error, Result, Scalar, memory};
+use flate2::read::MultiGzDecoder;
 use header::Header;
 use std::io::Read;
 use std::path::Path;
+
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
 /// A matrix as a file holds it.
 #[derive(Clone, Debug)]
@@ -36,35 +42,38 @@ pub struct MatrixFile {
 }
 
 impl MatrixFile {
-    /// Reads a file of either format, whatever its name.
+    /// Reads a file of any of these formats, whatever its name.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let failed = |source| Error::Read { path: path.to_owned(), source };
         let mut file = std::fs::File::open(path).map_err(failed)?;
-        let (length, mut bytes) = (file.metadata().map_err(failed)?.len(), vec![]);
-        // What is no matrix is refused by its start, however long it is.
-        file.by_ref().take(header::BANNER_BYTES).read_to_end(&mut bytes).map_err(failed)?;
-        if !bytes.starts_with(npy::MAGIC) {
-            header::find_banner(&text::Text::new(path, &bytes))?;
-        }
-        // A pipe has no length, so it is read in doubling parts.
-        for part in std::iter::successors(Some(length.max(1 << 20)), |part| part.checked_mul(2)) {
-            // The bytes, and the numbers made of them.
-            memory::check("reading the file", 3 * u128::from(part))?;
-            bytes.try_reserve_exact(part as usize).map_err(|error| failed(error.into()))?;
-            if (file.by_ref().take(part).read_to_end(&mut bytes).map_err(failed)? as u64) < part {
-                break;
-            }
-        }
-        Self::parse(path, &bytes)
+        let length = file.metadata().map_err(failed)?.len();
+        Self::parse(path, &contents(path, &mut file, length, &failed)?)
     }
 
     /// The same from a file's contents. Errors call it `name`.
     pub fn parse(name: impl AsRef<Path>, bytes: &[u8]) -> Result<Self> {
+        let path = name.as_ref();
+        if !bytes.starts_with(GZIP_MAGIC) {
+            return Self::parse_unpacked(path, bytes);
+        }
+        let damaged = |error| {
+            let reason = format!("it is a gzip file that is cut off or damaged: {error}");
+            Error::File { path: path.to_owned(), line: None, reason }
+        };
+        Self::parse_unpacked(path, &contents(path, &mut MultiGzDecoder::new(bytes), 0, &damaged)?)
+    }
+
+    fn parse_unpacked(path: &Path, bytes: &[u8]) -> Result<Self> {
         if bytes.starts_with(npy::MAGIC) {
-            npy::parse(name.as_ref(), bytes)
+            npy::parse(path, bytes)
+        } else if bytes.starts_with(npz::MAGIC) {
+            npz::parse(path, bytes)
+        } else if tarball::is_tar(bytes) {
+            let (member, bytes) = tarball::matrix_in(path, bytes)?;
+            entries::parse(&text::Text::new(&member, bytes))
         } else {
-            entries::parse(&text::Text::new(name.as_ref(), bytes))
+            entries::parse(&text::Text::new(path, bytes))
         }
     }
 
@@ -129,4 +138,30 @@ impl MatrixFile {
             std::iter::once((row, column, value)).chain(mirrored)
         }))
     }
+}
+
+/// All that a source holds, which is about `length` bytes if that is not 0.
+fn contents(
+    path: &Path,
+    source: &mut dyn Read,
+    length: u64,
+    failed: &dyn Fn(std::io::Error) -> Error,
+) -> Result<Vec<u8>> {
+    let mut bytes = vec![];
+    // What is no matrix is refused by its start, however long it is.
+    source.take(header::BANNER_BYTES).read_to_end(&mut bytes).map_err(failed)?;
+    let is_binary = [npy::MAGIC, npz::MAGIC, GZIP_MAGIC].iter().any(|magic| bytes.starts_with(magic));
+    if !is_binary && !tarball::is_tar(&bytes) {
+        header::find_banner(&text::Text::new(path, &bytes))?;
+    }
+    // A pipe has no length, so it is read in doubling parts.
+    for part in std::iter::successors(Some(length.max(1 << 20)), |part| part.checked_mul(2)) {
+        // The bytes, and the numbers made of them.
+        memory::check("reading the file", 3 * u128::from(part))?;
+        bytes.try_reserve_exact(part as usize).map_err(|error| failed(error.into()))?;
+        if (source.take(part).read_to_end(&mut bytes).map_err(failed)? as u64) < part {
+            break;
+        }
+    }
+    Ok(bytes)
 }

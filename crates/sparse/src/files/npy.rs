@@ -1,4 +1,4 @@
-//! NumPy's arrays of one or two dimensions.
+//! NumPy's arrays.
 
 use super::header::Header;
 use super::{Field, MatrixFile, Symmetry};
@@ -59,18 +59,82 @@ fn header(bytes: &mut &[u8]) -> Result<NpyHeader, String> {
     NpyHeader::from_reader(bytes).map_err(|_| "it is damaged".to_owned())
 }
 
-pub(super) fn parse(path: &Path, mut bytes: &[u8]) -> Result<MatrixFile> {
+/// The contents of a `.npy` file.
+pub(super) struct Array<'a> {
+    pub shape: Vec<usize>,
+    pub is_fortran: bool,
+    /// The type as NumPy spells it, such as `<f8`.
+    code: String,
+    pub bytes: &'a [u8],
+}
+
+/// The numbers of an array, in the order in which they are stored.
+pub(super) struct Numbers<'a> {
+    pub field: Field,
+    bytes: &'a [u8],
+    /// The bytes of one real number.
+    size: usize,
+    is_big_endian: bool,
+    decode: Decoder,
+}
+
+impl<'a> Array<'a> {
+    pub fn new(mut bytes: &'a [u8]) -> Result<Self, String> {
+        if !bytes.starts_with(MAGIC) {
+            return Err("it is no .npy array".to_owned());
+        }
+        let header =
+            header(&mut bytes).map_err(|reason| format!("its .npy header cannot be used: {reason}"))?;
+        let code = header.type_descriptor.as_string().map_or("a record", String::as_str).to_owned();
+        Ok(Self { shape: header.shape, is_fortran: header.layout.is_fortran(), code, bytes })
+    }
+
+    pub fn numbers(&self) -> Result<Numbers<'a>, String> {
+        let Some((field, size, decode)) = element(self.code.trim_start_matches(['<', '>', '|', '='])) else {
+            let code = quoted(&self.code);
+            return Err(format!(
+                "its type is {code}: expected float16 to float64, complex64, complex128 or integers"
+            ));
+        };
+        let each = field.parts() * size;
+        let promised = self.shape.iter().fold(each, |bytes, &extent| bytes.saturating_mul(extent));
+        if promised != self.bytes.len() {
+            let extents: Vec<_> = self.shape.iter().map(usize::to_string).collect();
+            let (shape, held) = (extents.join("×"), self.bytes.len());
+            return Err(format!(
+                "the header promises {shape} numbers of {each} bytes, but {held} bytes follow it"
+            ));
+        }
+        Ok(Numbers { field, bytes: self.bytes, size, is_big_endian: self.code.starts_with('>'), decode })
+    }
+}
+
+impl Numbers<'_> {
+    pub fn len(&self) -> usize {
+        self.bytes.len() / self.size / self.field.parts()
+    }
+
+    /// The real part of a number, and its imaginary part if the field has one.
+    pub fn parts(&self, number: usize) -> impl Iterator<Item = f64> + Clone {
+        let each = self.field.parts() * self.size;
+        self.bytes[number * each..][..each].chunks(self.size).map(|part| {
+            let append = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
+            let bytes = part.iter();
+            (self.decode)(if self.is_big_endian { bytes.fold(0, append) } else { bytes.rfold(0, append) })
+        })
+    }
+}
+
+/// An array of one or two dimensions.
+pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<MatrixFile> {
     let refuse = |reason: String| Error::File { path: path.to_owned(), line: None, reason };
-    let header =
-        header(&mut bytes).map_err(|reason| refuse(format!("its .npy header cannot be used: {reason}")))?;
-    let shape @ [rows, columns] = match header.shape[..] {
+    let array = Array::new(bytes).map_err(refuse)?;
+    let shape @ [rows, columns] = match array.shape[..] {
         [rows] => [rows, 1],
         [rows, columns] => [rows, columns],
         _ => {
-            return Err(refuse(format!(
-                "the array has {} dimensions, and should have 1 or 2",
-                header.shape.len()
-            )));
+            let dimensions = array.shape.len();
+            return Err(refuse(format!("the array has {dimensions} dimensions, and should have 1 or 2")));
         }
     };
     let limit = Frame::MAX_BLOCKS_ACROSS;
@@ -79,42 +143,23 @@ pub(super) fn parse(path: &Path, mut bytes: &[u8]) -> Result<MatrixFile> {
             "the array is {rows}×{columns}, and the limit is {limit} rows or columns"
         )));
     }
-    let code = header.type_descriptor.as_string().map_or("a record", String::as_str);
-    let (field, size, decode) = element(code.trim_start_matches(['<', '>', '|', '='])).ok_or_else(|| {
-        refuse(format!(
-            "its type is {}: expected float16 to float64, complex64, complex128 or integers",
-            quoted(code)
-        ))
-    })?;
-    let (count, parts) = (rows as u128 * columns as u128, field.parts());
-    if count.saturating_mul((parts * size) as u128) != bytes.len() as u128 {
-        let held = bytes.len();
-        return Err(refuse(format!(
-            "the header promises {rows}×{columns} numbers of {} bytes, but {held} bytes follow it",
-            parts * size
-        )));
-    }
-
-    let mut values = memory::zeros("the array", count * parts as u128)?;
-    let append = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
-    for (index, part) in bytes.chunks(size).enumerate() {
-        let value = decode(if code.starts_with('>') {
-            part.iter().fold(0, append)
-        } else {
-            part.iter().rfold(0, append)
-        });
-        let number = index / parts;
-        let (row, column) = if header.layout.is_fortran() {
+    let numbers = array.numbers().map_err(refuse)?;
+    let (field, count) = (numbers.field, numbers.len());
+    let mut values = memory::zeros("the array", (count * field.parts()) as u128)?;
+    for number in 0..count {
+        let (row, column) = if array.is_fortran {
             (number % rows, number / rows)
         } else {
             (number / columns, number % columns)
         };
-        if !value.is_finite() {
-            return Err(refuse(format!("the number at [{row}, {column}] is not finite")));
+        for (part, value) in numbers.parts(number).enumerate() {
+            if !value.is_finite() {
+                return Err(refuse(format!("the number at [{row}, {column}] is not finite")));
+            }
+            values[(column * rows + row) * field.parts() + part] = value;
         }
-        values[(column * rows + row) * parts + index % parts] = value;
     }
-    let is_vector = header.shape.len() == 1;
+    let is_vector = array.shape.len() == 1;
     let header = Header { shape, is_dense: true, field, symmetry: Symmetry::General, count: count as u64 };
     Ok(MatrixFile { header, places: vec![], parts: values, is_vector })
 }

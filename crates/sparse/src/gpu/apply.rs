@@ -46,6 +46,7 @@ impl<T: Scalar> DeviceMatrix<T> {
         }
         match how.is_transposed {
             _ if y.is_empty() => Ok(()),
+            false if self.takes_spans(stream, how)? => self.by_spans(stream, how, x, y),
             false => self.forward(stream, how, x, y),
             true => self.backward(stream, how, x, y),
         }
@@ -55,16 +56,15 @@ impl<T: Scalar> DeviceMatrix<T> {
         let (tiling, block, [height, width]) =
             (self.structure.tiling::<T>(stream)?, self.block(), self.shape());
         let (Apply { alpha, beta, .. }, vectors) = (how, how.vectors as u32);
-        let (recipe, sums) =
-            (Recipe::forward(self.structure.frame, how.vectors, x.address()), block.rows * how.vectors);
-        let mut pieces = self.pieces.lock();
-        if pieces.len() < tiling.pieces * sums {
-            *pieces = self.device().allocate(tiling.pieces * sums)?;
-        }
+        let (recipe, sums) = (
+            Recipe::forward::<T>(self.structure.frame, how.vectors, [x.address(), y.address()]),
+            block.rows * how.vectors,
+        );
+        let pieces = self.partial_sums(tiling.pieces * sums)?;
         let (columns, values) = (&self.structure.columns.buffer, &self.values.buffer);
         stream.launch(
             &self.kernel(recipe, 0)?,
-            tiling.grid,
+            tiling.grid(),
             &[
                 &tiling.tiles,
                 &tiling.ends,
@@ -94,6 +94,9 @@ impl<T: Scalar> DeviceMatrix<T> {
         } else if how.beta != T::ONE {
             self.scale_view(stream, y, how.beta)?;
         }
+        if self.takes_spans(stream, how)? {
+            return self.by_spans(stream, how, x, y);
+        }
         let (tiling, block, [height, width]) =
             (self.structure.tiling::<T>(stream)?, self.block(), self.shape());
         let (is_padded, is_several) = (self.structure.frame.is_padded(), how.vectors > 1);
@@ -102,7 +105,7 @@ impl<T: Scalar> DeviceMatrix<T> {
             (&self.structure.columns.buffer, &self.values.buffer, how.vectors as u32);
         Ok(stream.launch(
             &self.kernel(recipe, 0)?,
-            tiling.grid,
+            tiling.grid(),
             &[&tiling.tiles, &tiling.ends, columns, values, &x, &y, &how.alpha, &height, &width, &vectors],
         )?)
     }

@@ -4,7 +4,7 @@ use super::programs::{Loaded, Recipe, THREADS};
 use super::structure::{Spared, Structure};
 use crate::{BlockMatrix, BlockShape, Pattern, Result, Scalar};
 use deuteron_runtime::{Argument, Buffer, Device, Grid, Kernel, Stream, View};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use std::sync::Arc;
 
 /// A [`BlockMatrix`] on a device. Its operations are queued on the stream given, which must be of that
@@ -17,22 +17,27 @@ pub struct DeviceMatrix<T> {
     pub(crate) values: Spared<T>,
     pub(super) loaded: Loaded,
     /// The sums of the pieces of long rows.
-    pub(super) pieces: Mutex<Buffer<T>>,
+    pieces: Mutex<Buffer<T>>,
 }
 
 impl<T: Scalar> DeviceMatrix<T> {
     /// Copies a matrix to the stream's device.
     pub fn upload(stream: &Stream, matrix: &BlockMatrix<T>) -> Result<Self> {
-        let uploaded = Self::on_pattern(stream, matrix.pattern(), Loaded::default())?;
+        let uploaded = Self::unfilled(stream, matrix.pattern())?;
         stream.upload(matrix.values(), uploaded.values())?;
         Ok(uploaded)
     }
 
     /// A matrix of zeros on this pattern.
     pub fn zeros(stream: &Stream, pattern: &Pattern) -> Result<Self> {
-        let matrix = Self::on_pattern(stream, pattern, Loaded::default())?;
+        let matrix = Self::unfilled(stream, pattern)?;
         stream.zero(matrix.values())?;
         Ok(matrix)
+    }
+
+    /// Its values are unspecified.
+    pub(crate) fn unfilled(stream: &Stream, pattern: &Pattern) -> Result<Self> {
+        Self::on_pattern(stream, pattern, Loaded::default())
     }
 
     fn on_pattern(stream: &Stream, pattern: &Pattern, loaded: Loaded) -> Result<Self> {
@@ -79,6 +84,15 @@ impl<T: Scalar> DeviceMatrix<T> {
 
     pub(crate) fn kernel(&self, recipe: Recipe, place: usize) -> Result<Kernel> {
         self.loaded.kernel::<T>(self.device(), recipe, place)
+    }
+
+    /// Room for so many sums of pieces of rows.
+    pub(super) fn partial_sums(&self, count: usize) -> Result<MutexGuard<'_, Buffer<T>>> {
+        let mut pieces = self.pieces.lock();
+        if pieces.len() < count {
+            *pieces = self.device().allocate(count)?;
+        }
+        Ok(pieces)
     }
 
     /// Multiplies every value by a factor.

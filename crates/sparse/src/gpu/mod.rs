@@ -3,12 +3,15 @@
 mod apply;
 mod matrix;
 mod programs;
+mod spans;
 mod spgemm;
 mod structure;
+mod substitution;
 mod symbolic;
 mod tiling;
 
 pub use matrix::DeviceMatrix;
 pub use spgemm::DeviceProductPlan;
 
-pub(crate) use programs::{Recipe, THREADS};
+pub(crate) use programs::{FACTOR_THREADS, Recipe, THREADS};
+pub(crate) use substitution::Substitution;

@@ -9,18 +9,26 @@ use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-/// The threads of a block, in every kernel.
+/// The threads of a block, in most kernels.
 pub(crate) const THREADS: usize = 128;
+pub(crate) const FACTOR_THREADS: usize = 256;
+/// The entries of a span.
+pub(super) const SPAN: usize = 1024;
+/// A thread block of spans fills a multiprocessor, so that its L1 cache holds only one part of x.
+pub(super) const SPAN_THREADS: usize = 1024;
 /// The most blocks in a row of a product that a hash table collects.
 pub(super) const LIGHT_ROW: usize = 512;
-/// The bytes of x that a lane loads at a time.
-const AHEAD_BYTES: usize = 64;
+/// The bytes of x that a lane loads at a time, for one vector and for a pack.
+const AHEAD_BYTES: [usize; 2] = [64, 96];
+/// The vectors of `f32` that a lane takes together. Wider numbers gain nothing from that.
+const PACK: usize = 4;
 
 /// All that a program depends on, besides the type of number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Recipe {
-    /// A x. x is aligned if 16 bytes at a time can be read from it.
+    /// A x. x is aligned if 16 bytes at a time can be read from it. A lane takes `pack` vectors.
     Forward {
+        pack: usize,
         block: BlockShape,
         is_padded: bool,
         is_several: bool,
@@ -32,6 +40,20 @@ pub(crate) enum Recipe {
         is_padded: bool,
         is_several: bool,
         is_conjugated: bool,
+    },
+    /// Both products by spans. It has gaps if some rows are empty.
+    Spans {
+        has_gaps: bool,
+    },
+    Substitute(BlockShape),
+    /// The matrix or the vectors that are given may have another precision than the factors.
+    Factor {
+        size: usize,
+        is_given_single: bool,
+    },
+    Permute {
+        size: usize,
+        is_given_single: bool,
     },
     Values(BlockShape),
     Jacobi {
@@ -46,10 +68,12 @@ pub(crate) enum Recipe {
 }
 
 impl Recipe {
-    pub fn forward(frame: Frame, vectors: usize, address: u64) -> Self {
+    pub fn forward<T>(frame: Frame, vectors: usize, [x, y]: [u64; 2]) -> Self {
         let (is_padded, is_several) = (frame.is_padded(), vectors > 1);
-        let is_aligned = !is_padded && !is_several && address.is_multiple_of(16);
-        Self::Forward { block: frame.block, is_padded, is_several, is_aligned }
+        let is_aligned = !is_padded && !is_several && x.is_multiple_of(16);
+        let is_packed = size_of::<T>() == 4 && vectors.is_multiple_of(PACK) && (x | y).is_multiple_of(16);
+        let pack = if is_packed { PACK } else { 1 };
+        Self::Forward { pack, block: frame.block, is_padded, is_several, is_aligned }
     }
 
     /// The program, and its kernels.
@@ -58,27 +82,55 @@ impl Recipe {
             scalar_program::<T>(file, source)
                 .include("search.h", include_str!("../../kernels/search.h"))
                 .include("tile.h", include_str!("../../kernels/tile.h"))
+                .include("update.h", include_str!("../../kernels/update.h"))
                 .constant("M", block.rows as u32)
                 .constant("N", block.columns as u32)
         };
-        let apply = |block: BlockShape, is_padded: bool| {
+        let apply = |block: BlockShape, is_padded: bool, pack: usize| {
+            let ahead = AHEAD_BYTES[usize::from(pack > 1)] / (block.columns * pack * size_of::<T>());
             shaped("apply.cu", include_str!("../../kernels/apply.cu"), block)
                 .constant("PADDED", is_padded)
                 .constant("THREADS", THREADS as u32)
                 .constant("LINE_BYTES", LINE_BYTES as u32)
-                .constant("AHEAD", (AHEAD_BYTES / (block.columns * size_of::<T>())).clamp(1, 8) as u32)
+                .constant("AHEAD", ahead.clamp(1, 8) as u32)
+                .constant("PACK", pack as u32)
+        };
+        let mixed = |file, source, size: usize, is_given_single: bool| {
+            shaped(file, source, BlockShape { rows: size, columns: size })
+                .constant("GIVEN_SINGLE", is_given_single)
         };
         let (program, kernels) = match self {
-            Self::Forward { block, is_padded, is_several, is_aligned } => {
-                let rows = strip_rows::<T>(block, is_several);
+            Self::Forward { pack, block, is_padded, is_several, is_aligned } => {
+                let rows =
+                    if pack > 1 { packed_strip_rows(block) } else { strip_rows::<T>(block, is_several) };
                 (
-                    apply(block, is_padded),
+                    apply(block, is_padded, pack),
                     vec![format!("multiply<{rows}, {is_several}, {is_aligned}>"), "join".into()],
                 )
             }
-            Self::Backward { block, is_padded, is_several, is_conjugated } => {
-                (apply(block, is_padded), vec![format!("multiply_transposed<{is_conjugated}, {is_several}>")])
+            Self::Backward { block, is_padded, is_several, is_conjugated } => (
+                apply(block, is_padded, 1),
+                vec![format!("multiply_transposed<{is_conjugated}, {is_several}>")],
+            ),
+            Self::Spans { has_gaps } => (
+                shaped("spans.cu", include_str!("../../kernels/spans.cu"), BlockShape::SCALAR)
+                    .constant("GAPS", has_gaps)
+                    .constant("SPAN", SPAN as u32)
+                    .constant("THREADS", SPAN_THREADS as u32),
+                ["multiply", "join", "multiply_transposed"].map(String::from).into(),
+            ),
+            Self::Substitute(block) => {
+                (apply(block, false, 1), vec![format!("substitute<{}>", strip_rows::<T>(block, false))])
             }
+            Self::Factor { size, is_given_single } => (
+                mixed("factor.cu", include_str!("../../kernels/factor.cu"), size, is_given_single)
+                    .constant("THREADS", FACTOR_THREADS as u32),
+                vec!["eliminate".into()],
+            ),
+            Self::Permute { size, is_given_single } => (
+                mixed("permute.cu", include_str!("../../kernels/permute.cu"), size, is_given_single),
+                ["enter", "leave"].map(String::from).into(),
+            ),
             Self::Values(block) => (
                 shaped("values.cu", include_str!("../../kernels/values.cu"), block),
                 ["scale", "add", "transpose"].map(String::from).into(),
@@ -86,7 +138,7 @@ impl Recipe {
             Self::Jacobi { block, size } => (
                 shaped("jacobi.cu", include_str!("../../kernels/jacobi.cu"), block)
                     .constant("SIZE", size as u32),
-                vec!["invert_diagonal".into()],
+                ["invert_diagonal", "copy_diagonal"].map(String::from).into(),
             ),
             Self::Symbolic => (
                 Program::new("symbolic.cu", include_str!("../../kernels/symbolic.cu"))
@@ -123,6 +175,15 @@ fn strip_rows<T>(block: BlockShape, is_several: bool) -> usize {
         .unwrap_or(1)
 }
 
+/// The same for a pack, whose sums take four times the registers.
+fn packed_strip_rows(block: BlockShape) -> usize {
+    match block.rows {
+        ..=3 => block.rows,
+        4..16 => 2,
+        _ => 1,
+    }
+}
+
 /// The kernels loaded so far for one device and type of number. A matrix shares them with those made from it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Loaded(Arc<Mutex<HashMap<Recipe, Vec<Kernel>>>>);
@@ -150,8 +211,18 @@ mod tests {
         let block: BlockShape = block.parse().unwrap();
         let is_padded = T::IS_COMPLEX;
         for recipe in [
-            Recipe::Forward { block, is_padded, is_several: false, is_aligned: !is_padded },
-            Recipe::Forward { block, is_padded, is_several: true, is_aligned: false },
+            Recipe::Forward { pack: 1, block, is_padded, is_several: false, is_aligned: !is_padded },
+            Recipe::Forward {
+                pack: if size_of::<T>() == 4 { PACK } else { 1 },
+                block,
+                is_padded,
+                is_several: true,
+                is_aligned: false,
+            },
+            Recipe::Substitute(BlockShape::new(block.rows, block.rows).unwrap()),
+            Recipe::Factor { size: block.rows, is_given_single: false },
+            Recipe::Permute { size: block.rows, is_given_single: false },
+            Recipe::Spans { has_gaps: is_padded },
             Recipe::Backward { block, is_padded, is_several: false, is_conjugated: T::IS_COMPLEX },
             Recipe::Values(block),
             Recipe::Jacobi { block, size: block.rows },

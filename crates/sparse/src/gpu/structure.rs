@@ -1,5 +1,6 @@
 //! A pattern on a device, with what has been worked out from it.
 
+use super::spans::Spans;
 use super::tiling::{SPARE_BYTES, Tiling};
 use crate::shape::Frame;
 use crate::{Pattern, Result};
@@ -15,11 +16,19 @@ pub(crate) struct Structure {
     /// A product's pattern is fetched only if the host needs it.
     host: OnceLock<Pattern>,
     tiling: OnceLock<Tiling>,
+    spans: OnceLock<Spans>,
 }
 
 impl Structure {
     pub fn new(frame: Frame, offsets: Buffer<usize>, columns: Spared<u32>) -> Self {
-        Self { frame, offsets, columns, host: OnceLock::new(), tiling: OnceLock::new() }
+        Self {
+            frame,
+            offsets,
+            columns,
+            host: OnceLock::new(),
+            tiling: OnceLock::new(),
+            spans: OnceLock::new(),
+        }
     }
 
     pub fn upload(stream: &Stream, pattern: &Pattern) -> Result<Self> {
@@ -38,7 +47,11 @@ impl Structure {
 
     /// All matrices that share a structure have one type of number.
     pub(super) fn tiling<T>(&self, stream: &Stream) -> Result<&Tiling> {
-        once(&self.tiling, || Tiling::new::<T>(stream, self.pattern(stream)?))
+        once(&self.tiling, || Tiling::new::<T>(stream, self.pattern(stream)?, &[0, self.frame.block_rows()]))
+    }
+
+    pub(super) fn spans(&self, stream: &Stream) -> Result<&Spans> {
+        once(&self.spans, || Spans::new(stream, self.pattern(stream)?))
     }
 
     pub fn is_same(&self, stream: &Stream, other: &Self) -> Result<bool> {

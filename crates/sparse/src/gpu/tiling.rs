@@ -29,37 +29,47 @@ struct Cuts {
     /// The row, and its first piece.
     long_rows: Vec<[u32; 2]>,
     ends: Vec<u16>,
+    first_tiles: Vec<usize>,
     pieces: usize,
     most_rows: usize,
     most_blocks: usize,
 }
 
 impl Cuts {
-    fn new(offsets: &[usize], capacity: usize) -> Self {
-        let (rows, mut row) = (offsets.len() - 1, 0);
-        let mut cuts = Self { ends: vec![0; rows + SPARE_BYTES / 2], ..Self::default() };
-        while row < rows {
-            let first = offsets[row];
-            let whole =
-                offsets[row + 1..].iter().take(MOST_ROWS).take_while(|&&end| end - first <= capacity).count();
-            if whole > 0 {
-                cuts.push(first, offsets[row + whole] - first, row, WHOLE_ROWS);
-                (row..row + whole).for_each(|row| cuts.ends[row] = (offsets[row + 1] - first) as u16);
-            } else {
-                let length = offsets[row + 1] - first;
-                let size = length.div_ceil(length.div_ceil(capacity));
-                cuts.long_rows.push([row as u32, cuts.pieces as u32]);
-                for done in (0..length).step_by(size) {
-                    cuts.push(first + done, size, row, cuts.pieces as u32);
-                    cuts.pieces += 1;
-                }
-            }
-            cuts.most_rows = cuts.most_rows.max(whole);
-            row += whole.max(1);
+    fn new(offsets: &[usize], starts: &[usize], capacity: usize) -> Self {
+        let rows = offsets.len() - 1;
+        let mut cuts =
+            Self { ends: vec![0; rows + SPARE_BYTES / 2], first_tiles: vec![0], ..Self::default() };
+        for part in starts.windows(2) {
+            cuts.cut(&offsets[..=part[1]], part[0], capacity);
+            cuts.first_tiles.push(cuts.tiles.len());
         }
         cuts.push(offsets[rows], 0, rows, WHOLE_ROWS);
         cuts.long_rows.push([rows as u32, cuts.pieces as u32]);
         cuts
+    }
+
+    /// Adds the tiles of the rows from this one on.
+    fn cut(&mut self, offsets: &[usize], mut row: usize, capacity: usize) {
+        while row + 1 < offsets.len() {
+            let first = offsets[row];
+            let whole =
+                offsets[row + 1..].iter().take(MOST_ROWS).take_while(|&&end| end - first <= capacity).count();
+            if whole > 0 {
+                self.push(first, offsets[row + whole] - first, row, WHOLE_ROWS);
+                (row..row + whole).for_each(|row| self.ends[row] = (offsets[row + 1] - first) as u16);
+            } else {
+                let length = offsets[row + 1] - first;
+                let size = length.div_ceil(length.div_ceil(capacity));
+                self.long_rows.push([row as u32, self.pieces as u32]);
+                for done in (0..length).step_by(size) {
+                    self.push(first + done, size, row, self.pieces as u32);
+                    self.pieces += 1;
+                }
+            }
+            self.most_rows = self.most_rows.max(whole);
+            row += whole.max(1);
+        }
     }
 
     fn push(&mut self, first_block: usize, blocks: usize, first_row: usize, piece: u32) {
@@ -73,24 +83,33 @@ pub(super) struct Tiling {
     pub tiles: Buffer<Tile>,
     pub long_rows: Buffer<[u32; 2]>,
     pub ends: Buffer<u16>,
+    /// The first tile of each part, and the end.
+    pub first_tiles: Vec<usize>,
     pub pieces: usize,
-    pub grid: Grid,
+    pub shared_bytes: usize,
 }
 
 impl Tiling {
-    pub fn new<T>(stream: &Stream, pattern: &Pattern) -> Result<Self> {
+    /// No tile crosses from one part of the rows to the next. `starts` has their first rows, and the end.
+    pub fn new<T>(stream: &Stream, pattern: &Pattern, starts: &[usize]) -> Result<Self> {
         let block_bytes = pattern.block().area() * size_of::<T>() + 4;
-        let Cuts { tiles, long_rows, ends, pieces, most_rows, most_blocks } =
-            Cuts::new(pattern.offsets(), (TILE_BYTES / block_bytes).max(1));
+        let Cuts { tiles, long_rows, ends, first_tiles, pieces, most_rows, most_blocks } =
+            Cuts::new(pattern.offsets(), starts, (TILE_BYTES / block_bytes).max(1));
         // Each of a tile's three arrays may be widened at both ends.
         let shared_bytes = most_blocks * block_bytes + 2 * most_rows + LINE_BYTES + 5 * SPARE_BYTES;
         Ok(Self {
-            grid: Grid::new(tiles.len() - 1, THREADS).shared_bytes(shared_bytes),
             tiles: stream.buffer_from(&tiles)?,
             long_rows: stream.buffer_from(&long_rows)?,
             ends: stream.buffer_from(&ends)?,
+            first_tiles,
             pieces,
+            shared_bytes,
         })
+    }
+
+    /// A thread block for each tile.
+    pub fn grid(&self) -> Grid {
+        Grid::new(self.tiles.len() - 1, THREADS).shared_bytes(self.shared_bytes)
     }
 }
 
@@ -101,7 +120,7 @@ mod tests {
     #[test]
     fn offsets_past_32_bits_are_kept_and_long_rows_are_cut_evenly() {
         let far = 5 << 30;
-        let cuts = Cuts::new(&[far, far + 3, far + 3, far + 10, far + 31, far + 32], 10);
+        let cuts = Cuts::new(&[far, far + 3, far + 3, far + 10, far + 31, far + 32], &[0, 5], 10);
         let tiles: Vec<_> = cuts
             .tiles
             .iter()

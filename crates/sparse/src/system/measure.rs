@@ -7,6 +7,10 @@
 use super::entries::{Entries, Row};
 use super::scaling::Scaling;
 use crate::Complex64;
+use rayon::prelude::*;
+
+/// The numbers of a vector in a task. Sums are formed task by task, so they do not depend on the threads.
+pub(super) const TASK: usize = 1 << 14;
 
 /// Where x is zero or decays to nothing, it has no relative accuracy to speak of. A weight therefore counts as
 /// at least this share of what the row would weigh at the largest x, in the units that make that least: the
@@ -14,8 +18,8 @@ use crate::Complex64;
 const NEGLIGIBLE: f64 = 1e-6;
 
 /// The largest of some sizes, or NaN if one is.
-fn largest(sizes: impl Iterator<Item = f64>) -> f64 {
-    sizes.fold(0.0, |most, size| if size > most || size.is_nan() { size } else { most })
+fn largest_of(length: usize, size: impl Fn(usize) -> f64 + Sync) -> f64 {
+    reduced(length, size, |most, size| if size > most || size.is_nan() { size } else { most })
 }
 
 /// size / scale, where 0 / 0 is 0.
@@ -24,13 +28,28 @@ pub(super) fn relative(size: f64, scale: f64) -> f64 {
 }
 
 fn max_norm(vector: &[Complex64]) -> f64 {
-    largest(vector.iter().map(Complex64::l1_norm))
+    largest_of(vector.len(), |row| vector[row].l1_norm())
+}
+
+/// Reduces the numbers of each task, and then those results.
+fn reduced(
+    length: usize,
+    number: impl Fn(usize) -> f64 + Sync,
+    combine: impl Fn(f64, f64) -> f64 + Sync,
+) -> f64 {
+    let task = |first: usize| (first..length.min(first + TASK)).map(&number).fold(0.0, &combine);
+    let shares: Vec<_> = (0..length).into_par_iter().step_by(TASK).map(task).collect();
+    shares.into_iter().fold(0.0, &combine)
 }
 
 /// The Euclidean norm, without overflow or underflow in the squares.
-pub(super) fn norm(values: impl Iterator<Item = Complex64> + Clone) -> f64 {
-    let unit = largest(values.clone().map(|value| value.l1_norm()));
-    if unit == 0.0 { 0.0 } else { unit * values.map(|value| (value / unit).norm_sqr()).sum::<f64>().sqrt() }
+pub(super) fn norm(length: usize, value: impl Fn(usize) -> Complex64 + Sync) -> f64 {
+    let unit = largest_of(length, |row| value(row).l1_norm());
+    if unit == 0.0 {
+        0.0
+    } else {
+        unit * reduced(length, |row| (value(row) / unit).norm_sqr(), |a, b| a + b).sqrt()
+    }
 }
 
 /// A sum of products that carries its own rounding errors, which doubles its precision.
@@ -66,6 +85,9 @@ fn row_residual(right: Complex64, row: &Row, x: &[Complex64], is_complex: bool) 
 
 /// b − A x.
 pub(super) fn residual(matrix: &dyn Entries, b: &[Complex64], x: &[Complex64]) -> Vec<Complex64> {
+    if max_norm(x) == 0.0 {
+        return b.to_vec();
+    }
     let is_complex = matrix.is_complex();
     matrix.map_rows(|row, entries| row_residual(b[row], entries, x, is_complex))
 }
@@ -78,38 +100,42 @@ pub(super) struct Weights {
 
 impl Weights {
     pub fn new(matrix: &dyn Entries, scaling: &Scaling, b: &[Complex64], x: &[Complex64]) -> Self {
-        let sums = matrix.map_rows(|row, entries| RowSums::new(entries, scaling, row, x));
         let largest_x = max_norm(x);
-        let largest_coupling = largest(sums.iter().map(|sums| sums.coupling));
+        if largest_x == 0.0 {
+            return Self { rows: b.iter().map(Complex64::l1_norm).collect(), largest_x };
+        }
+        let sums = matrix.map_rows(|row, entries| RowSums::new(entries, scaling, row, x));
+        let largest_coupling = largest_of(sums.len(), |row| sums[row].coupling);
         let weight = |(row, sums): (usize, &RowSums)| {
             let at_largest = (sums.entries * largest_x).min(largest_coupling / scaling.rows[row]);
             (sums.terms + b[row].l1_norm()).max(NEGLIGIBLE * at_largest)
         };
-        Self { rows: sums.iter().enumerate().map(weight).collect(), largest_x }
+        Self { rows: sums.par_iter().enumerate().with_min_len(TASK).map(weight).collect(), largest_x }
     }
 
-    fn shares(&self, residual: &[Complex64]) -> impl Iterator<Item = f64> + Clone {
-        residual.iter().zip(&self.rows).map(|(value, &weight)| relative(value.l1_norm(), weight))
+    fn share(&self, residual: &[Complex64], row: usize) -> f64 {
+        relative(residual[row].l1_norm(), self.rows[row])
     }
 
     /// The least relative change of the entries of A and b that makes x exact.
     pub fn backward_error(&self, residual: &[Complex64]) -> f64 {
-        largest(self.shares(residual))
+        largest_of(residual.len(), |row| self.share(residual, row))
     }
 
     /// The Euclidean norm of a residual whose rows are divided by their weights.
     pub fn norm(&self, residual: &[Complex64]) -> f64 {
-        norm(self.shares(residual).map(Complex64::from))
+        norm(residual.len(), |row| self.share(residual, row).into())
     }
 
     /// The size of a change d of x: the most that it changes the terms of any row, and at least
     /// max |d| / max |x|.
     pub fn size_of(&self, matrix: &dyn Entries, change: &[Complex64]) -> f64 {
-        let shares = matrix.map_rows(|row, entries| {
+        let mut shares = matrix.map_rows(|row, entries| {
             let terms = entries.iter().map(|&(column, value)| value.l1_norm() * change[column].l1_norm());
             relative(terms.sum(), self.rows[row])
         });
-        largest(shares.into_iter().chain([relative(max_norm(change), self.largest_x)]))
+        shares.push(relative(max_norm(change), self.largest_x));
+        largest_of(shares.len(), |row| shares[row])
     }
 }
 

@@ -1,28 +1,39 @@
 //! Solves A x = b to a stated accuracy of x. The command and Python choose nothing themselves: it is all here.
 //!
 //! The Krylov methods take their steps on an equilibrated copy of A (`scaling`, `scaled`), in main memory or
-//! on a device. The host checks what they give against A itself (`measure`), and has them correct it until
+//! on a device (`steps`), with the preconditioner that is expected to be fastest (`choice`, `costs`).
+//! The host checks what they give against A itself (`measure`), and has them correct it until
 //! the correction is within the tolerance (`refine`).
 
+mod choice;
+mod costs;
 mod entries;
+mod least_squares;
+mod matching;
 mod measure;
 mod refine;
+mod report;
 mod scaled;
 mod scaling;
 mod settings;
+mod stacked;
+mod steps;
 
+pub use least_squares::{LeastSquares, LeastSquaresReport, LeastSquaresSettings};
+pub use report::{Preconditioning, SolveReport, SolveStep, Verdict};
 pub use settings::{Preconditioner, SolveSettings};
 
-use crate::error::check_length;
-use crate::linear::Method;
-use crate::{BlockMatrix, Complex64, Error, Result, Scalar};
+use crate::linear::{DeviceSystem, HostSystem, Method};
+use crate::{BlockMatrix, Complex32, Complex64, Error, Result, Scalar};
+use choice::Chooser;
 use deuteron_runtime::Stream;
 use entries::Entries;
 use refine::Refinement;
 use scaled::Scaled;
 use scaling::Scaling;
-use std::fmt;
+use std::cell::Cell;
 use std::sync::atomic::AtomicBool;
+use steps::{DeviceSteps, HostSteps, Steps};
 
 /// A square matrix, prepared for any number of right-hand sides.
 ///
@@ -39,20 +50,36 @@ use std::sync::atomic::AtomicBool;
 /// ```
 pub struct LinearSystem<'a> {
     matrix: &'a dyn Entries,
-    stream: Option<&'a Stream>,
     stop: Option<&'a AtomicBool>,
     settings: SolveSettings,
-    /// The method that is tried first.
-    method: Method,
-    /// The order of the blocks that block-Jacobi inverts.
-    jacobi_size: usize,
+    tolerance: f64,
+    chooser: Chooser<'a>,
+    build: Box<Builder<'a>>,
     equilibrated: Scaled<'a>,
+    /// The preconditioner that the next solve starts with, which is the last one that succeeded.
+    start: Cell<Preconditioning>,
+    /// The steps after which a run gives way to a stronger preconditioner.
+    patience: Cell<usize>,
+}
+
+/// Makes the steps for a scaling.
+type Builder<'a> = dyn Fn(&Scaling) -> Result<Box<dyn Steps + 'a>> + 'a;
+
+/// That for steps in `T`, whose single precision is `Single`.
+fn builder<'a, T: Scalar, Single: Scalar>(
+    stream: Option<&'a Stream>,
+    matrix: &'a dyn Entries,
+) -> Box<Builder<'a>> {
+    Box::new(move |scaling| match stream {
+        Some(stream) => DeviceSteps::<T, Single>::boxed(stream, matrix, scaling, None),
+        None => HostSteps::<T>::boxed(matrix, scaling, None),
+    })
 }
 
 impl<'a> LinearSystem<'a> {
     /// A system whose steps run in main memory.
     pub fn new<T: Scalar>(matrix: &'a BlockMatrix<T>, settings: SolveSettings) -> Result<Self> {
-        Self::prepare(None, matrix, settings)
+        Self::choosing(None, matrix, settings)
     }
 
     /// A system whose steps run on the stream's device, to which it uploads the equilibrated matrix.
@@ -61,26 +88,74 @@ impl<'a> LinearSystem<'a> {
         matrix: &'a BlockMatrix<T>,
         settings: SolveSettings,
     ) -> Result<Self> {
-        Self::prepare(Some(stream), matrix, settings)
+        Self::choosing(Some(stream), matrix, settings)
     }
 
-    fn prepare(stream: Option<&'a Stream>, matrix: &'a dyn Entries, given: SolveSettings) -> Result<Self> {
+    /// A system in main memory with your own preconditioner: an operator that applies a fixed linear
+    /// approximation of A⁻¹, such as [`Factors`](crate::Factors). The steps have the precision of the matrix,
+    /// and the default method is BiCGSTAB.
+    pub fn preconditioned<T: Scalar>(
+        matrix: &'a BlockMatrix<T>,
+        inverse: &'a dyn HostSystem<T>,
+        settings: SolveSettings,
+    ) -> Result<Self> {
+        let build = move |scaling: &Scaling| HostSteps::boxed(matrix, scaling, Some(inverse));
+        Self::prepare(matrix, settings.for_own(T::IS_SINGLE)?, Box::new(build), false, true)
+    }
+
+    /// The same on the stream's device.
+    pub fn preconditioned_on<T: Scalar>(
+        stream: &'a Stream,
+        matrix: &'a BlockMatrix<T>,
+        inverse: &'a dyn DeviceSystem<T>,
+        settings: SolveSettings,
+    ) -> Result<Self> {
+        let build =
+            move |scaling: &Scaling| DeviceSteps::<T, T>::boxed(stream, matrix, scaling, Some(inverse));
+        Self::prepare(matrix, settings.for_own(T::IS_SINGLE)?, Box::new(build), true, true)
+    }
+
+    fn choosing(
+        stream: Option<&'a Stream>,
+        matrix: &'a dyn Entries,
+        settings: SolveSettings,
+    ) -> Result<Self> {
+        let builder = match (matrix.is_complex(), settings.is_single || matrix.is_single()) {
+            (false, false) => builder::<f64, f32>,
+            (false, true) => builder::<f32, f32>,
+            (true, false) => builder::<Complex64, Complex32>,
+            (true, true) => builder::<Complex32, Complex32>,
+        };
+        Self::prepare(matrix, settings, builder(stream, matrix), stream.is_some(), false)
+    }
+
+    fn prepare(
+        matrix: &'a dyn Entries,
+        given: SolveSettings,
+        build: Box<Builder<'a>>,
+        is_on_device: bool,
+        has_own: bool,
+    ) -> Result<Self> {
         matrix.pattern().frame().order()?;
         let settings = SolveSettings { is_single: given.is_single || matrix.is_single(), ..given };
-        settings.check()?;
+        let tolerance = settings.check()?;
         if !matrix.is_finite() {
             return Err(Error::NotFinite("the matrix"));
         }
-        let method = match settings.method {
-            Some(method) => method,
-            None if matrix.may_be_definite() => Method::Cg,
-            None => Method::BiCgStab,
-        };
+        // The caller's preconditioner need not be Hermitian, as CG would have it.
+        let is_cholesky =
+            !has_own && matches!(settings.method, None | Some(Method::Cg)) && matrix.may_be_definite();
+        let method = settings.method.unwrap_or(if is_cholesky { Method::Cg } else { Method::BiCgStab });
         let scaling =
             if method == Method::Cg { Scaling::by_diagonal(matrix) } else { Scaling::by_sums(matrix)? };
-        let jacobi_size = matrix.square_block();
-        let equilibrated = Scaled::new(stream, matrix, scaling, &settings, method, jacobi_size)?;
-        Ok(Self { matrix, stream, stop: None, settings, method, jacobi_size, equilibrated })
+        let steps = build(&scaling)?;
+        let chooser =
+            Chooser::new(matrix, settings, method, is_cholesky, steps.pattern().clone(), is_on_device);
+        let equilibrated = Scaled::new(scaling, steps, has_own);
+        let expected_steps = if has_own { f64::INFINITY } else { chooser.start(&equilibrated)? };
+        let start = equilibrated.preconditioning().into();
+        let patience = ((200.0 + 4.0 * expected_steps) as usize).into();
+        Ok(Self { matrix, stop: None, settings, tolerance, chooser, build, equilibrated, start, patience })
     }
 
     /// Makes a solve fail within a step of the flag being set.
@@ -91,12 +166,17 @@ impl<'a> LinearSystem<'a> {
 
     /// The bound on the relative error of x.
     pub fn tolerance(&self) -> f64 {
-        self.settings.bound()
+        self.tolerance
     }
 
     /// The method that a solve tries first.
     pub fn method(&self) -> Method {
-        self.method
+        self.chooser.method
+    }
+
+    /// The preconditioner that the next solve tries first. One that had to be replaced stays replaced.
+    pub fn preconditioner(&self) -> Preconditioning {
+        self.start.get()
     }
 
     /// Solves A x = b, starting from the x given. Whatever the verdict, x is the best solution found.
@@ -109,94 +189,48 @@ impl<'a> LinearSystem<'a> {
         x: &mut [X],
         progress: &mut dyn FnMut(SolveStep),
     ) -> Result<SolveReport> {
-        if [B::IS_COMPLEX, X::IS_COMPLEX] != [self.matrix.is_complex(); 2] {
-            return Err(Error::MixedFields);
+        self.solve_columns(1, b, x, progress)
+    }
+
+    /// The same for each column in turn of b and x, which have so many and are stored row by row. The report has
+    /// the worst error and residual, and all the steps.
+    pub fn solve_columns<B: Scalar, X: Scalar>(
+        &self,
+        count: usize,
+        b: &[B],
+        x: &mut [X],
+        progress: &mut dyn FnMut(SolveStep),
+    ) -> Result<SolveReport> {
+        self.matrix.check_sides::<B, X>(count, b.len(), x.len())?;
+        let mut all = SolveReport {
+            verdict: Verdict::Converged,
+            error: Some(0.0),
+            residual: 0.0,
+            iterations: 0,
+            method: self.method(),
+            preconditioner: self.preconditioner(),
+        };
+        for column in 0..count.min(b.len()) {
+            let right = widened("b", b, column, count)?;
+            let start = widened("the starting x", x, column, count)?;
+            let (solution, report) = Refinement::new(self, &right, start, progress).run(X::IS_SINGLE)?;
+            x[column..].iter_mut().step_by(count).zip(solution).for_each(|(to, from)| *to = X::nearest(from));
+            all = all.with(report);
         }
-        let b = self.widened("b", b)?;
-        let start = self.widened("the starting x", x)?;
-        let (solution, report) = Refinement::new(self, &b, start, progress).run(X::IS_SINGLE)?;
-        x.iter_mut().zip(solution).for_each(|(to, from)| *to = X::nearest(from));
-        Ok(report)
+        Ok(all)
     }
 
-    /// The matrix in another scaling, or with another preconditioner.
-    fn scaled(&self, scaling: Scaling, preconditioner: Preconditioner) -> Result<Scaled<'a>> {
-        let settings = self.settings.preconditioner(preconditioner);
-        Scaled::new(self.stream, self.matrix, scaling, &settings, self.method, self.jacobi_size)
-    }
-
-    fn widened<T: Scalar>(&self, what: &'static str, vector: &[T]) -> Result<Vec<Complex64>> {
-        check_length(what, self.matrix.order(), 1, vector.len())?;
-        let wide: Vec<_> = vector.iter().map(|value| value.widen()).collect();
-        if wide.iter().all(|value| value.is_finite()) { Ok(wide) } else { Err(Error::NotFinite(what)) }
+    /// The system in another scaling, with a preconditioner like its present one.
+    fn rescaled(&self, scaling: Scaling) -> Result<Scaled<'a>> {
+        let model = self.equilibrated.preconditioning();
+        let steps = (self.build)(&scaling)?;
+        let scaled = Scaled::new(scaling, steps, model == Preconditioning::Own);
+        self.chooser.imitate(&scaled, model, false).map(|()| scaled)
     }
 }
 
-/// The state after a step. It displays as a line of status.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct SolveStep {
-    /// The method that took it.
-    pub method: Method,
-    /// Steps taken, by all methods.
-    pub number: usize,
-    /// The method's own estimate of ‖b − A x‖ / ‖b‖, with the rows equilibrated.
-    pub residual: f64,
-}
-
-impl fmt::Display for SolveStep {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} step {}: residual {:.1e}", self.method, self.number, self.residual)
-    }
-}
-
-/// How a solve ended. It displays as the cause, with the remedy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Verdict {
-    /// The error of x is within the tolerance.
-    Converged,
-    /// No method made further progress.
-    Stalled,
-    /// It took as many steps as it was allowed.
-    IterationLimit,
-    /// The rounding of A and b to double precision is enough to move x by more than a thousandth.
-    Undetermined,
-    /// Single precision is too coarse for this system or this tolerance.
-    BeyondSingle,
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Converged => "converged",
-            Self::Stalled => "stalled: the matrix may be singular, or too ill-conditioned for this tolerance",
-            Self::IterationLimit => "reached the limit on iterations",
-            Self::Undetermined => "found the matrix so nearly singular that rounding decides x",
-            Self::BeyondSingle => "found the accuracy out of reach in single precision: solve in f64",
-        })
-    }
-}
-
-/// What a solve reached.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct SolveReport {
-    /// How it ended.
-    pub verdict: Verdict,
-    /// The relative error of x, as its last correction estimates it. There is none without convergence.
-    pub error: Option<f64>,
-    /// ‖b − A x‖ / ‖b‖, computed afresh from x. It can be tiny while x is far from the solution.
-    pub residual: f64,
-    /// Steps taken, by all methods.
-    pub iterations: usize,
-    /// The method that took the last of them.
-    pub method: Method,
-}
-
-impl SolveReport {
-    /// Whether the error of x is within the tolerance.
-    pub fn converged(&self) -> bool {
-        self.verdict == Verdict::Converged
-    }
+/// One of `count` interleaved columns.
+fn widened<T: Scalar>(what: &'static str, all: &[T], column: usize, count: usize) -> Result<Vec<Complex64>> {
+    let wide: Vec<_> = all.iter().skip(column).step_by(count).map(|value| value.widen()).collect();
+    if wide.iter().all(|value| value.is_finite()) { Ok(wide) } else { Err(Error::NotFinite(what)) }
 }

@@ -4,12 +4,14 @@
 //! correction d that removes nearly all of the residual is that error. So x has converged when such a
 //! correction is within the tolerance.
 
-use super::measure::{Weights, norm, relative, residual, residual_of_rounding};
-use super::scaled::{Run, Scaled};
-use super::{LinearSystem, Preconditioner, SolveReport, SolveStep, Verdict};
+use super::measure::{TASK, Weights, norm, relative, residual, residual_of_rounding};
+use super::scaled::Scaled;
+use super::steps::Run;
+use super::{LinearSystem, Preconditioner, Preconditioning, SolveReport, SolveStep, Verdict};
 use crate::linear::{Method, Step};
 use crate::{Complex32, Complex64, Result};
 use deuteron_krylov::Scalar;
+use rayon::prelude::*;
 
 /// A correction measures the error once it leaves no more than this share of the weighted residual.
 const CHECK: f64 = 1e-4;
@@ -29,8 +31,8 @@ const DETERMINED: f64 = 1e-3;
 const ILL_CONDITIONED: f64 = 1e7;
 
 /// One solve.
-pub(super) struct Refinement<'a> {
-    system: &'a LinearSystem<'a>,
+pub(super) struct Refinement<'a, 'm> {
+    system: &'a LinearSystem<'m>,
     b: &'a [Complex64],
     progress: &'a mut dyn FnMut(SolveStep),
     x: Vec<Complex64>,
@@ -41,6 +43,10 @@ pub(super) struct Refinement<'a> {
     steps: usize,
     /// The steps after which the present method is given up.
     step_limit: usize,
+    /// The most steps of one run.
+    run_limit: usize,
+    /// That of the last run.
+    preconditioner: Preconditioning,
     /// The largest ratio of a correction to the backward error before it: a lower bound on the condition number.
     amplification: f64,
 }
@@ -54,16 +60,16 @@ struct Accuracy {
 }
 
 fn sum(a: &[Complex64], b: &[Complex64]) -> Vec<Complex64> {
-    a.iter().zip(b).map(|(a, b)| a + b).collect()
+    a.par_iter().zip(b).with_min_len(TASK).map(|(a, b)| a + b).collect()
 }
 
 fn is_zero(vector: &[Complex64]) -> bool {
     vector.iter().all(|&value| value == Complex64::ZERO)
 }
 
-impl<'a> Refinement<'a> {
+impl<'a, 'm> Refinement<'a, 'm> {
     pub fn new(
-        system: &'a LinearSystem<'a>,
+        system: &'a LinearSystem<'m>,
         b: &'a [Complex64],
         start: Vec<Complex64>,
         progress: &'a mut dyn FnMut(SolveStep),
@@ -71,25 +77,36 @@ impl<'a> Refinement<'a> {
         let x = if is_zero(b) { b.to_vec() } else { start };
         let residual = residual(system.matrix, b, &x);
         let weights = Weights::new(system.matrix, &system.equilibrated.scaling, b, &x);
-        let method = system.method;
-        let step_limit = system.settings.max_iterations;
-        Self { system, b, progress, x, residual, weights, method, steps: 0, step_limit, amplification: 1.0 }
+        Self {
+            system,
+            b,
+            progress,
+            x,
+            residual,
+            weights,
+            method: system.method(),
+            steps: 0,
+            step_limit: system.settings.max_iterations,
+            run_limit: usize::MAX,
+            preconditioner: system.preconditioner(),
+            amplification: 1.0,
+        }
     }
 
     /// Gives x, rounded to `f32` if asked, with its report.
     pub fn run(mut self, rounds_x: bool) -> Result<(Vec<Complex64>, SolveReport)> {
-        let settings = &self.system.settings;
+        let LinearSystem { settings, tolerance, equilibrated, chooser, start, .. } = self.system;
+        if equilibrated.preconditioning() != start.get() {
+            chooser.imitate(equilibrated, start.get(), false)?;
+        }
         let backward_error = self.weights.backward_error(&self.residual);
         // A start that is as good as a direct solver's answer is left alone.
-        let is_solved = backward_error <= ROUNDING && self.relative_residual() <= settings.bound();
-        let accuracy = if is_solved {
-            Some(self.accuracy(&self.system.equilibrated, backward_error)?)
-        } else {
-            self.try_in_turn()?
-        };
+        let is_solved = backward_error <= ROUNDING && self.relative_residual() <= *tolerance;
+        let accuracy =
+            if is_solved { Some(self.accuracy(equilibrated, backward_error)?) } else { self.try_in_turn()? };
         let mut error = accuracy.filter(|accuracy| accuracy.is_determined).map(|accuracy| accuracy.error);
         let rounding = if rounds_x { self.round_x() } else { 0.0 };
-        let is_too_coarse = error.is_some() && (rounding > settings.bound() || rounding.is_nan());
+        let is_too_coarse = error.is_some() && (rounding > *tolerance || rounding.is_nan());
         error = error.filter(|_| !is_too_coarse).map(|error| error.max(rounding));
         let verdict = match error {
             Some(_) => Verdict::Converged,
@@ -99,37 +116,88 @@ impl<'a> Refinement<'a> {
             None => Verdict::Stalled,
         };
         let residual = self.relative_residual();
-        Ok((self.x, SolveReport { verdict, error, residual, iterations: self.steps, method: self.method }))
+        let Self { x, steps: iterations, method, preconditioner, .. } = self;
+        Ok((x, SolveReport { verdict, error, residual, iterations, method, preconditioner }))
     }
 
     /// Refines in one way after another, each going on from the last one's x, until one converges.
     fn try_in_turn(&mut self) -> Result<Option<Accuracy>> {
         let system = self.system;
-        let settings = &system.settings;
-        if settings.method.is_none() && self.method == Method::BiCgStab {
-            // In exact arithmetic it ends within `order` steps. Far past that it only creeps.
-            self.step_limit = self.step_limit.min(100 + 10 * system.matrix.order());
+        let LinearSystem { settings, equilibrated, chooser, .. } = system;
+        let mut accuracy = self.strengthen_until_converged()?;
+        if self.goes_on(accuracy) {
+            accuracy = self.try_methods()?;
         }
-        let mut accuracy = self.refine(&system.equilibrated)?;
-        self.step_limit = settings.max_iterations;
-        if settings.method.is_none() && self.goes_on(accuracy) {
-            self.method = Method::Gmres;
-            accuracy = self.refine(&system.equilibrated)?;
+        let is_auto = settings.preconditioner == Preconditioner::Auto;
+        if is_auto && equilibrated.preconditioning() != Preconditioning::BlockJacobi && self.goes_on(accuracy)
+        {
+            chooser.jacobi(equilibrated)?;
+            accuracy = self.try_methods()?;
         }
-        // Rows whose terms are small beside those of the others get no attention until they are weighted.
-        if self.method != Method::Cg && self.goes_on(accuracy) {
-            let scaling = system.equilibrated.scaling.weighted(&self.weights.rows);
-            accuracy = self.refine(&system.scaled(scaling, settings.preconditioner)?)?;
+        if is_auto && self.goes_on(accuracy) {
+            chooser.imitate(equilibrated, Preconditioning::None, false)?;
+            accuracy = self.refine(equilibrated)?;
         }
-        if settings.preconditioner == Preconditioner::Auto && self.goes_on(accuracy) {
-            let scaling = system.equilibrated.scaling.clone();
-            accuracy = self.refine(&system.scaled(scaling, Preconditioner::None)?)?;
+        if accuracy.is_some() {
+            system.start.set(equilibrated.preconditioning());
         }
         Ok(accuracy)
     }
 
+    /// Takes the first method with ever stronger preconditioners, each for a limited number of steps.
+    fn strengthen_until_converged(&mut self) -> Result<Option<Accuracy>> {
+        let LinearSystem { equilibrated, chooser, patience, .. } = self.system;
+        while patience.get() < usize::MAX {
+            self.limit(patience.get(), patience.get().saturating_mul(2));
+            let accuracy = self.refine(equilibrated)?;
+            if !self.goes_on(accuracy) {
+                return Ok(accuracy);
+            }
+            let is_stronger = chooser.strengthen(equilibrated)?;
+            patience.set(if is_stronger {
+                patience.get().saturating_add(patience.get() / 2)
+            } else {
+                usize::MAX
+            });
+        }
+        Ok(None)
+    }
+
+    /// With the present preconditioner: the first method, then GMRES, and then the same with weighted rows.
+    fn try_methods(&mut self) -> Result<Option<Accuracy>> {
+        let system = self.system;
+        let LinearSystem { settings, equilibrated, chooser, .. } = system;
+        self.method = system.method();
+        // In exact arithmetic BiCGSTAB ends within `order` steps. Far past that it only creeps.
+        let gives_way = settings.method.is_none() && self.method == Method::BiCgStab;
+        let steps = if gives_way { 100 + 10 * system.matrix.order() } else { usize::MAX };
+        self.limit(steps, steps);
+        let mut accuracy = self.refine(equilibrated)?;
+        self.limit(usize::MAX, usize::MAX);
+        if settings.method.is_none() && self.goes_on(accuracy) {
+            self.method = Method::Gmres;
+            let present = equilibrated.preconditioning();
+            // The matrix is probably not definite, and so the shift only does harm.
+            if present.factors().is_some_and(|factors| factors.shift > 0.0) {
+                chooser.imitate(equilibrated, present, true)?;
+            }
+            accuracy = self.refine(equilibrated)?;
+        }
+        // Rows whose terms are small beside those of the others get no attention until they are weighted.
+        if self.method != Method::Cg && self.goes_on(accuracy) {
+            accuracy = self.refine(&system.rescaled(equilibrated.scaling.weighted(&self.weights.rows))?)?;
+        }
+        Ok(accuracy)
+    }
+
+    /// Allows so many steps in a run, and starts no run after so many more in all.
+    fn limit(&mut self, run: usize, all: usize) {
+        self.run_limit = run;
+        self.step_limit = self.system.settings.max_iterations.min(self.steps.saturating_add(all));
+    }
+
     fn goes_on(&self, accuracy: Option<Accuracy>) -> bool {
-        accuracy.is_none() && self.steps < self.step_limit
+        accuracy.is_none() && self.steps < self.system.settings.max_iterations
     }
 
     /// Corrects x until it has converged, or the method stalls.
@@ -213,7 +281,11 @@ impl<'a> Refinement<'a> {
         let settings = &self.system.settings;
         // What a run can reach in its precision, if the matrix is not too ill-conditioned.
         let reachable = if settings.is_single { 1e-3 } else { 1e-12 };
-        let solver = settings.solver(self.method, reduction.max(reachable), self.step_limit - self.steps);
+        let solver = settings.solver(
+            self.method,
+            reduction.max(reachable),
+            self.run_limit.min(settings.max_iterations - self.steps),
+        );
         let share = scaled.norm(right) / scaled.norm(self.b);
         let mut progress = |step: Step| {
             let number = self.steps + step.number;
@@ -222,6 +294,7 @@ impl<'a> Refinement<'a> {
         let (change, outcome) =
             scaled.solve(right, Run { solver, stop: self.system.stop, progress: &mut progress })?;
         self.steps += outcome.iterations;
+        self.preconditioner = scaled.preconditioning();
         Ok(change)
     }
 
@@ -236,7 +309,8 @@ impl<'a> Refinement<'a> {
     }
 
     fn relative_residual(&self) -> f64 {
-        relative(norm(self.residual.iter().copied()), norm(self.b.iter().copied()))
+        let [residual, b] = [&self.residual, self.b].map(|vector| norm(vector.len(), |row| vector[row]));
+        relative(residual, b)
     }
 
     /// Whether ‖b − A x‖ / ‖b‖ is within the tolerance too, or as small as rounding lets it be.
@@ -251,6 +325,8 @@ impl<'a> Refinement<'a> {
         if !system.matrix.is_single() && self.amplification < ILL_CONDITIONED {
             return Ok(Accuracy { error, is_determined: true });
         }
+        // A test that is cut short would count as failed.
+        self.step_limit = system.settings.max_iterations;
         let right = residual_of_rounding(system.matrix, self.b, &self.x);
         let goal = Goal { check: CHECK, aim: 1.0, largest: DETERMINED.max(system.tolerance()) };
         let is_determined = is_zero(&right) || self.correct(scaled, &right, goal)?.ending == Ending::Checked;

@@ -21,7 +21,7 @@ fn reciprocal(size: f64) -> f64 {
     if size.recip().is_normal() { size.recip() } else { 1.0 }
 }
 
-fn power_of_two(factor: f64) -> f64 {
+pub(super) fn power_of_two(factor: f64) -> f64 {
     factor.log2().round().min(1023.0).exp2()
 }
 

@@ -1,18 +1,46 @@
 //! What a user can ask of a solve.
 
 use crate::linear::{Method, Solver};
-use crate::{Error, Result};
+use crate::{Error, Ordering, Result};
+use std::str::FromStr;
 
-/// What approximates the inverse of the equilibrated matrix.
+/// What approximates the inverse of the equilibrated matrix. It reads as `auto`, `ilu`, `block-jacobi` or
+/// `none`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Preconditioner {
-    /// Block-Jacobi, with its diagonal in place of a block that is singular. If that stalls, none.
+    /// Block-Jacobi or `Ilu`, whichever is expected to be faster. If that stalls, the others in turn.
     Auto,
+    /// Incomplete Cholesky if the method is CG, and otherwise ILU.
+    Ilu,
     /// The inverses of the diagonal blocks. A singular one is an error.
     BlockJacobi,
     /// Nothing.
     None,
+}
+
+impl FromStr for Preconditioner {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "auto" => Ok(Self::Auto),
+            "ilu" => Ok(Self::Ilu),
+            "block-jacobi" => Ok(Self::BlockJacobi),
+            "none" => Ok(Self::None),
+            _ => Err(Error::Setting(r#"the preconditioner is "auto", "ilu", "block-jacobi" or "none""#)),
+        }
+    }
+}
+
+/// The bound on the relative error of x that was asked for, or else the default.
+pub(super) fn tolerance(given: Option<f64>, is_single: bool) -> Result<f64> {
+    let bound = given.unwrap_or(if is_single { 1e-5 } else { 1e-8 });
+    if bound > 0.0 && bound < 1.0 {
+        Ok(bound)
+    } else {
+        Err(Error::Setting("the tolerance must be a number between 0 and 1"))
+    }
 }
 
 /// The settings of a [`LinearSystem`](crate::LinearSystem).
@@ -21,6 +49,8 @@ pub enum Preconditioner {
 pub struct SolveSettings {
     pub(super) method: Option<Method>,
     pub(super) preconditioner: Preconditioner,
+    pub(super) fill: Option<usize>,
+    pub(super) ordering: Option<Ordering>,
     pub(super) tolerance: Option<f64>,
     pub(super) max_iterations: usize,
     pub(super) restart: Option<usize>,
@@ -32,6 +62,8 @@ impl Default for SolveSettings {
         Self {
             method: None,
             preconditioner: Preconditioner::Auto,
+            fill: None,
+            ordering: None,
             tolerance: None,
             max_iterations: 100_000,
             restart: None,
@@ -57,6 +89,17 @@ impl SolveSettings {
         Self { preconditioner, ..self }
     }
 
+    /// Asks for ILU or incomplete Cholesky with just this [level of fill](crate::FactorSettings::fill). By
+    /// default the level is that of the least expected time, and rises if the steps stall.
+    pub fn fill(self, fill: impl Into<Option<usize>>) -> Self {
+        Self { fill: fill.into(), ..self }
+    }
+
+    /// The [ordering](crate::FactorSettings::ordering) of such factors.
+    pub fn ordering(self, ordering: impl Into<Option<Ordering>>) -> Self {
+        Self { ordering: ordering.into(), ..self }
+    }
+
     /// The bound on the relative error of x, between 0 and 1. Default 1e-8, or 1e-5 in single precision.
     pub fn tolerance(self, tolerance: impl Into<Option<f64>>) -> Self {
         Self { tolerance: tolerance.into(), ..self }
@@ -78,18 +121,28 @@ impl SolveSettings {
         Self { is_single: true, ..self }
     }
 
-    pub(super) fn bound(&self) -> f64 {
-        self.tolerance.unwrap_or(if self.is_single { 1e-5 } else { 1e-8 })
-    }
-
-    pub(super) fn check(&self) -> Result<()> {
-        if !(self.bound() > 0.0 && self.bound() < 1.0) {
-            return Err(Error::Setting("the tolerance must be a number between 0 and 1"));
-        }
+    /// Gives the tolerance.
+    pub(super) fn check(&self) -> Result<f64> {
         if self.restart == Some(0) {
             return Err(Error::Setting("restart must be at least 1"));
         }
-        Ok(())
+        let may_factor = matches!(self.preconditioner, Preconditioner::Auto | Preconditioner::Ilu);
+        if !may_factor && (self.fill.is_some() || self.ordering.is_some()) {
+            return Err(Error::Setting(
+                "a level of fill and an ordering go only with the preconditioners ilu and auto",
+            ));
+        }
+        tolerance(self.tolerance, self.is_single)
+    }
+
+    /// The settings of a system that has the caller's preconditioner, and so makes none.
+    pub(super) fn for_own(self, is_matrix_single: bool) -> Result<Self> {
+        if self.preconditioner != Preconditioner::Auto || (self.is_single && !is_matrix_single) {
+            return Err(Error::Setting(
+                "a preconditioner of your own goes with no other, and with the matrix's precision",
+            ));
+        }
+        Ok(self.preconditioner(Preconditioner::None))
     }
 
     /// A method that is to lower a residual by this factor within so many steps.

@@ -50,6 +50,7 @@ macro_rules! create {
     }};
 }
 
+mod ilu;
 mod square;
 mod vectors;
 
