@@ -25,6 +25,10 @@ module deuteron_c
   integer(c_int32_t), parameter :: DEUTERON_PLAIN = 0
   integer(c_int32_t), parameter :: DEUTERON_TRANSPOSED = 1
   integer(c_int32_t), parameter :: DEUTERON_ADJOINT = 2
+  integer(c_int32_t), parameter :: DEUTERON_NO_PRECONDITIONER = 0
+  integer(c_int32_t), parameter :: DEUTERON_BLOCK_JACOBI = 1
+  integer(c_int32_t), parameter :: DEUTERON_ILU = 2
+  integer(c_int32_t), parameter :: DEUTERON_OWN_PRECONDITIONER = 3
   integer(c_int32_t), parameter :: DEUTERON_OK = 0
   integer(c_int32_t), parameter :: DEUTERON_BAD_INPUT = 1
   integer(c_int32_t), parameter :: DEUTERON_BAD_HANDLE = 2
@@ -83,6 +87,24 @@ module deuteron_c
     integer(c_int64_t) :: first_index = 0
   end type
 
+  type, bind(C) :: deuteron_factor_options
+    integer(c_int64_t) :: fill = 0
+    type(c_ptr) :: ordering = c_null_ptr
+    logical(c_bool) :: is_cholesky = .false.
+  end type
+
+  type, bind(C) :: deuteron_factor_report
+    integer(c_int64_t) :: fill = 0
+    integer(c_int64_t) :: block_count = 0
+    integer(c_int64_t) :: wavefronts = 0
+    integer(c_int64_t) :: exchanged_rows = 0
+    integer(c_int64_t) :: deferred_rows = 0
+    integer(c_int64_t) :: replaced_pivots = 0
+    real(c_double) :: shift = 0
+    logical(c_bool) :: is_cholesky = .false.
+    logical(c_bool) :: is_coloured = .false.
+  end type
+
   type, bind(C) :: deuteron_solve_options
     type(c_ptr) :: method = c_null_ptr
     type(c_ptr) :: preconditioner = c_null_ptr
@@ -90,12 +112,26 @@ module deuteron_c
     integer(c_int64_t) :: max_iterations = 0
     integer(c_int64_t) :: restart = 0
     logical(c_bool) :: starts_from_x = .false.
+    logical(c_bool) :: has_fill = .false.
+    integer(c_int64_t) :: fill = 0
+    type(c_ptr) :: ordering = c_null_ptr
+    integer(c_int64_t) :: inverse = 0
+    type(c_funptr) :: precondition = c_null_funptr
+    type(c_ptr) :: context = c_null_ptr
   end type
 
   type, bind(C) :: deuteron_solve_report
     integer(c_int64_t) :: iterations = 0
     real(c_double) :: relative_error = 0
     real(c_double) :: residual = 0
+    integer(c_int32_t) :: preconditioner = 0
+    type(deuteron_factor_report) :: factors = deuteron_factor_report()
+  end type
+
+  type, bind(C) :: deuteron_least_squares_options
+    real(c_double) :: damping = 0
+    real(c_double) :: tolerance = 0
+    integer(c_int64_t) :: max_iterations = 0
   end type
 
   type, bind(C) :: deuteron_marker_column
@@ -369,6 +405,23 @@ module deuteron_c
       integer(c_int32_t) :: deuteron_matrix_transpose
     end function
 
+    function deuteron_matrix_diagonal_blocks(matrix, order, is_inverted, result) bind(C)
+      import
+      integer(c_int64_t), value :: matrix
+      integer(c_int64_t), value :: order
+      logical(c_bool), value :: is_inverted
+      integer(c_int64_t), intent(inout), optional :: result
+      integer(c_int32_t) :: deuteron_matrix_diagonal_blocks
+    end function
+
+    function deuteron_matrix_damped(matrix, lambda, result) bind(C)
+      import
+      integer(c_int64_t), value :: matrix
+      real(c_double), value :: lambda
+      integer(c_int64_t), intent(inout), optional :: result
+      integer(c_int32_t) :: deuteron_matrix_damped
+    end function
+
     function deuteron_matrix_get_pattern(matrix, first_index, offsets, columns) bind(C)
       import
       integer(c_int64_t), value :: matrix
@@ -425,6 +478,36 @@ module deuteron_c
       integer(c_int32_t) :: deuteron_matrix_read
     end function
 
+    function deuteron_factors_create(matrix, options, factors) bind(C)
+      import
+      integer(c_int64_t), value :: matrix
+      type(deuteron_factor_options), intent(in), optional :: options
+      integer(c_int64_t), intent(inout), optional :: factors
+      integer(c_int32_t) :: deuteron_factors_create
+    end function
+
+    function deuteron_factors_refactor(factors, matrix) bind(C)
+      import
+      integer(c_int64_t), value :: factors
+      integer(c_int64_t), value :: matrix
+      integer(c_int32_t) :: deuteron_factors_refactor
+    end function
+
+    function deuteron_factors_solve(factors, b, x) bind(C)
+      import
+      integer(c_int64_t), value :: factors
+      type(deuteron_array), intent(in), optional :: b
+      type(deuteron_array), intent(in), optional :: x
+      integer(c_int32_t) :: deuteron_factors_solve
+    end function
+
+    function deuteron_factors_describe(factors, report) bind(C)
+      import
+      integer(c_int64_t), value :: factors
+      type(deuteron_factor_report), intent(inout), optional :: report
+      integer(c_int32_t) :: deuteron_factors_describe
+    end function
+
     function deuteron_matrix_solve(matrix, b, x, options, report) bind(C)
       import
       integer(c_int64_t), value :: matrix
@@ -433,6 +516,16 @@ module deuteron_c
       type(deuteron_solve_options), intent(in), optional :: options
       type(deuteron_solve_report), intent(inout), optional :: report
       integer(c_int32_t) :: deuteron_matrix_solve
+    end function
+
+    function deuteron_matrix_least_squares(matrix, b, x, options, report) bind(C)
+      import
+      integer(c_int64_t), value :: matrix
+      type(deuteron_array), intent(in), optional :: b
+      type(deuteron_array), intent(in), optional :: x
+      type(deuteron_least_squares_options), intent(in), optional :: options
+      type(deuteron_solve_report), intent(inout), optional :: report
+      integer(c_int32_t) :: deuteron_matrix_least_squares
     end function
 
     function deuteron_allocate(device, array) bind(C)

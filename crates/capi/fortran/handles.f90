@@ -25,6 +25,8 @@ module deuteron_handles
   end type
   type, extends(dt_handle) :: dt_matrix
   end type
+  type, extends(dt_handle) :: dt_factors
+  end type
   type, extends(dt_handle) :: dt_solution
   end type
   type, extends(dt_handle) :: dt_outcome

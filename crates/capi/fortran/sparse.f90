@@ -15,6 +15,15 @@ module deuteron_sparse
   interface dt_solve
     module procedure solve_described
   end interface
+  interface dt_least_squares
+    module procedure least_squares_described
+  end interface
+  interface dt_substitute
+    module procedure substitute_described
+  end interface
+  interface dt_describe
+    module procedure describe_matrix, describe_factors
+  end interface
   interface dt_get_values
     module procedure get_values_described
   end interface
@@ -67,7 +76,7 @@ contains
                                          matrix%handle), stat)
   end subroutine
 
-  ! A Matrix Market file, as numbers of a type such as DEUTERON_FLOAT64.
+  ! A Matrix Market, .npz or .npy file, as numbers of a type such as DEUTERON_FLOAT64.
   subroutine dt_matrix_read(matrix, device, path, element, block, stat)
     type(dt_matrix), intent(out) :: matrix
     type(dt_device), intent(in) :: device
@@ -81,7 +90,7 @@ contains
     call check(deuteron_matrix_read(device%handle, to_c(path), element, extents(1), extents(2), matrix%handle), stat)
   end subroutine
 
-  function dt_describe(matrix, stat) result(facts)
+  function describe_matrix(matrix, stat) result(facts)
     type(dt_matrix), intent(in) :: matrix
     integer, intent(out), optional :: stat
     type(deuteron_matrix_facts) :: facts
@@ -102,24 +111,123 @@ contains
     call check(deuteron_matrix_apply(matrix%handle, chosen, alpha, x, beta, y), stat)
   end subroutine
 
-  ! A x = b, with the defaults of `deuteron sparse solve`. x is read only with `starts_from_x`.
-  subroutine solve_described(matrix, b, x, tolerance, max_iterations, method, preconditioner, starts_from_x, report, stat)
+  ! A x = b, with the defaults of `deuteron sparse solve`. x is read only with `starts_from_x`. Your own preconditioner
+  ! is an `inverse`, which is factors or a matrix, or `precondition`, the `c_funloc` of a `deuteron_preconditioner`.
+  subroutine solve_described(matrix, b, x, tolerance, max_iterations, method, preconditioner, starts_from_x, report, &
+                             stat, fill, ordering, inverse, precondition, context)
     type(dt_matrix), intent(in) :: matrix
     type(deuteron_array), intent(in) :: b, x
     real(c_double), intent(in), optional :: tolerance
-    integer, intent(in), optional :: max_iterations
-    character(*), intent(in), optional :: method, preconditioner
+    integer, intent(in), optional :: max_iterations, fill
+    character(*), intent(in), optional :: method, preconditioner, ordering
+    class(dt_handle), intent(in), optional :: inverse
+    type(c_funptr), intent(in), optional :: precondition
+    type(c_ptr), intent(in), optional :: context
     logical, intent(in), optional :: starts_from_x
     type(deuteron_solve_report), intent(out), optional :: report
     integer, intent(out), optional :: stat
-    character(kind=c_char), allocatable, target :: kept_method(:), kept_preconditioner(:)
+    character(kind=c_char), allocatable, target :: kept_method(:), kept_preconditioner(:), kept_ordering(:)
     type(deuteron_solve_options) :: options
-    options = deuteron_solve_options(starts_from_x=is_set(starts_from_x))
+    options = deuteron_solve_options(starts_from_x=is_set(starts_from_x), has_fill=present(fill))
     options%method = kept_text(method, kept_method)
     options%preconditioner = kept_text(preconditioner, kept_preconditioner)
     if (present(tolerance)) options%tolerance = tolerance
     if (present(max_iterations)) options%max_iterations = max_iterations
+    options%ordering = kept_text(ordering, kept_ordering)
+    if (present(fill)) options%fill = fill
+    if (present(inverse)) options%inverse = inverse%handle
+    if (present(precondition)) options%precondition = precondition
+    if (present(context)) options%context = context
     call check(deuteron_matrix_solve(matrix%handle, b, x, options, report), stat)
+  end subroutine
+
+  ! Minimises |b - A x|**2 + damping**2 |x|**2.
+  subroutine least_squares_described(matrix, b, x, damping, tolerance, max_iterations, report, stat)
+    type(dt_matrix), intent(in) :: matrix
+    type(deuteron_array), intent(in) :: b, x
+    real(c_double), intent(in), optional :: damping, tolerance
+    integer, intent(in), optional :: max_iterations
+    type(deuteron_solve_report), intent(out), optional :: report
+    integer, intent(out), optional :: stat
+    type(deuteron_least_squares_options) :: options
+    options = deuteron_least_squares_options()
+    if (present(damping)) options%damping = damping
+    if (present(tolerance)) options%tolerance = tolerance
+    if (present(max_iterations)) options%max_iterations = max_iterations
+    call check(deuteron_matrix_least_squares(matrix%handle, b, x, options, report), stat)
+  end subroutine
+
+  ! ILU, or with `cholesky` incomplete Cholesky, of a matrix with square blocks. The default `fill` is 0.
+  subroutine dt_factor(factors, matrix, fill, ordering, cholesky, stat)
+    type(dt_factors), intent(out) :: factors
+    type(dt_matrix), intent(in) :: matrix
+    integer, intent(in), optional :: fill
+    character(*), intent(in), optional :: ordering
+    logical, intent(in), optional :: cholesky
+    integer, intent(out), optional :: stat
+    character(kind=c_char), allocatable, target :: kept_ordering(:)
+    type(deuteron_factor_options) :: options
+    options = deuteron_factor_options(is_cholesky=is_set(cholesky))
+    options%ordering = kept_text(ordering, kept_ordering)
+    if (present(fill)) options%fill = fill
+    call check(deuteron_factors_create(matrix%handle, options, factors%handle), stat)
+  end subroutine
+
+  ! Factors other values on the same pattern, without a new analysis.
+  subroutine dt_refactor(factors, matrix, stat)
+    type(dt_factors), intent(in) :: factors
+    type(dt_matrix), intent(in) :: matrix
+    integer, intent(out), optional :: stat
+    call check(deuteron_factors_refactor(factors%handle, matrix%handle), stat)
+  end subroutine
+
+  ! The two triangular solves.
+  subroutine substitute_described(factors, b, x, stat)
+    type(dt_factors), intent(in) :: factors
+    type(deuteron_array), intent(in) :: b, x
+    integer, intent(out), optional :: stat
+    call check(deuteron_factors_solve(factors%handle, b, x), stat)
+  end subroutine
+
+  function describe_factors(factors, stat) result(report)
+    type(dt_factors), intent(in) :: factors
+    integer, intent(out), optional :: stat
+    type(deuteron_factor_report) :: report
+    report = deuteron_factor_report()
+    call check(deuteron_factors_describe(factors%handle, report), stat)
+  end function
+
+  ! The blocks on the diagonal, of this order or else of as many rows as the matrix's own.
+  subroutine dt_diagonal_blocks(blocks, matrix, order, stat)
+    type(dt_matrix), intent(out) :: blocks
+    type(dt_matrix), intent(in) :: matrix
+    integer, intent(in), optional :: order
+    integer, intent(out), optional :: stat
+    call check(deuteron_matrix_diagonal_blocks(matrix%handle, or_zero(order), .false._c_bool, blocks%handle), stat)
+  end subroutine
+
+  ! The inverse of that.
+  subroutine dt_block_jacobi(inverse, matrix, order, stat)
+    type(dt_matrix), intent(out) :: inverse
+    type(dt_matrix), intent(in) :: matrix
+    integer, intent(in), optional :: order
+    integer, intent(out), optional :: stat
+    call check(deuteron_matrix_diagonal_blocks(matrix%handle, or_zero(order), .true._c_bool, inverse%handle), stat)
+  end subroutine
+
+  integer(c_int64_t) function or_zero(number)
+    integer, intent(in), optional :: number
+    or_zero = 0
+    if (present(number)) or_zero = number
+  end function
+
+  ! damped = a + lambda diag(a)
+  subroutine dt_damped(damped, a, lambda, stat)
+    type(dt_matrix), intent(out) :: damped
+    type(dt_matrix), intent(in) :: a
+    real(c_double), intent(in) :: lambda
+    integer, intent(out), optional :: stat
+    call check(deuteron_matrix_damped(a%handle, lambda, damped%handle), stat)
   end subroutine
 
   ! c = a b

@@ -80,6 +80,18 @@ struct deuteron_scorer;
 // The conjugate of the transpose of A
 #define DEUTERON_ADJOINT 2
 
+// A solve had no preconditioner
+#define DEUTERON_NO_PRECONDITIONER 0
+
+// It had block-Jacobi
+#define DEUTERON_BLOCK_JACOBI 1
+
+// It had ILU or incomplete Cholesky
+#define DEUTERON_ILU 2
+
+// It had the caller's
+#define DEUTERON_OWN_PRECONDITIONER 3
+
 // Success.
 #define DEUTERON_OK 0
 
@@ -222,11 +234,50 @@ typedef struct deuteron_matrix_layout {
   int64_t first_index;
 } deuteron_matrix_layout;
 
+// How to factor. All zero is ILU(0).
+typedef struct deuteron_factor_options {
+  // The level of fill.
+  int64_t fill;
+  // "natural" or "coloured". By default it is coloured only for a large matrix on a GPU.
+  deuteron_text ordering;
+  // Incomplete Cholesky, for a Hermitian definite matrix.
+  bool is_cholesky;
+} deuteron_factor_options;
+
+// The ILU or incomplete Cholesky factors of a matrix, on its device.
+typedef deuteron_handle deuteron_factors;
+
+// What factors are, and what was done about pivots that failed.
+typedef struct deuteron_factor_report {
+  // The level of fill.
+  int64_t fill;
+  // How many blocks they store.
+  int64_t block_count;
+  // How many sets of block rows are solved one after another.
+  int64_t wavefronts;
+  // Rows that a solve exchanged, to bring large entries to the diagonal.
+  int64_t exchanged_rows;
+  // Block rows that ILU moved to the end, since their pivots were zero.
+  int64_t deferred_rows;
+  // Block rows in which a zero pivot was replaced.
+  int64_t replaced_pivots;
+  // Cholesky factored A + shift diag(A).
+  double shift;
+  // Whether they are incomplete Cholesky, and not ILU.
+  bool is_cholesky;
+  // Whether the rows are ordered by colours.
+  bool is_coloured;
+} deuteron_factor_report;
+
+// Sets y to a fixed linear approximation of the inverse of A times x. Both are in main memory on any device, and hold
+// `count` numbers of the matrix's type. It runs on the thread that solves, and anything but 0 ends the solve.
+typedef int32_t (*deuteron_preconditioner)(const void *x, void *y, int64_t count, void *context);
+
 // How to solve A x = b. Whatever is 0 or null has the default of `deuteron sparse solve`.
 typedef struct deuteron_solve_options {
   // "cg", "bicgstab" or "gmres".
   deuteron_text method;
-  // "auto", "block-jacobi" or "none".
+  // "auto", "ilu", "block-jacobi" or "none".
   deuteron_text preconditioner;
   // The bound on the relative error of x.
   double tolerance;
@@ -236,6 +287,18 @@ typedef struct deuteron_solve_options {
   int64_t restart;
   // Whether x holds a first guess. Otherwise it is not read.
   bool starts_from_x;
+  // Whether `fill` is given. Otherwise it is chosen.
+  bool has_fill;
+  // Asks for ILU or incomplete Cholesky with this level of fill.
+  int64_t fill;
+  // That of such factors: "natural" or "coloured".
+  deuteron_text ordering;
+  // Your own preconditioner: factors, or a matrix that approximates the inverse.
+  deuteron_handle inverse;
+  // Or a function.
+  deuteron_preconditioner precondition;
+  // Passed to it.
+  void *context;
 } deuteron_solve_options;
 
 // How a solve went.
@@ -246,7 +309,21 @@ typedef struct deuteron_solve_report {
   double relative_error;
   // The relative residual.
   double residual;
+  // That of its last step, such as `DEUTERON_ILU`.
+  int32_t preconditioner;
+  // Those factors, or else all zero.
+  struct deuteron_factor_report factors;
 } deuteron_solve_report;
+
+// How to solve a least-squares problem. Whatever is 0 has the default of `deuteron sparse least-squares`.
+typedef struct deuteron_least_squares_options {
+  // Adds its square times that of the norm of x to what is minimised.
+  double damping;
+  // The bound on the relative error of x.
+  double tolerance;
+  // When to give up.
+  int64_t max_iterations;
+} deuteron_least_squares_options;
 
 // Named arrays in one block of pinned memory and one on the device, which cross in one copy.
 typedef deuteron_handle deuteron_pack;
@@ -552,6 +629,16 @@ deuteron_status deuteron_matrix_add(const struct deuteron_array *alpha,
 // Makes op(A) as a matrix of its own.
 deuteron_status deuteron_matrix_transpose(deuteron_matrix matrix, int32_t operation, deuteron_matrix *result);
 
+// Makes the block-diagonal part of a square matrix, or if `is_inverted` the inverse of that. Its blocks have this
+// order, or with 0 as many rows as the matrix's own.
+deuteron_status deuteron_matrix_diagonal_blocks(deuteron_matrix matrix,
+                                                int64_t order,
+                                                bool is_inverted,
+                                                deuteron_matrix *result);
+
+// Makes A + lambda diag(A), for square blocks.
+deuteron_status deuteron_matrix_damped(deuteron_matrix matrix, double lambda, deuteron_matrix *result);
+
 // Writes where its blocks are, as `int64_t` counted from `first_index`: where each block row starts, with one more for
 // the end, and each block's column.
 deuteron_status deuteron_matrix_get_pattern(deuteron_matrix matrix,
@@ -592,13 +679,36 @@ deuteron_status deuteron_matrix_read(deuteron_device device,
                                      int64_t block_columns,
                                      deuteron_matrix *matrix);
 
-// Solves A x = b, and waits. The options and the report may be null. If it gives `DEUTERON_NOT_CONVERGED`, x and the
-// report are those of its last step.
+// Analyses and factors a square matrix of square blocks. The options may be null.
+deuteron_status deuteron_factors_create(deuteron_matrix matrix,
+                                        const struct deuteron_factor_options *options,
+                                        deuteron_factors *factors);
+
+// Factors other values on the same pattern, without a new analysis.
+deuteron_status deuteron_factors_refactor(deuteron_factors factors, deuteron_matrix matrix);
+
+// The two triangular solves, whose x approximates that of A x = b. With arrays on the device it returns at once.
+deuteron_status deuteron_factors_solve(deuteron_factors factors,
+                                       const struct deuteron_array *b,
+                                       const struct deuteron_array *x);
+
+// Says what factors are.
+deuteron_status deuteron_factors_describe(deuteron_factors factors, struct deuteron_factor_report *report);
+
+// Solves A x = b, and waits. b and x may have a second axis for several. The options and the report may be null. If
+// it gives `DEUTERON_NOT_CONVERGED`, x and the report are those of its last step.
 deuteron_status deuteron_matrix_solve(deuteron_matrix matrix,
                                       const struct deuteron_array *b,
                                       const struct deuteron_array *x,
                                       const struct deuteron_solve_options *options,
                                       struct deuteron_solve_report *report);
+
+// Minimises the norm of b - A x by LSMR, for a matrix of any shape. Otherwise it is as `deuteron_matrix_solve`.
+deuteron_status deuteron_matrix_least_squares(deuteron_matrix matrix,
+                                              const struct deuteron_array *b,
+                                              const struct deuteron_array *x,
+                                              const struct deuteron_least_squares_options *options,
+                                              struct deuteron_solve_report *report);
 
 // Allocates zeros on the device for the type and shape of `array`, and makes that describe them. Release its `owner`.
 deuteron_status deuteron_allocate(deuteron_device device, struct deuteron_array *array);

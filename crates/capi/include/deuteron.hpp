@@ -4,6 +4,7 @@
 
 #include "deuteron/array.hpp"
 #include "deuteron/device.hpp"
+#include "deuteron/factors.hpp"
 #include "deuteron/matrix.hpp"
 #include "deuteron/physics.hpp"
 #include "deuteron/program.hpp"

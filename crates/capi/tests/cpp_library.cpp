@@ -1,4 +1,5 @@
 // The C++ header, and scoring from the caller's threads.
+#include <algorithm>
 #include <cmath>
 #include <deuteron.hpp>
 #include <random>
@@ -119,6 +120,44 @@ void matrices(const Device& device) {
   CHECK(refused(DEUTERON_BAD_INDEX, "outside", [&] { Matrix<Tall>(device, 1, 1, {{1, 0, {}}}); }));
 }
 
+void preconditioners(const Device& device) {
+  using Pair = Block<2, 2, double>;
+  using Vector = std::vector<double>;
+  const Pair own{{{4, 1}, {1, 3}}}, beside{{{-1, 0}, {0, -1}}};
+  const Matrix<Pair> a(device, 2, 2, {{0, 0, own}, {0, 1, beside}, {1, 0, beside}, {1, 1, own}});
+  const Vector exact{1, 2, 3, 4}, b = a * exact;
+  const auto is_right = [&](const Vector& x) {
+    return std::equal(x.begin(), x.end(), exact.begin(), [](double p, double q) { return std::abs(p - q) < 1e-7; });
+  };
+  Factors<Pair> factors(a.damped(1), {1, "coloured", true});
+  CHECK(!is_right(factors.solve(b)));
+  factors.refactor(a);
+  CHECK(is_right(factors.solve(b)) && factors.report().is_coloured && factors.report().block_count == 4);
+  CHECK(is_right(a.block_jacobi() * (a.diagonal_blocks() * exact)) && is_right(a.least_squares(b)));
+
+  Vector x(4);
+  deuteron_solve_options options{};
+  options.preconditioner = "ilu";
+  const deuteron_solve_report report = a.solve(b, x, options);
+  CHECK(is_right(x) && report.preconditioner == DEUTERON_ILU && report.factors.is_cholesky);
+  options = {};
+  options.inverse = factors.handle();
+  CHECK(a.solve(b, x, options).iterations <= 2 && is_right(x));
+  options.inverse = device.handle();
+  CHECK(refused(DEUTERON_BAD_INPUT, "a matrix or factors", [&] { a.solve(b, x, options); }));
+
+  int32_t code = 0;
+  options = {};
+  options.context = &code;
+  options.precondition = [](const void* from, void* to, int64_t count, void* context) {
+    std::copy_n(static_cast<const double*>(from), count, static_cast<double*>(to));
+    return *static_cast<int32_t*>(context);
+  };
+  CHECK(a.solve(b, x, options).preconditioner == DEUTERON_OWN_PRECONDITIONER && is_right(x));
+  code = 7;
+  CHECK(refused(DEUTERON_FAILED, "gave the code 7", [&] { a.solve(b, x, options); }));
+}
+
 void runs(const Device& device) {
   deuteron_shell_options options{};
   options.levels = "0+:1,2+:2";
@@ -137,6 +176,7 @@ int main(int argc, char** argv) {
   kernels(device);
   for (deuteron_sums sums : {bounded(1e8), with_quantum(1e-9), floating()}) own_threads_give_the_bits_of_a_fill(device, sums);
   matrices(device);
+  preconditioners(device);
   runs(device);
   return finish();
 }

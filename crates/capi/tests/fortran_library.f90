@@ -12,6 +12,7 @@ program fortran_library
   call dt_open(device, name)
   call kernels()
   call matrices()
+  call solvers()
   call runs()
   call dt_release(device)
   call dt_synchronize(device, stat)
@@ -153,6 +154,36 @@ contains
     call check(norm2(matmul(dense, matmul(solution, dense)) + 5*solution - b) < 1e-6_dp, 'a solve')
     call dt_product(normal, a, a, stat)
     call expect(DEUTERON_BAD_INPUT, 'multiply')
+  end subroutine
+
+  subroutine solvers()
+    type(dt_matrix) :: a, tall, damped, blocks, inverse
+    type(dt_factors) :: factors
+    type(deuteron_solve_report) :: report
+    type(deuteron_factor_report) :: facts
+    real(dp), parameter :: dense(3, 3) = reshape([0, 1, 1, 1, 2, 0, 1, 0, 3], [3, 3])
+    real(dp), parameter :: exact(3, 2) = reshape([1, 2, 3, -4, 0, 1], [3, 2])
+    real(dp) :: b(3, 2), x(3, 2), fit(1, 2)
+
+    call dt_matrix_from_rows(a, device, [3, 3], [1, 3, 5, 7], [2, 3, 1, 2, 1, 3], [1, 1, 1, 2, 1, 3]*1.0_dp, block=[1, 1])
+    b = matmul(dense, exact)
+    call dt_solve(a, b, x, fill=0, report=report)
+    call check(maxval(abs(x - exact)) < 1e-7_dp .and. report%factors%deferred_rows == 1, 'two columns at a saddle point')
+    call dt_damped(damped, a, 1.0_dp)
+    call dt_factor(factors, damped, fill=1)
+    call dt_damped(damped, a, 0.0_dp)
+    call dt_refactor(factors, damped)
+    call dt_substitute(factors, b(:, 2), x(:, 1))
+    facts = dt_describe(factors)
+    call check(maxval(abs(x(:, 1) - exact(:, 2))) < 1e-12_dp .and. facts%fill == 1, 'factors')
+    call dt_diagonal_blocks(blocks, a, 3)
+    call dt_block_jacobi(inverse, blocks)
+    call dt_solve(a, b, x, inverse=inverse, report=report)
+    call check(report%preconditioner == DEUTERON_OWN_PRECONDITIONER .and. report%iterations <= 4, 'an inverse')
+
+    call dt_matrix_from_rows(tall, device, [3, 1], [1, 2, 3, 4], [1, 1, 1], [1, 1, 1]*1.0_dp)
+    call dt_least_squares(tall, exact, fit, damping=1.0_dp)
+    call check(maxval(abs(fit(1, :) - sum(exact, 1)/4)) < 1e-8_dp, 'least squares')
   end subroutine
 
   subroutine runs()

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use std::fs::File;
 use std::path::Path;
 
-const FILES: [(&str, &str); 13] = [
+const FILES: [(&str, &str); 14] = [
+    ("saddle", "coordinate real symmetric\n3 3 4\n2 1 1\n3 1 1\n2 2 2\n3 3 2"),
     ("a", "coordinate real general\n3 4 4\n1 1 1\n1 2 2\n2 4 1.5D+02\n3 3 -1"),
     ("x", "array real general\n4 2\n1\n2\n3\n4\n0\n1\n0\n0"),
     ("z", "coordinate complex general\n3 1 1\n2 1 1 2"),
@@ -78,7 +79,7 @@ fn systems_are_solved_by_a_method_that_suits_them() {
         ("definite b", "cg", [1.0, 1.0, 2.0, 1.0, 3.0, 1.0]),
         ("definite b --method GMRES --block 2x3 --device emulated", "gmres", [1.0, 1.0, 2.0, 1.0, 3.0, 1.0]),
         ("definite b --precision f32", "cg", [1.0, 1.0, 2.0, 1.0, 3.0, 1.0]),
-        ("swap units --block 1", "gmres", [0.0, 0.0, 0.0, 4.0, 1.0, 0.0]),
+        ("swap units --block 1 --method gmres", "gmres", [0.0, 0.0, 0.0, 4.0, 1.0, 0.0]),
         ("penalty loads", "cg", [3.0, 0.0, 3.0, 1.0, 3.0, 1.0]),
         // BiCGSTAB breaks down at once.
         ("swap units --preconditioner none", "gmres", [0.0, 0.0, 0.0, 4.0, 1.0, 0.0]),
@@ -90,6 +91,32 @@ fn systems_are_solved_by_a_method_that_suits_them() {
             file.to_dense::<f64>().unwrap().iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-7),
             "{arguments}"
         );
+    }
+}
+
+#[test]
+fn a_solve_says_how_it_was_preconditioned() {
+    let workspace = workspace();
+    let printed = result(&workspace, "solve saddle b --block 1 --preconditioner ilu", "x.mtx").0;
+    assert!(printed["converged"] == true && printed["preconditioner"] == "ilu", "{printed}");
+    assert!(printed["factors"]["deferred_rows"] == 1 && printed["factors"]["cholesky"] == false, "{printed}");
+    let printed = result(&workspace, "solve definite b --fill 2 --ordering coloured", "x.mtx").0;
+    assert!(printed["factors"]["fill"] == 2 && printed["factors"]["ordering"] == "coloured", "{printed}");
+    let printed = result(&workspace, "solve definite b --preconditioner block-jacobi", "x.mtx").0;
+    assert!(printed["preconditioner"] == "block-jacobi" && printed["factors"].is_null(), "{printed}");
+}
+
+#[test]
+fn least_squares_finds_the_least_x() {
+    let workspace = workspace();
+    for (arguments, expected) in [
+        ("a b", &[0.0, 0.2, 0.0, 0.4, -4.0, -1.0, 0.0, 0.0][..]),
+        ("units b --damping 3", &[0.0, 0.0, 0.64, 0.16]),
+    ] {
+        let (printed, file) = result(&workspace, &format!("least-squares {arguments}"), "x.mtx");
+        let x = file.to_dense::<f64>().unwrap();
+        assert!(printed["converged"] == true && x.len() == expected.len(), "{printed}");
+        assert!(x.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-8), "{x:?}");
     }
 }
 
@@ -132,6 +159,12 @@ fn bad_requests_are_refused_and_write_nothing() {
             "swap: the diagonal block of row 2 (counting from 1) is singular",
         ),
         ("solve definite b --tolerance 0 --out c", "between 0 and 1"),
+        (
+            "solve definite b --fill 1 --preconditioner none --out c",
+            "only with the preconditioners ilu and auto",
+        ),
+        ("least-squares a x --out c", "as many rows"),
+        ("least-squares a b --damping -1 --out c", "from 0 up"),
         ("info missing", "cannot read missing"),
         ("info .", "cannot read ."),
     ] {

@@ -42,6 +42,7 @@ mod _native {
             neutrinoless, nmax_sequence, overlaps, radii, save_strength, two_body_densities, two_neutrino,
             two_nucleon_amplitudes,
         },
+        sparse::Factors,
         sparse::Matrix,
         tally::{Axis, Tally, histogram, standard_errors},
         work::set_threads,

@@ -63,7 +63,7 @@ def test_a_start_may_be_a_stored_result():
 def test_ctrl_c_ends_what_would_take_hours():
     line = sparse.BlockMatrix(diags([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(10**5, 10**5)), 1)
     with pytest.raises(KeyboardInterrupt):
-        line.solve(np.ones(10**5), "cg", max_iterations=10**9, progress=press_ctrl_c)
+        line.solve(np.ones(10**5), "cg", max_iterations=10**9, preconditioner="none", progress=press_ctrl_c)
     with pytest.raises(KeyboardInterrupt):
         orbit.run(orbit.read_case(), plasma=None, end={"time_s": 100}, progress=press_ctrl_c)
     calcium = shell.solve("Ca48", states=1, progress=False)

@@ -1,14 +1,16 @@
 import copy
+import gzip
 from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.io
 import scipy.sparse.linalg
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import bsr_array, csr_array, diags, kron
 
 from deuteron import ConvergenceWarning, sparse
-from deuteron.sparse import BlockMatrix
+from deuteron.sparse import BlockMatrix, Factors
 
 rng = np.random.default_rng(6)
 
@@ -83,7 +85,79 @@ def test_solvers_and_new_values(device):
     ours.values = 2 * ours.values
     assert_allclose(ours @ expected, 2 * b)
     with pytest.warns(ConvergenceWarning):
-        assert not ours.solve(b, max_iterations=2).converged
+        assert not ours.solve(b, max_iterations=1).converged
+
+
+@pytest.mark.parametrize("device", ["cpu", "emulated"])
+def test_factors_and_other_preconditioners(device):
+    a, b = laplacian(8), rng.normal(size=(16, 2))
+    ours, expected = BlockMatrix(a, device=device), scipy.sparse.linalg.spsolve(a, b)
+    factors = Factors(2 * ours, cholesky=True)
+    factors.refactor(ours)
+    assert_allclose(factors.solve(b[:, 0]), expected[:, 0])
+    assert str(factors.report) == "IC(0)" and factors.report.wavefronts == 8
+    assert_allclose(scipy.sparse.linalg.cg(a, b[:, 0], M=factors, maxiter=1, atol=0)[0], expected[:, 0])
+    chosen = ours.solve(b, preconditioner="ilu", fill=1)
+    assert (chosen.preconditioner, chosen.factors.fill) == ("ilu", 1)
+    assert_allclose(chosen.x, expected)
+    exact = scipy.sparse.linalg.splu(a.tocsc())
+    for own, most in (factors, 4), (exact, 4), (exact.solve, 4), (ours.block_jacobi(), 40):
+        result = ours.solve(b, preconditioner=own)
+        assert result.preconditioner == "own" and result.iterations <= most
+        assert_allclose(result.x, expected)
+    with pytest.raises(ZeroDivisionError):
+        ours.solve(b, preconditioner=lambda x: 1 / 0)
+    with pytest.raises(ValueError, match="gave 15 numbers"):
+        ours.solve(b, preconditioner=lambda x: x[1:])
+    with pytest.raises(ValueError, match="pattern"):
+        factors.refactor(ours.diagonal_blocks())
+
+
+@pytest.mark.parametrize("device", ["cpu", "emulated"])
+def test_least_squares_and_the_pieces_of_a_schur_complement(device):
+    a, b = rng.normal(size=(12, 6)), rng.normal(size=(12, 2))
+    ours, normal = BlockMatrix(a, (2, 3), device=device), a.T @ a
+    assert_allclose(ours.least_squares(b).x, np.linalg.lstsq(a, b, rcond=None)[0])
+    damped = np.linalg.solve(normal + 4 * np.eye(6), a.T @ b[:, 0])
+    assert_allclose(ours.least_squares(b[:, 0], damping=2).x, damped)
+    square, blocks = ours.T @ ours, normal * np.kron(np.eye(2), np.ones((3, 3)))
+    assert_allclose(square.diagonal_blocks().to_scipy().toarray(), blocks)
+    assert_allclose(square.block_jacobi().to_scipy().toarray(), np.linalg.inv(blocks))
+    assert_allclose(square.damped(0.5).to_scipy().toarray(), normal * (1 + np.eye(6) / 2))
+
+
+def test_files_of_scipy_and_of_the_collections(tmp_path):
+    path = tmp_path / "a.npz"
+    for dtype, compressed in (np.float32, True), (np.complex128, False):
+        dense = thin(dtype, 6, 9)
+        rows = csr_array(dense)
+        for matrix in (
+            rows,
+            rows.tocsc(),
+            rows.tocoo(),
+            rows.todia(),
+            rows.tobsr((2, 3)),
+            rows.tobsr((3, 3)).T.T,
+        ):
+            scipy.sparse.save_npz(path, matrix, compressed)
+            assert_array_equal(sparse.read(path).to_scipy().toarray(), dense)
+    np.savez(path, only=dense)
+    assert_array_equal(sparse.read(path).to_scipy().toarray(), dense)
+    with gzip.open(tmp_path / "a.mtx.gz", "wb") as file:
+        scipy.io.mmwrite(file, rows)
+    assert_allclose(sparse.read(tmp_path / "a.mtx.gz").to_scipy().toarray(), dense)
+    good = {"format": b"csr", "shape": (2, 2), "data": [1.0], "indices": [1], "indptr": [0, 1, 1]}
+    for change, cause in (
+        ({"indices": [2]}, r"\[0, 2\], outside 2×2"),
+        ({"indptr": [0, 2, 1]}, "rise from 0 to 1"),
+        ({"data": [np.nan]}, "not finite"),
+        ({"data": [1.0, 2.0]}, "1 indices for 2"),
+        ({"format": b"lil"}, "format `lil`"),
+        ({"shape": (2, 2**40)}, "two numbers from 0 to"),
+    ):
+        np.savez(path, **(good | change))
+        with pytest.raises(ValueError, match=cause):
+            sparse.read(path)
 
 
 def test_scipy_takes_it_as_an_operator():

@@ -57,7 +57,7 @@ class Matrix : public Handle {
   static Matrix from_rows(const Device& device, int64_t rows, int64_t columns, Argument offsets, Argument in_columns, Argument values) {
     return assembled(deuteron_matrix_from_rows, device, {rows, columns}, offsets, in_columns, values);
   }
-  // From a Matrix Market file.
+  // From a Matrix Market, .npz or .npy file.
   static Matrix read(const Device& device, const std::string& path) {
     return Matrix(made(deuteron_matrix_read, device.handle(), path.c_str(), element_of<Number>(), B::rows, B::columns));
   }
@@ -117,7 +117,12 @@ class Matrix : public Handle {
   Transposed transpose() const { return Transposed(made(deuteron_matrix_transpose, handle_, DEUTERON_TRANSPOSED)); }
   Transposed adjoint() const { return Transposed(made(deuteron_matrix_transpose, handle_, DEUTERON_ADJOINT)); }
 
-  // Solves A x = b. It throws if that does not converge.
+  // The blocks on the diagonal, the inverse of that matrix, and A + lambda diag(A).
+  Matrix diagonal_blocks() const { return square(made(deuteron_matrix_diagonal_blocks, handle_, 0, false)); }
+  Matrix block_jacobi() const { return square(made(deuteron_matrix_diagonal_blocks, handle_, 0, true)); }
+  Matrix damped(double lambda) const { return square(made(deuteron_matrix_damped, handle_, lambda)); }
+
+  // Solves A x = b, for one vector or the columns of an array. It throws if that does not converge.
   deuteron_solve_report solve(Argument b, Argument x, const deuteron_solve_options& options = {}) const {
     deuteron_solve_report report{};
     check(deuteron_matrix_solve(handle_, &b, &x, &options, &report));
@@ -129,10 +134,27 @@ class Matrix : public Handle {
     return x;
   }
 
+  // Minimises the norm of b - A x, likewise.
+  deuteron_solve_report least_squares(Argument b, Argument x, const deuteron_least_squares_options& options = {}) const {
+    deuteron_solve_report report{};
+    check(deuteron_matrix_least_squares(handle_, &b, &x, &options, &report));
+    return report;
+  }
+  Vector least_squares(const Vector& b) const {
+    Vector x(static_cast<std::size_t>(columns()));
+    least_squares(b, x);
+    return x;
+  }
+
  private:
   template <class>
   friend class Matrix;
   explicit Matrix(Handle made) : Handle(std::move(made)) {}
+
+  static Matrix square(Handle made) {
+    static_assert(B::rows == B::columns, "the diagonal needs square blocks");
+    return Matrix(std::move(made));
+  }
 
   template <class Blocks>
   static auto numbers_of(Blocks& blocks) {

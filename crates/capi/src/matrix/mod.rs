@@ -1,8 +1,10 @@
 //! Block-sparse matrices.
 
 mod assemble;
+mod factors;
 mod solve;
 mod stored;
+mod systems;
 
 use crate::array::{
     DEUTERON_COMPLEX64, DEUTERON_COMPLEX128, DEUTERON_FLOAT32, DEUTERON_FLOAT64, deuteron_array, name_of,
@@ -10,13 +12,13 @@ use crate::array::{
 use crate::device::Context;
 use crate::handle::{Object, create, deuteron_handle, get};
 use crate::operand::Operand;
-use crate::pointers::given;
+use crate::pointers::{chosen, given, size};
 use crate::status::{Result, bad, call, deuteron_status};
 use crate::value::factor;
 use deuteron_sparse::Complex64;
 use parking_lot::RwLock;
 use std::sync::Arc;
-use stored::AnyMatrix;
+use stored::{AnyMatrix, Diagonal};
 
 /// A sparse matrix of dense blocks of one shape, on one device.
 pub type deuteron_matrix = deuteron_handle;
@@ -144,6 +146,38 @@ pub extern "C" fn deuteron_matrix_transpose(
     create(result, || {
         let matrix = get::<Matrix>(matrix)?;
         let made = matrix.stored.read().transpose(&matrix.context.stream(), check_operation(operation)?)?;
+        Ok(matrix.beside(made))
+    })
+}
+
+/// Makes the block-diagonal part of a square matrix, or if `is_inverted` the inverse of that. Its blocks have this
+/// order, or with 0 as many rows as the matrix's own.
+#[unsafe(no_mangle)]
+pub extern "C" fn deuteron_matrix_diagonal_blocks(
+    matrix: deuteron_matrix,
+    order: i64,
+    is_inverted: bool,
+    result: Option<&mut deuteron_matrix>,
+) -> deuteron_status {
+    create(result, || {
+        let matrix = get::<Matrix>(matrix)?;
+        let stored = matrix.stored.read();
+        let order = size(chosen(order).unwrap_or(stored.facts().block_shape[0]), "the order")?;
+        let part = if is_inverted { Diagonal::Inverses(order) } else { Diagonal::Blocks(order) };
+        Ok(matrix.beside(stored.diagonal(&matrix.context.stream(), part)?))
+    })
+}
+
+/// Makes A + lambda diag(A), for square blocks.
+#[unsafe(no_mangle)]
+pub extern "C" fn deuteron_matrix_damped(
+    matrix: deuteron_matrix,
+    lambda: f64,
+    result: Option<&mut deuteron_matrix>,
+) -> deuteron_status {
+    create(result, || {
+        let matrix = get::<Matrix>(matrix)?;
+        let made = matrix.stored.read().diagonal(&matrix.context.stream(), Diagonal::Damped(lambda))?;
         Ok(matrix.beside(made))
     })
 }

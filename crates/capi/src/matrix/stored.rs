@@ -1,13 +1,15 @@
 //! A matrix of one type of number, in main memory or on a device.
 
+use super::factors::{AnyFactors, StoredFactors};
+use super::systems::{self, Solve};
 use super::{DEUTERON_ADJOINT, DEUTERON_PLAIN, DEUTERON_TRANSPOSED, deuteron_matrix_facts};
 use crate::array::{Coded, name_of};
 use crate::operand::{Operand, Staged};
 use crate::status::{Result, bad};
 use deuteron_runtime::{DeviceName, Stream};
 use deuteron_sparse::{
-    Apply, BlockMatrix, BlockShape, Complex64, DeviceMatrix, Error, LinearSystem, Pattern, Scalar,
-    SolveReport, SolveSettings,
+    Apply, BlockMatrix, BlockShape, Complex64, DeviceMatrix, Error, FactorSettings, LeastSquaresReport,
+    LeastSquaresSettings, Pattern, Scalar, SolveReport,
 };
 use std::any::Any;
 use std::borrow::Cow;
@@ -33,20 +35,31 @@ pub(super) trait AnyMatrix: Any + Send + Sync {
         factors: Option<[Complex64; 2]>,
     ) -> Result<Box<dyn AnyMatrix>>;
     fn transpose(&self, stream: &Stream, operation: i32) -> Result<Box<dyn AnyMatrix>>;
-    fn solve(
+    fn diagonal(&self, stream: &Stream, part: Diagonal) -> Result<Box<dyn AnyMatrix>>;
+    fn factor(&self, stream: &Stream, settings: FactorSettings) -> Result<Box<dyn AnyFactors>>;
+    /// The operands are b and x.
+    fn solve(&self, stream: &Stream, how: Solve<'_>, operands: [Operand<'_>; 2]) -> Result<SolveReport>;
+    fn least_squares(
         &self,
         stream: &Stream,
-        settings: SolveSettings,
-        starts_from_x: bool,
-        b: Operand<'_>,
-        x: Operand<'_>,
-    ) -> Result<SolveReport>;
+        settings: LeastSquaresSettings,
+        operands: [Operand<'_>; 2],
+    ) -> Result<LeastSquaresReport>;
+}
+
+/// What is made from a matrix's diagonal.
+pub(super) enum Diagonal {
+    /// Its blocks of this order.
+    Blocks(usize),
+    Inverses(usize),
+    /// A + λ diag A.
+    Damped(f64),
 }
 
 pub(super) trait Number: Scalar + Coded {}
 impl<T: Scalar + Coded> Number for T {}
 
-enum Stored<T> {
+pub(super) enum Stored<T> {
     Host(BlockMatrix<T>),
     Device(Box<DeviceMatrix<T>>),
 }
@@ -100,7 +113,7 @@ pub(super) fn transposed_blocks<T: Copy>(values: &[T], block: BlockShape) -> Vec
 }
 
 /// How many vectors x and y hold, and whether they lie one after another instead of interleaved.
-fn vectors(x: &Operand<'_>, y: &Operand<'_>) -> Result<(usize, bool)> {
+pub(super) fn vectors(x: &Operand<'_>, y: &Operand<'_>) -> Result<(usize, bool)> {
     let layout = |operand: &Operand<'_>| match operand.axes[..] {
         [_] => Ok((1, false)),
         [_, across] => Ok((across.extent, !operand.is_row_major())),
@@ -109,13 +122,13 @@ fn vectors(x: &Operand<'_>, y: &Operand<'_>) -> Result<(usize, bool)> {
     let ((count, x_apart), (y_count, y_apart)) = (layout(x)?, layout(y)?);
     let has_order = x.axes[0].extent > 1 && y.axes[0].extent > 1;
     if count != y_count || (has_order && x_apart != y_apart) {
-        return Err(bad("x and y must hold as many vectors, in the same order"));
+        return Err(bad("the two arrays must hold as many vectors, in the same order"));
     }
     Ok((count, x_apart || y_apart))
 }
 
 impl<T: Number> Stored<T> {
-    fn on_host(&self, stream: &Stream) -> Result<Cow<'_, BlockMatrix<T>>> {
+    pub fn on_host(&self, stream: &Stream) -> Result<Cow<'_, BlockMatrix<T>>> {
         Ok(match self {
             Self::Host(a) => Cow::Borrowed(a),
             Self::Device(a) => Cow::Owned(a.download(stream)?),
@@ -265,29 +278,31 @@ impl<T: Number> AnyMatrix for Stored<T> {
         })
     }
 
-    fn solve(
+    fn diagonal(&self, stream: &Stream, part: Diagonal) -> Result<Box<dyn AnyMatrix>> {
+        Ok(match (self, part) {
+            (Self::Host(a), Diagonal::Blocks(size)) => Box::new(Self::Host(a.diagonal_blocks(size)?)),
+            (Self::Host(a), Diagonal::Inverses(size)) => Box::new(Self::Host(a.block_jacobi(size)?)),
+            (Self::Host(a), Diagonal::Damped(by)) => Box::new(Self::Host(a.damped(narrowed(by.into())?)?)),
+            (Self::Device(a), Diagonal::Blocks(size)) => on_device(a.diagonal_blocks(stream, size)?),
+            (Self::Device(a), Diagonal::Inverses(size)) => on_device(a.block_jacobi(stream, size)?),
+            (Self::Device(a), Diagonal::Damped(by)) => on_device(a.damped(stream, narrowed(by.into())?)?),
+        })
+    }
+
+    fn factor(&self, stream: &Stream, settings: FactorSettings) -> Result<Box<dyn AnyFactors>> {
+        Ok(Box::new(StoredFactors::new(stream, self, settings)?))
+    }
+
+    fn solve(&self, stream: &Stream, how: Solve<'_>, operands: [Operand<'_>; 2]) -> Result<SolveReport> {
+        systems::solve(self, stream, how, operands)
+    }
+
+    fn least_squares(
         &self,
         stream: &Stream,
-        settings: SolveSettings,
-        starts_from_x: bool,
-        b: Operand<'_>,
-        x: Operand<'_>,
-    ) -> Result<SolveReport> {
-        let [rows, columns] = self.frame().0;
-        let (b, x) = (b.of::<T>()?.with_len(rows)?, x.of::<T>()?.with_len(columns)?);
-        // A copy, so that x may replace b.
-        let b = b.read::<T>(Some(stream))?.into_owned();
-        let a = self.on_host(stream)?;
-        let system = match self {
-            Self::Host(_) => LinearSystem::new(&a, settings)?,
-            Self::Device(_) => LinearSystem::on(stream, &a, settings)?,
-        };
-        let mut solution =
-            if starts_from_x { x.read(Some(stream))?.into_owned() } else { vec![T::ZERO; columns] };
-        let report = system.solve(&b, &mut solution, &mut |_| {})?;
-        x.update(Some(stream), |x| {
-            x.copy_from_slice(&solution);
-            Ok(report)
-        })
+        settings: LeastSquaresSettings,
+        operands: [Operand<'_>; 2],
+    ) -> Result<LeastSquaresReport> {
+        systems::least_squares(self, stream, settings, operands)
     }
 }

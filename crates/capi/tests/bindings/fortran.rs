@@ -27,7 +27,7 @@ impl<'a> Declared<'a> {
             "double" => ("real(c_double)", "0"),
             "bool" => ("logical(c_bool)", ".false."),
             "deuteron_text" => ("type(c_ptr)", "c_null_ptr"),
-            "deuteron_progress" => ("type(c_funptr)", "c_null_funptr"),
+            "deuteron_progress" | "deuteron_preconditioner" => ("type(c_funptr)", "c_null_funptr"),
             name if structs.contains(&name) => return (format!("type({name})"), format!("{name}()")),
             name => {
                 assert!(name == "int64_t" || name.starts_with("deuteron_"), "no Fortran type for {name}");

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A Matrix Market or .npy file
+    /// A Matrix Market, .npz or .npy file
     matrix: PathBuf,
 }
 

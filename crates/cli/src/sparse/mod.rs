@@ -1,6 +1,7 @@
 //! `deuteron sparse`.
 
 mod info;
+mod least_squares;
 mod multiply;
 mod operands;
 mod solve;
@@ -23,6 +24,10 @@ pub enum Command {
     #[command(after_help = "Examples:\n  deuteron sparse solve A.mtx b.mtx --out x.mtx\n  \
         deuteron sparse solve A.mtx b.npy --method gmres --tolerance 1e-10 --out x.npy")]
     Solve(solve::Options),
+    /// Minimise ‖b − A x‖ by LSMR, for a matrix of any shape
+    #[command(after_help = "Examples:\n  deuteron sparse least-squares J.npz r.npy --out x.npy\n  \
+        deuteron sparse least-squares J.mtx r.mtx --damping 0.1 --out x.mtx")]
+    LeastSquares(least_squares::Options),
 }
 
 pub fn run(command: &Command, context: Context) -> Result<(), Failure> {
@@ -30,5 +35,6 @@ pub fn run(command: &Command, context: Context) -> Result<(), Failure> {
         Command::Info(options) => info::run(options, context),
         Command::Multiply(options) => multiply::run(options, context),
         Command::Solve(options) => solve::run(options, context),
+        Command::LeastSquares(options) => least_squares::run(options, context),
     }
 }

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A Matrix Market or .npy file
+    /// A Matrix Market, .npz or .npy file
     a: PathBuf,
     /// An array or a .npy file gives a dense product, and a coordinate file a sparse one
     b: PathBuf,

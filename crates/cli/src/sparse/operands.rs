@@ -40,6 +40,11 @@ impl Backend {
         Self(stream)
     }
 
+    /// Solving with so many stored values takes a thousand products, more or less.
+    pub fn for_solving(values: usize) -> Self {
+        Self::for_work(1e3 * values as f64)
+    }
+
     pub fn name(&self) -> DeviceName {
         self.0.as_ref().map_or(DeviceName::Cpu, |stream| stream.device().name())
     }
@@ -78,6 +83,12 @@ pub fn sparse<T: Scalar>(path: &Path, file: MatrixFile) -> Result<BlockMatrix<T>
 pub fn dense<T: Scalar>(path: &Path, file: MatrixFile) -> Result<Vec<T>, Failure> {
     let values = file.to_dense().map_err(|error| in_file(path, error))?;
     check_finite(path.display(), &values).map(|()| values)
+}
+
+/// Room for a dense result.
+pub fn zeros<T: Scalar>([rows, columns]: [usize; 2]) -> Result<Vec<T>, Failure> {
+    let refusal = |_| Failure::BadInput(format!("a result of {rows}×{columns} does not fit in memory"));
+    deuteron_support::memory::zeros(rows as u128 * columns as u128).map_err(refusal)
 }
 
 fn in_file(path: &Path, error: deuteron_sparse::Error) -> Failure {

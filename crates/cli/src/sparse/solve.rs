@@ -1,6 +1,6 @@
 //! `deuteron sparse solve`.
 
-use super::operands::{Backend, Precision, ResultFile, dense, is_complex, named, sparse};
+use super::operands::{Backend, Precision, ResultFile, dense, is_complex, named, sparse, zeros};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::out_options::OutOptions;
@@ -9,15 +9,15 @@ use crate::progress::StatusLine;
 use deuteron_sparse::files::MatrixFile;
 use deuteron_sparse::linear::Method;
 use deuteron_sparse::{
-    BlockShape, Complex32, Complex64, Error, LinearSystem, Preconditioner, Scalar, SolveReport,
-    SolveSettings, SolveStep, Verdict,
+    BlockShape, Complex32, Complex64, Error, FactorReport, LinearSystem, Ordering, Preconditioner, Scalar,
+    SolveReport, SolveSettings, SolveStep, Verdict,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A square matrix, in a Matrix Market or .npy file
+    /// A square matrix, in a Matrix Market, .npz or .npy file
     a: PathBuf,
     /// The right-hand side; each column is solved for in turn
     b: PathBuf,
@@ -29,9 +29,15 @@ pub struct Options {
     /// The blocks of A, and if they are square those of the preconditioner [default: the best square ones]
     #[arg(long, value_name = "MxN")]
     block: Option<BlockShape>,
-    /// What approximates the inverse of A
+    /// What approximates the inverse of A; ilu is incomplete Cholesky for cg, and auto takes the faster
     #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
     preconditioner: PreconditionerName,
+    /// Asks for ilu with this level of fill [default: the fastest, and more if that stalls]
+    #[arg(long, value_name = "LEVEL")]
+    fill: Option<usize>,
+    /// The order of the rows in ilu: natural or coloured [default: coloured for a large matrix on a GPU]
+    #[arg(long)]
+    ordering: Option<Ordering>,
     /// The bound on the relative error of x [default: 1e-8, or 1e-5 with f32]
     #[arg(long, value_parser = tolerance)]
     tolerance: Option<f64>,
@@ -56,6 +62,7 @@ enum MethodName {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum PreconditionerName {
     Auto,
+    Ilu,
     BlockJacobi,
     None,
 }
@@ -93,12 +100,15 @@ impl Options {
         });
         let preconditioner = match self.preconditioner {
             PreconditionerName::Auto => Preconditioner::Auto,
+            PreconditionerName::Ilu => Preconditioner::Ilu,
             PreconditionerName::BlockJacobi => Preconditioner::BlockJacobi,
             PreconditionerName::None => Preconditioner::None,
         };
         let settings = SolveSettings::new()
             .method(method)
             .preconditioner(preconditioner)
+            .fill(self.fill)
+            .ordering(self.ordering)
             .tolerance(self.tolerance)
             .max_iterations(self.max_iterations)
             .restart(self.restart.map(usize::from));
@@ -120,8 +130,7 @@ fn solve<T: Scalar, X: Scalar>(
     let b = dense::<T>(&options.b, b)?;
     let block = options.block.unwrap_or_else(|| a.best_square_block());
     let a = if block == a.block() { a } else { a.with_block(block)? };
-    // Solving takes a thousand products, more or less.
-    let backend = backend.unwrap_or_else(|| Backend::for_work(1e3 * a.values().len() as f64));
+    let backend = backend.unwrap_or_else(|| Backend::for_solving(a.values().len()));
     let system = match &backend.0 {
         Some(stream) => LinearSystem::on(stream, &a, options.settings()),
         None => LinearSystem::new(&a, options.settings()),
@@ -132,64 +141,73 @@ fn solve<T: Scalar, X: Scalar>(
         }
         other => other.into(),
     })?;
-    let (x, reports) = solve_columns::<T, X>(&system, &b, shape)?;
+    let mut x = zeros::<X>(shape)?;
+    let mut status = StatusLine::new("Solving");
+    let report = system.solve_columns(shape[1], &b, &mut x, &mut |step: SolveStep| {
+        if step.number.is_multiple_of(20) {
+            status.show(step.to_string());
+        }
+    })?;
+    drop(status);
     result.write_dense(shape, is_vector, &x)?;
 
-    let failed = reports.iter().find(|report| !report.converged());
-    let method = failed.or(reports.last()).map_or(system.method(), |report| report.method);
-    let residual = reports.iter().map(|report| report.residual).fold(0.0, f64::max);
-    let error =
-        failed.is_none().then(|| reports.iter().filter_map(|report| report.error).fold(0.0, f64::max));
-    let iterations: usize = reports.iter().map(|report| report.iterations).sum();
+    let SolveReport { verdict, error, residual, iterations, method, preconditioner, .. } = report;
     let document = json!({
         "shape": shape,
-        "converged": failed.is_none(),
+        "converged": report.converged(),
         "error": error,
         "residual": residual,
         "tolerance": system.tolerance(),
         "iterations": iterations,
         "method": method.to_string().to_lowercase(),
+        "preconditioner": preconditioner.name(),
+        "factors": preconditioner.factors().map(described),
         "block": [block.rows(), block.columns()],
         "device": backend.name().to_string(),
     });
     let text = format!(
-        "Wrote {}: error {} and residual {residual:.1e} after {} steps of {method}, with {block} blocks on {}",
+        "Wrote {}: error {} and residual {residual:.1e} after {} steps of {method} and {preconditioner}, in {block} \
+         blocks on {}",
         named(&options.out.path, shape),
-        error.map_or("unknown".to_owned(), |error| format!("{error:.1e}")),
+        error_text(error),
         grouped(iterations as u128),
         backend.name()
     );
     output.result(&document, text)?;
-    let cause = match failed.map(|report| report.verdict) {
-        None => return Ok(()),
-        Some(Verdict::IterationLimit) => "reached --max-iterations".to_owned(),
-        Some(verdict) => verdict.to_string(),
+    check_verdict(method, verdict, &options.out)
+}
+
+fn described(report: FactorReport) -> Value {
+    json!({
+        "cholesky": report.is_cholesky,
+        "fill": report.fill,
+        "ordering": report.ordering.to_string(),
+        "blocks": report.blocks,
+        "wavefronts": report.wavefronts,
+        "shift": report.shift,
+        "exchanged_rows": report.exchanged_rows,
+        "deferred_rows": report.deferred_rows,
+        "replaced_pivots": report.replaced_pivots,
+    })
+}
+
+pub fn error_text(error: Option<f64>) -> String {
+    error.map_or("unknown".to_owned(), |error| format!("{error:.1e}"))
+}
+
+/// Fails unless the solve has converged.
+pub fn check_verdict(
+    method: impl std::fmt::Display,
+    verdict: Verdict,
+    out: &OutOptions,
+) -> Result<(), Failure> {
+    let cause = match verdict {
+        Verdict::Converged => return Ok(()),
+        Verdict::IterationLimit => "reached --max-iterations".to_owned(),
+        verdict => verdict.to_string(),
     };
     Err(Failure::NotConverged(format!(
         "not converged: {method} {cause}; {} holds the best x found, which may be far from the solution",
-        options.out.path.display()
+        out.path.display()
     )))
-}
-
-/// Solves for each column of b in turn. b and x are stored row by row.
-fn solve_columns<T: Scalar, X: Scalar>(
-    system: &LinearSystem<'_>,
-    b: &[T],
-    [order, columns]: [usize; 2],
-) -> Result<(Vec<X>, Vec<SolveReport>), Error> {
-    let mut status = StatusLine::new("Solving");
-    let mut progress = |step: SolveStep| {
-        if step.number.is_multiple_of(20) {
-            status.show(step.to_string());
-        }
-    };
-    let mut solutions = vec![X::ZERO; b.len()];
-    let mut reports = vec![];
-    for column in 0..columns.min(b.len()) {
-        let right: Vec<_> = b[column..].iter().step_by(columns).copied().collect();
-        let mut x = vec![X::ZERO; order];
-        reports.push(system.solve(&right, &mut x, &mut progress)?);
-        solutions[column..].iter_mut().step_by(columns).zip(x).for_each(|(to, from)| *to = from);
-    }
-    Ok((solutions, reports))
 }

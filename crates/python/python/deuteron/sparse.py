@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,24 +12,29 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native
-from ._arrays import gpu_of, library, on_host
+from ._arrays import on_host
+from ._factors import FactorReport, Factors, Ordering, checked_fill
+from ._placement import of_kind, operand, with_rows, zeros
 from ._progress import ConvergenceWarning, Progress, reporter, warn
-from .runtime import Array, Device
+from .runtime import Device
 
-__all__ = ["BlockMatrix", "SolveResult", "read"]
+__all__ = ["BlockMatrix", "FactorReport", "Factors", "SolveResult", "read"]
 
 _TYPES = ("float32", "float64", "complex64", "complex128")
 # The dtypes whose numbers single precision cannot hold.
 _WIDE = ("float64", "complex128", "float128", "complex256", "int32", "int64", "uint32", "uint64")
 _LARGEST_SIDE = 32
+_Name = Literal["auto", "ilu", "block-jacobi", "none"]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SolveResult:
-    """The solution of a linear system.
+    """The solution of a linear system, or of a least-squares problem.
 
     `error` estimates the relative error of x, and is None unless it converged. `residual` is
-    ‖b − A x‖ / ‖b‖. `method` took the last of the `iterations`.
+    ‖b − A x‖ / ‖b‖. `method` took the last of the `iterations`, with the `preconditioner`: "ilu",
+    "block-jacobi", "own" or "none". `factors` says what "ilu" was. With several columns, the error and the
+    residual are the worst, and the iterations those of all.
     """
 
     x: Any
@@ -36,6 +43,17 @@ class SolveResult:
     residual: float
     iterations: int
     method: str
+    preconditioner: str = "none"
+    factors: FactorReport | None = None
+
+
+def _result(x: Any, fields: dict[str, Any]) -> SolveResult:
+    method, verdict, factors = (fields.pop(name) for name in ("method", "verdict", "factors"))
+    converged = fields["error"] is not None
+    if not converged:
+        warn([f"not converged: {method} {verdict}; x may be far from the solution"], ConvergenceWarning, 2)
+    report = factors and FactorReport(**factors)
+    return SolveResult(x=x, converged=converged, method=method.lower(), factors=report, **fields)
 
 
 class _OwnValues(np.ndarray[Any, Any]):
@@ -212,7 +230,7 @@ class BlockMatrix:
                 " values is in doubt: assign the SciPy matrix itself, or make this one from a csr_array or"
                 " bsr_array after its sum_duplicates()"
             )
-        values = self._operand(values, self.dtype)
+        values = operand(self._device, values, self.dtype)
         if tuple(values.shape[1:]) != self.block:
             raise ValueError(f"expected blocks of {self.block}, not an array of {tuple(values.shape)}")
         self._native.set_values(values)
@@ -245,24 +263,6 @@ class BlockMatrix:
             self._double.append(self._native.widened())
         return self._double[0]
 
-    def _operand(self, array: Any, dtype: np.dtype[Any]) -> Any:
-        return self._device._operand(array, dtype) if self._device else on_host(array, dtype)
-
-    def _rows(self, given: Any, rows: int, dtype: np.dtype[Any]) -> Any:
-        array = self._operand(given, dtype)
-        if len(array.shape) not in (1, 2) or array.shape[0] != rows:
-            raise ValueError(f"a matrix of shape {self.shape} does not fit an array of {tuple(array.shape)}")
-        return array
-
-    def _zeros(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
-        return self._device.zeros(shape, dtype) if self._device else np.zeros(shape, dtype)
-
-    @staticmethod
-    def _of_kind(result: Any, given: Any) -> Any:
-        if not isinstance(result, Array) or isinstance(given, Array):
-            return result
-        return library(given).from_dlpack(result) if gpu_of(given) else result.numpy()
-
     def apply(self, x: Any, y: Any = None, *, alpha: complex = 1, beta: complex = 0) -> Any:
         """α A x + β y, for a vector or the columns of a dense matrix.
 
@@ -270,17 +270,17 @@ class BlockMatrix:
         written there.
         """
         dtype = self._dtype_with(x)
-        operand = self._rows(x, self.shape[1], dtype)
-        shape = (self.shape[0], *operand.shape[1:])
+        right = with_rows(self._device, x, self.shape, 1, dtype)
+        shape = (self.shape[0], *right.shape[1:])
         if y is not None and (tuple(y.shape) != shape or isinstance(y, np.ndarray) and not y.flags.carray):
             raise ValueError(f"y must be a writable row-major array of shape {shape}")
         if isinstance(y, np.ndarray) and y.dtype != dtype:
             raise TypeError(f"y holds {y.dtype}, but the product is {dtype}: convert x or y")
-        result = self._zeros(shape, dtype) if y is None else y
+        result = zeros(self._device, shape, dtype) if y is None else y
         vectors = shape[1] if len(shape) == 2 else 1
         how = (self._transposes, self._conjugates, vectors, alpha, beta)
-        self._native_in(dtype).apply(how, operand, result)
-        return self._of_kind(result, x) if y is None else y
+        self._native_in(dtype).apply(how, right, result)
+        return of_kind(result, x) if y is None else y
 
     def _in_blocks(self, block: tuple[int, int]) -> _native.Matrix:
         """The matrix in these blocks if it chose its own, and otherwise as it is."""
@@ -291,9 +291,7 @@ class BlockMatrix:
     def _times(self, other: BlockMatrix) -> BlockMatrix:
         inner = self.block[1] if other._chose_block else other.block[0]
         left = self._in_blocks((self.block[0], inner))
-        product = self._like(left.combine(other._in_blocks((inner, other.block[1])), None))
-        product._was_reordered = False
-        return product
+        return self._derived(left.combine(other._in_blocks((inner, other.block[1])), None))
 
     def __matmul__(self, other: Any) -> Any:
         if isinstance(other, BlockMatrix):
@@ -336,6 +334,48 @@ class BlockMatrix:
     def __neg__(self) -> BlockMatrix:
         return self * -1
 
+    def _in_square_blocks(self) -> _native.Matrix:
+        """The matrix in the best square blocks if it chose others, and otherwise as it is."""
+        is_kept = self.block[0] == self.block[1] or not self._chose_block
+        return self._formed() if is_kept else self._formed().in_square_blocks()
+
+    def _derived(self, native: _native.Matrix) -> BlockMatrix:
+        derived = self._like(native)
+        derived._was_reordered = False
+        return derived
+
+    def diagonal_blocks(self, size: int | None = None) -> BlockMatrix:
+        """The block-diagonal part, in blocks of this order or else of as many rows as its own."""
+        return self._derived(self._formed().diagonal_blocks(self.block[0] if size is None else size, False))
+
+    def block_jacobi(self, size: int | None = None) -> BlockMatrix:
+        """The inverse of `diagonal_blocks`."""
+        return self._derived(self._formed().diagonal_blocks(self.block[0] if size is None else size, True))
+
+    def damped(self, factor: complex) -> BlockMatrix:
+        """A + factor · diag A, as in the method of Levenberg and Marquardt."""
+        return self._derived(self._in_square_blocks().damped(factor))
+
+    def _inverse(self, given: Any) -> Any:
+        """A preconditioner of the user's own, as the library takes it."""
+        if getattr(given, "shape", self.shape) != self.shape:
+            raise ValueError(f"the preconditioner has the shape {given.shape}, not {self.shape}")
+        if isinstance(given, Factors):
+            return given._native
+        if isinstance(given, BlockMatrix):
+            return given._formed()
+        function = getattr(given, "solve", None) or getattr(given, "dot", given)
+        if not callable(function):
+            raise TypeError("a preconditioner is a name, Factors, a matrix, an operator or a function")
+
+        def apply(x: NDArray[Any]) -> NDArray[Any]:
+            y = on_host(function(x), self.dtype).ravel()
+            if len(y) != len(x):
+                raise ValueError(f"the preconditioner gave {len(y)} numbers for {len(x)}")
+            return y
+
+        return apply
+
     def solve(
         self,
         b: Any,
@@ -345,47 +385,76 @@ class BlockMatrix:
         tolerance: float | None = None,
         max_iterations: int = 100_000,
         restart: int | None = None,
-        preconditioner: Literal["auto", "block-jacobi", "none"] = "auto",
+        preconditioner: _Name | Factors | BlockMatrix | Callable[[NDArray[Any]], Any] = "auto",
+        fill: int | None = None,
+        ordering: Ordering | None = None,
         progress: Progress = True,
     ) -> SolveResult:
         """Solves A x = b as `deuteron sparse solve` does, and warns if it does not converge.
 
         `tolerance` bounds the relative error of x: by default 1e-8, or 1e-5 for a matrix of single precision.
-        x has the higher precision of the matrix, `b` and `x0`.
+        x has the higher precision of the matrix, `b` and `x0`. `b` may have several columns.
 
         The default method is CG if A is Hermitian with a diagonal of one sign, and otherwise BiCGSTAB; if
         that stalls, GMRES goes on. It restarts after `restart` steps: by default 1000 for small systems,
-        falling to 50 for large ones. Block-Jacobi takes the inverses of the square blocks on the diagonal,
-        and `auto` replaces those that are singular.
+        falling to 50 for large ones.
+
+        `ilu` is incomplete Cholesky for CG, and otherwise ILU. Its `fill` is chosen unless you give it.
+        `auto` takes that or block-Jacobi, whichever it expects to be faster. A `preconditioner` of your own
+        approximates A⁻¹: `Factors` or a `BlockMatrix` on the matrix's device, or else a function, a SciPy
+        operator or the result of `spilu`, which get NumPy vectors. The default method is then BiCGSTAB.
 
         The steps run on the matrix's device, on an equilibrated copy that the host makes at each call.
         """
         dtype = self._dtype_with(b) if x0 is None else self._dtype_with(b, x0)
-        right = self._rows(b, self.shape[0], dtype)
-        x = self._zeros(self.shape[:1], dtype)
-        start = x if x0 is None else self._rows(x0, self.shape[0], dtype)
-        if self.shape[0] != self.shape[1] or len(right.shape) != 1 or len(start.shape) != 1:
-            raise ValueError("a linear system has a square matrix and one vector")
+        right = with_rows(self._device, b, self.shape, 0, dtype)
+        x = zeros(self._device, tuple(right.shape), dtype)
+        start = x if x0 is None else with_rows(self._device, x0, self.shape, 0, dtype)
+        if self.shape[0] != self.shape[1] or tuple(start.shape) != tuple(right.shape):
+            raise ValueError("a linear system has a square matrix, and x0 the shape of b")
+        is_named = isinstance(preconditioner, str)
         options = {
             "method": method,
-            "preconditioner": preconditioner,
+            "preconditioner": preconditioner if is_named else "auto",
+            "inverse": None if is_named else self._inverse(preconditioner),
+            "fill": None if fill is None else checked_fill(fill),
+            "ordering": ordering,
+            "columns": math.prod(right.shape[1:]),
             "tolerance": tolerance,
             "max_iterations": max_iterations,
             "restart": restart,
             "is_double": dtype != self.dtype,
         }
         with reporter(progress) as report:
-            last, verdict, error, residual, steps = self._formed().solve(options, right, start, x, report)
-        if error is None:
-            warn([f"not converged: {last} {verdict}; x may be far from the solution"], ConvergenceWarning)
-        return SolveResult(
-            x=self._of_kind(x, b),
-            converged=error is not None,
-            error=error,
-            residual=residual,
-            iterations=steps,
-            method=last.lower(),
-        )
+            fields = self._formed().solve(options, right, start, x, report)
+        return _result(of_kind(x, b), fields)
+
+    def least_squares(
+        self,
+        b: Any,
+        *,
+        damping: float = 0.0,
+        tolerance: float | None = None,
+        max_iterations: int = 100_000,
+        progress: Progress = True,
+    ) -> SolveResult:
+        """Minimises ‖b − A x‖² + damping² ‖x‖² by LSMR, as `deuteron sparse least-squares` does.
+
+        `b` may have several columns. `tolerance` and the precision of x are as in `solve`.
+        """
+        dtype = self._dtype_with(b)
+        right = with_rows(self._device, b, self.shape, 0, dtype)
+        x = zeros(self._device, (self.shape[1], *right.shape[1:]), dtype)
+        options = {
+            "damping": damping,
+            "tolerance": tolerance,
+            "max_iterations": max_iterations,
+            "columns": math.prod(right.shape[1:]),
+            "is_double": dtype != self.dtype,
+        }
+        with reporter(progress) as report:
+            fields = self._formed().least_squares(options, right, x, report)
+        return _result(of_kind(x, b), fields)
 
     def __repr__(self) -> str:
         return (
@@ -396,7 +465,10 @@ class BlockMatrix:
 def read(
     path: str | os.PathLike[str], block: int | tuple[int, int] | None = None, *, device: str | Device = "cpu"
 ) -> BlockMatrix:
-    """Reads a Matrix Market or `.npy` file. Unlike in SciPy, `1.5D+02` is 150."""
+    """Reads a `.npz`, `.npy` or Matrix Market file, which may be a `.gz` or `.tar.gz`.
+
+    Unlike in SciPy, `1.5D+02` is 150.
+    """
     matrix = object.__new__(BlockMatrix)
     matrix._chose_block = block is None
     return matrix._hold(_native.Matrix.read(path, _block(block)), None, _device(device))

@@ -1,25 +1,5 @@
 //! `deuteron.sparse`. The Python half converts every array to the dtype expected first.
 
-mod solve;
-mod stored;
-
-use crate::error::{Result, bad_type};
-use crate::runtime::{Context, Dtype};
-use crate::work::{Progress, brief};
-use deuteron_sparse::files::{Field, MatrixFile};
-use deuteron_sparse::{BlockMatrix, BlockShape, Complex32, Complex64, SolveReport};
-use numpy::PyReadonlyArray1;
-use pyo3::prelude::*;
-use std::path::PathBuf;
-use stored::{Number, Stored};
-
-enum AnyMatrix {
-    F32(Stored<f32>),
-    F64(Stored<f64>),
-    C64(Stored<Complex32>),
-    C128(Stored<Complex64>),
-}
-
 /// Evaluates the expression for the matrix of whichever type it is.
 macro_rules! typed {
     ($matrix:expr, $stored:ident => $body:expr) => {
@@ -30,6 +10,31 @@ macro_rules! typed {
             AnyMatrix::C128($stored) => $body,
         }
     };
+}
+
+mod factors;
+mod inverse;
+mod solve;
+mod stored;
+
+pub use factors::Factors;
+
+use crate::error::{Result, bad_type};
+use crate::runtime::{Context, Dtype};
+use crate::work::{Progress, brief};
+use deuteron_sparse::files::{Field, MatrixFile};
+use deuteron_sparse::{BlockMatrix, BlockShape, Complex32, Complex64};
+use numpy::PyReadonlyArray1;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use std::path::PathBuf;
+use stored::{Diagonal, Number, Stored};
+
+enum AnyMatrix {
+    F32(Stored<f32>),
+    F64(Stored<f64>),
+    C64(Stored<Complex32>),
+    C128(Stored<Complex64>),
 }
 
 #[pyclass(module = "deuteron._native")]
@@ -129,17 +134,40 @@ impl Matrix {
         typed!(&self.0, stored => brief(py, usize::MAX, || stored.combine(other, factors).map(Number::wrap)))
     }
 
-    /// Sets `x`. Returns the method, how it ended, the error if it converged, the residual and the steps.
-    fn solve(
+    /// A copy in the square blocks that suit it best.
+    fn in_square_blocks(&self, py: Python<'_>) -> Result<Self> {
+        typed!(&self.0, stored => brief(py, usize::MAX, || stored.in_square_blocks().map(Number::wrap)))
+    }
+
+    fn diagonal_blocks(&self, py: Python<'_>, size: usize, is_inverted: bool) -> Result<Self> {
+        let part = if is_inverted { Diagonal::Inverses(size) } else { Diagonal::Blocks(size) };
+        typed!(&self.0, stored => brief(py, usize::MAX, || stored.diagonal(part).map(Number::wrap)))
+    }
+
+    fn damped(&self, py: Python<'_>, factor: Complex64) -> Result<Self> {
+        typed!(&self.0, stored => brief(py, usize::MAX, || stored.diagonal(Diagonal::Damped(factor)).map(Number::wrap)))
+    }
+
+    /// Sets `x`, and returns how that went.
+    fn solve<'py>(
         &self,
-        options: solve::Options,
-        b: &Bound<'_, PyAny>,
-        start: &Bound<'_, PyAny>,
-        x: &Bound<'_, PyAny>,
+        options: solve::Options<'py>,
+        b: &Bound<'py, PyAny>,
+        start: &Bound<'py, PyAny>,
+        x: &Bound<'py, PyAny>,
         progress: Progress<'_, '_>,
-    ) -> Result<(String, String, Option<f64>, f64, usize)> {
-        let report = typed!(&self.0, stored => solve::solve(stored, &options, [b, start, x], progress))?;
-        let SolveReport { method, verdict, error, residual, iterations, .. } = report;
-        Ok((method.to_string(), verdict.to_string(), error, residual, iterations))
+    ) -> Result<Bound<'py, PyDict>> {
+        typed!(&self.0, stored => solve::solve(stored, &options, [b, start, x], progress))
+    }
+
+    /// The same for least squares.
+    fn least_squares<'py>(
+        &self,
+        options: solve::LeastSquaresOptions,
+        b: &Bound<'py, PyAny>,
+        x: &Bound<'py, PyAny>,
+        progress: Progress<'_, '_>,
+    ) -> Result<Bound<'py, PyDict>> {
+        typed!(&self.0, stored => solve::least_squares(stored, &options, [b, x], progress))
     }
 }

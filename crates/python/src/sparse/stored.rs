@@ -41,6 +41,16 @@ pub enum Stored<T> {
     Device(Context, Box<DeviceMatrix<T>>),
 }
 
+/// What is made from a matrix's diagonal.
+#[derive(Clone, Copy)]
+pub enum Diagonal {
+    /// Its blocks of this order.
+    Blocks(usize),
+    Inverses(usize),
+    /// A + λ diag A.
+    Damped(Complex64),
+}
+
 /// Whether to transpose and to conjugate, the number of vectors, α and β.
 pub type How = (bool, bool, usize, Complex64, Complex64);
 
@@ -59,17 +69,17 @@ fn factor<T: Number>(value: Complex64) -> Result<T> {
     Ok(T::nearest(value))
 }
 
-fn readable<'py, T: Number>(array: &Bound<'py, PyAny>) -> Result<PyReadonlyArrayDyn<'py, T>> {
+pub fn readable<'py, T: Number>(array: &Bound<'py, PyAny>) -> Result<PyReadonlyArrayDyn<'py, T>> {
     Ok(array.cast::<PyArrayDyn<T>>().map_err(PyErr::from)?.try_readonly()?)
 }
 
-fn writable<'py, T: Number>(array: &Bound<'py, PyAny>) -> Result<PyReadwriteArrayDyn<'py, T>> {
+pub fn writable<'py, T: Number>(array: &Bound<'py, PyAny>) -> Result<PyReadwriteArrayDyn<'py, T>> {
     let refusal = |_| bad_value("the result is read-only, or shares memory with the input");
     array.cast::<PyArrayDyn<T>>().map_err(PyErr::from)?.try_readwrite().map_err(refusal)
 }
 
 /// An input and an output on a device.
-fn operands<T: Number>(
+pub fn operands<T: Number>(
     context: &Context,
     x: &Bound<'_, PyAny>,
     y: &Bound<'_, PyAny>,
@@ -202,6 +212,30 @@ impl<T: Number> Stored<T> {
         })
     }
 
+    pub fn in_square_blocks(&self) -> Result<Self> {
+        let a = self.on_host()?;
+        let square = Self::Host(a.with_block(a.best_square_block())?);
+        if let Some(context) = self.context() { square.to(Some(context.clone())) } else { Ok(square) }
+    }
+
+    pub fn diagonal(&self, part: Diagonal) -> Result<Self> {
+        Ok(match self {
+            Self::Host(a) => Self::Host(match part {
+                Diagonal::Blocks(size) => a.diagonal_blocks(size),
+                Diagonal::Inverses(size) => a.block_jacobi(size),
+                Diagonal::Damped(lambda) => a.damped(factor(lambda)?),
+            }?),
+            Self::Device(context, a) => {
+                let made = match part {
+                    Diagonal::Blocks(size) => a.diagonal_blocks(&context.0, size),
+                    Diagonal::Inverses(size) => a.block_jacobi(&context.0, size),
+                    Diagonal::Damped(lambda) => a.damped(&context.0, factor(lambda)?),
+                };
+                Self::on(context, made?)
+            }
+        })
+    }
+
     /// The numbers of an array in the matrix's place.
     pub fn read_vector<V: Number>(&self, array: &Bound<'_, PyAny>) -> Result<Vec<V>> {
         let Some(context) = self.context() else { return Ok(readable::<V>(array)?.as_slice()?.to_vec()) };
@@ -214,7 +248,8 @@ impl<T: Number> Stored<T> {
     pub fn write_vector<V: Number>(&self, values: &[V], array: &Bound<'_, PyAny>) -> Result<()> {
         let py = array.py();
         let Some(context) = self.context() else {
-            return Ok(array.set_item(py.Ellipsis(), PyArray1::from_slice(py, values))?);
+            writable::<V>(array)?.as_slice_mut()?.copy_from_slice(values);
+            return Ok(());
         };
         let target = Operand::of(array, context)?.of_dtype(V::DTYPE)?.writable()?;
         let upload = || Ok(context.0.upload(values, target.view::<V>()?)?);
