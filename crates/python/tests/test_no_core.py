@@ -40,13 +40,13 @@ def test_a_forked_worker_reads_and_solves_on_threads_of_its_own() -> None:
         assert pool.apply_async(lowest_energy, [force]).get(120) == pytest.approx(expected)
 
 
-def test_a_sequence_has_the_levels_of_separate_runs() -> None:
+def test_a_sequence_has_the_levels_of_separate_runs(ax) -> None:
     force = shell.Interaction.minnesota(20, 4)
     found = shell.convergence("He4", force, range(0, 6, 2), states=1, progress=False)
     alone = [shell.solve("He4", force, nmax=nmax, states=1, progress=False) for nmax in (0, 2, 4)]
     assert list(found.levels["nmax"]) == [0, 2, 4]
     assert_allclose(found.levels["energy"], [run.levels["energy"][0] for run in alone], atol=1e-6)
     assert found.solution.levels["energy"][0] == found.levels["energy"][-1]
-    assert_allclose(found.plot().lines[0].get_ydata(), found.levels["energy"])
+    assert_allclose(found.plot(ax=ax).lines[0].get_ydata(), found.levels["energy"])
     with pytest.raises(ValueError, match="all even or all odd"):
         shell.convergence("He4", force, [2, 3])
