@@ -91,3 +91,27 @@ fn an_ill_conditioned_fit_is_right_in_any_units() {
     assert!(message(solve(settings.damping(-1.0), &mut x)).contains("from 0 up"));
     assert!(message(solve(settings, &mut x[1..])).contains("x should hold 8"));
 }
+
+/// A = (1, 2, 3)ᵀ (1, 100) has a null vector, along which only the damping fixes x.
+#[test]
+fn a_faint_damping_still_chooses_among_equal_fits() {
+    let entries = (0..3).flat_map(|row| [(row, 0, row as f64 + 1.0), (row, 1, 100.0 * (row as f64 + 1.0))]);
+    let a = BlockMatrix::from_triplets([3, 2], BlockShape::SCALAR, entries).unwrap();
+    for damping in [1.0, 1e-2, 1e-4, 1e-6, 1e-8] {
+        let mut x = [0f64; 2];
+        let problem = LeastSquares::new(&a, LeastSquaresSettings::new().damping(damping)).unwrap();
+        assert!(problem.solve(&[1.0, 0.0, 2.0], &mut x, &mut |_| {}).unwrap().converged());
+        let first = 7.0 / (14.0 * 10001.0 + damping * damping);
+        assert!((x[0] - first).hypot(x[1] - 100.0 * first) < 1e-6 * first, "{damping}: {x:?}");
+    }
+}
+
+#[test]
+fn a_column_that_rounding_hides_is_not_called_solved() {
+    let entries = [(0, 0, 1.0), (1, 0, 1.0), (1, 1, 1e-20), (2, 1, 1e-20)];
+    let a = BlockMatrix::from_triplets([3, 2], BlockShape::SCALAR, entries).unwrap();
+    let mut x = [0f64; 2];
+    let problem = LeastSquares::new(&a, LeastSquaresSettings::new().damping(1e-30)).unwrap();
+    let report = problem.solve(&[1.0, 3.0, 2.0], &mut x, &mut |_| {}).unwrap();
+    assert!(!report.converged() || (x[1] / 2e20 - 1.0).abs() < 1e-6, "{x:?}");
+}

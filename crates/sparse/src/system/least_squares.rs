@@ -74,8 +74,8 @@ impl LeastSquaresReport {
 
 /// A matrix of any shape, prepared to minimise ‖b − A x‖² + λ² ‖x‖² for any number of right-hand sides.
 ///
-/// If several x are equally good, it finds the least. A matrix with at least as many rows as columns has its
-/// columns scaled to one norm, and x is then least in those units.
+/// If several x are equally good, it finds the least. Without damping, a matrix with at least as many rows as columns
+/// has its columns scaled to one norm, and x is then least in those units.
 ///
 /// ```
 /// use deuteron_sparse::{BlockMatrix, LeastSquares, LeastSquaresSettings};
@@ -93,6 +93,8 @@ pub struct LeastSquares<'a> {
     stop: Option<&'a AtomicBool>,
     settings: LeastSquaresSettings,
     tolerance: f64,
+    /// Those of the columns of [A; λ I].
+    norms: Vec<f64>,
     /// The diagonal of C.
     columns: Vec<f64>,
     run: Box<Runner<'a>>,
@@ -125,10 +127,11 @@ impl<'a> LeastSquares<'a> {
         if !matrix.is_finite() {
             return Err(Error::NotFinite("the matrix"));
         }
-        let columns = column_factors(matrix, settings.damping)?;
+        let norms = column_norms(matrix, settings.damping)?;
+        let columns = column_factors(matrix, &norms, settings.damping, tolerance);
         let runner = if matrix.is_complex() { runner::<Complex64> } else { runner::<f64> };
         let run = runner(stream, matrix, &columns, settings.damping)?;
-        Ok(Self { matrix, stop: None, settings, tolerance, columns, run })
+        Ok(Self { matrix, stop: None, settings, tolerance, norms, columns, run })
     }
 
     /// Makes a solve fail within a step of the flag being set.
@@ -188,6 +191,20 @@ impl<'a> LeastSquares<'a> {
         Ok(all)
     }
 
+    /// Whether the residual is about orthogonal to each column. Unscaled, one that is 10⁻¹⁶ of the others is lost in
+    /// their rounding, and no correction shows that.
+    fn uses_every_column(&self, b: &[Complex64], x: &[Complex64]) -> bool {
+        let damping = self.settings.damping;
+        let mut gradient = Vec::from_iter(x.iter().map(|value| -damping * damping * value));
+        let mut entries = vec![];
+        for (row, residual) in residual(self.matrix, b, x).into_iter().enumerate() {
+            self.matrix.read_row(row, &mut entries);
+            entries.iter().for_each(|&(column, value)| gradient[column] += value.conj() * residual);
+        }
+        let bound = self.tolerance.sqrt() * norm(b.len(), |row| b[row]);
+        !gradient.iter().zip(&self.norms).any(|(slope, norm)| slope.norm() > bound * norm)
+    }
+
     fn refine(
         &self,
         b: &[Complex64],
@@ -218,7 +235,7 @@ impl<'a> LeastSquares<'a> {
             size = relative(length(&change), length(&x))
                 .max(relative(scaled_length(&change), scaled_length(&x)));
             if outcome.converged() && size <= self.tolerance {
-                break Verdict::Converged;
+                break if self.uses_every_column(b, &x) { Verdict::Converged } else { Verdict::Stalled };
             } else if steps >= max_iterations {
                 break Verdict::IterationLimit;
             } else if !outcome.converged() || size > 0.9 * last_size || size.is_nan() {
@@ -231,9 +248,7 @@ impl<'a> LeastSquares<'a> {
     }
 }
 
-/// Powers of two that bring the columns of [A; λ I] near norm 1. Those of a wide matrix all get one factor, since
-/// different ones would change which x is least.
-fn column_factors(matrix: &dyn Entries, damping: f64) -> Result<Vec<f64>> {
+fn column_norms(matrix: &dyn Entries, damping: f64) -> Result<Vec<f64>> {
     let [rows, columns] = matrix.pattern().shape();
     memory::check("the vectors", 256 * (rows as u128 + columns as u128))?;
     let mut norms = vec![damping; columns];
@@ -242,12 +257,16 @@ fn column_factors(matrix: &dyn Entries, damping: f64) -> Result<Vec<f64>> {
         matrix.read_row(row, &mut entries);
         entries.iter().for_each(|&(column, value)| norms[column] = norms[column].hypot(value.l1_norm()));
     }
-    if rows < columns {
-        let largest = norms.iter().copied().fold(0.0, f64::max);
-        norms.fill(largest);
-    }
-    Ok(norms
-        .into_iter()
-        .map(|norm| if norm.is_normal() { power_of_two(norm.recip()) } else { 1.0 })
-        .collect())
+    Ok(norms)
+}
+
+/// Powers of two that bring the columns near norm 1. Different ones change which x is least, so all get the same
+/// where that matters: in a wide matrix, and where λ is too small for the steps to see it. Along a null vector of A,
+/// rounding would leave an error of ε (‖A‖/λ)².
+fn column_factors(matrix: &dyn Entries, norms: &[f64], damping: f64, tolerance: f64) -> Vec<f64> {
+    let [rows, columns] = matrix.pattern().shape();
+    let largest = norms.iter().copied().fold(0.0, f64::max);
+    let is_faint = damping > 0.0 && f64::EPSILON * (largest / damping).powi(2) > tolerance;
+    let factor = |norm: f64| if norm.is_normal() { power_of_two(norm.recip()) } else { 1.0 };
+    norms.iter().map(|&norm| factor(if rows < columns || is_faint { largest } else { norm })).collect()
 }
