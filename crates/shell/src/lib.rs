@@ -30,7 +30,6 @@ pub mod bench;
 mod basis;
 mod error;
 mod files;
-mod lazy;
 mod matvec;
 mod model;
 mod observables;

@@ -18,6 +18,8 @@ pub use atomic_file::AtomicFile;
 pub use claim::Claim;
 pub use schedule::{Due, Schedule, stopped};
 
+use std::sync::OnceLock;
+
 use deuteron_runtime::Ranks;
 
 /// Collective: fails on every rank if `outcome` is a failure on any. Those that had none get `of_another`.
@@ -38,5 +40,13 @@ pub fn with<B, T>(builder: B, value: Option<T>, set: impl FnOnce(B, T) -> B) -> 
     match value {
         Some(value) => set(builder, value),
         None => builder,
+    }
+}
+
+/// What the cell holds, which is made when it is first needed, and may fail to be.
+pub fn get_or_make<T, E>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T, E>) -> Result<&T, E> {
+    match cell.get() {
+        Some(made) => Ok(made),
+        None => make().map(|made| cell.get_or_init(|| made)),
     }
 }

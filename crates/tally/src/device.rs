@@ -1,5 +1,6 @@
 //! A tally in a device's memory.
 
+use deuteron_support::get_or_make;
 use std::sync::OnceLock;
 
 use deuteron_runtime::{Argument, Buffer, Device, Grid, Kernel, Program, Stream, View};
@@ -59,13 +60,7 @@ impl DeviceTally {
     pub fn scorer(&self, stream: &Stream) -> Result<Scorer> {
         let upload =
             |guide: &Guide| Ok((stream.buffer_from(&guide.first_bins)?, stream.buffer_from(&guide.edges)?));
-        let kept = match self.guides.get() {
-            Some(kept) => kept,
-            None => {
-                let uploaded = guides(&self.layout).map(upload).collect::<Result<_>>()?;
-                self.guides.get_or_init(|| uploaded)
-            }
-        };
+        let kept = get_or_make(&self.guides, || guides(&self.layout).map(upload).collect::<Result<_>>())?;
         stream.synchronize()?;
         let addresses = kept.iter().map(|(bins, edges)| [bins.view().address(), edges.view().address()]);
         Ok(Scorer::new(&self.layout, [self.words.view().address(), self.losses.view().address()], addresses))
@@ -145,11 +140,7 @@ impl DeviceTally {
         name: &str,
         program: fn(&Self) -> Program,
     ) -> Result<&'a Kernel> {
-        if let Some(kernel) = slot.get() {
-            return Ok(kernel);
-        }
-        let kernel = self.words.device().load(&program(self))?.kernel(name)?;
-        Ok(slot.get_or_init(|| kernel))
+        get_or_make(slot, || Ok(self.words.device().load(&program(self))?.kernel(name)?))
     }
 }
 

@@ -203,6 +203,20 @@ impl ModelSpace {
         self.orbits.iter().copied().filter(|orbit| orbit.species == species).collect()
     }
 
+    /// The least Σ value(orbit, 2m) that the Pauli principle allows to so many protons and neutrons.
+    pub(crate) fn least_sum(&self, nucleons: [u32; 2], value: impl Fn(Orbit, i32) -> i32) -> i32 {
+        let of_species = |species: Species| {
+            let modes = self
+                .orbits_of(species)
+                .into_iter()
+                .flat_map(|orbit| orbit.projections().map(move |two_m| (orbit, two_m)));
+            let mut values = Vec::from_iter(modes.map(|(orbit, two_m)| value(orbit, two_m)));
+            values.sort_unstable();
+            values.iter().take(nucleons[species.index()] as usize).sum::<i32>()
+        };
+        Species::BOTH.map(of_species).iter().sum()
+    }
+
     /// The orbits that a user's name stands for: a number from 1, as in the file; or a name like `f7/2` or
     /// `0f7/2`, for both species unless `p:` or `n:` comes first. Commas separate several.
     pub fn orbits_named(&self, names: &str) -> Result<Vec<usize>> {

@@ -17,13 +17,18 @@ use std::f64::consts::PI;
 /// The bytes for each basis state: two vectors, and room for the tables.
 const BYTES_PER_STATE: u128 = 17;
 
+/// Q = √(16π/5) ⟨JJ|E2₀|JJ⟩.
+pub(super) fn quadrupole_factor() -> f64 {
+    (16.0 * PI / 5.0).sqrt()
+}
+
 impl Analyzer {
     /// Collective: fills in the occupations and the moments of every level.
     pub(crate) fn describe_levels(&self, solution: &mut Solution) -> Result<()> {
         let problem = solution.problem();
         let moments = [
             (self.tensor(problem, problem, Multipole::M1)?, (4.0 * PI / 3.0).sqrt()),
-            (self.tensor(problem, problem, Multipole::E2)?, (16.0 * PI / 5.0).sqrt()),
+            (self.tensor(problem, problem, Multipole::E2)?, quadrupole_factor()),
         ];
         let workspace = self.workspace_of_any_size(solution)?;
         let mut levels = solution.levels.clone();
@@ -71,7 +76,7 @@ impl Analyzer {
 
 impl Workspace {
     /// Each of these moments, for states of one basis.
-    fn moments(
+    pub(super) fn moments(
         &self,
         backend: &Backend,
         waves: &[&WaveFunction],

@@ -1,12 +1,11 @@
 //! The sizes and shapes of a nucleus with no core.
 
-use super::reduced::stretched_coefficient;
+use super::moments::quadrupole_factor;
+use super::reduced::Sets;
 use super::two_body::listed;
-use crate::model::angular::hats;
 use crate::model::interaction::ScalarOperator;
 use crate::model::oscillator::length;
 use crate::{Analyzer, Error, Multipole, Origin, Result, Solution, Species};
-use std::f64::consts::PI;
 
 /// How the point nucleons of one state are spread. Each pair is of the protons and the neutrons.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,21 +65,21 @@ impl Analyzer {
     }
 
     fn add_quadrupole_moments(&self, solution: &Solution, radii: &mut [Radii]) -> Result<()> {
-        let two_j = |radii: &Radii| solution.levels[radii.state].two_j as i32;
-        let deformed = Vec::from_iter(radii.iter_mut().filter(|radii| two_j(radii) >= 2));
-        if deformed.is_empty() {
-            return Ok(());
-        }
         let problem = solution.problem();
-        let tensor = |charges| self.clone().charges(charges).tensor(problem, problem, Multipole::E2);
-        let tensors = [tensor([1.0, 0.0])?, tensor([0.0, 1.0])?];
-        let pairs = Vec::from_iter(deformed.iter().map(|radii| [radii.state; 2]));
-        let reduced = self.workspace(solution)?.reduced([solution; 2], &tensors, &pairs)?;
-        for (pair, radii) in deformed.into_iter().enumerate() {
-            let two_j = two_j(radii);
-            let factor =
-                (16.0 * PI / 5.0).sqrt() * stretched_coefficient(two_j, 4, two_j, two_j)? / hats(&[two_j]);
-            radii.quadrupole_moments = [0, 1].map(|species| factor * reduced[species][pair]);
+        let moment = |charges| {
+            let tensor = self.clone().charges(charges).tensor(problem, problem, Multipole::E2);
+            tensor.map(|tensor| (tensor, quadrupole_factor()))
+        };
+        let moments = [moment([1.0, 0.0])?, moment([0.0, 1.0])?];
+        let workspace = self.workspace(solution)?;
+        let sets = Sets::new(solution, listed(solution).filter(|&state| solution.levels[state].two_j >= 2));
+        for (states, waves) in sets.states.iter().zip(&sets.waves) {
+            for (&state, values) in
+                states.iter().zip(workspace.moments(&workspace.backend, waves, &moments)?)
+            {
+                let row = radii.partition_point(|radii| radii.state < state);
+                radii[row].quadrupole_moments = [values[0], values[1]];
+            }
         }
         Ok(())
     }

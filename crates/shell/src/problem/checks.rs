@@ -3,7 +3,7 @@
 use super::{Block, OperatorParameters, Parameter, Problem, ProblemBuilder, Settings};
 use crate::basis::{BasisSpec, Bound, MOST_BOUNDS};
 use crate::model::interaction::{Cuts, lowest_quanta};
-use crate::{Doubled, Error, Interaction, Orbit, Parity, Result, Species};
+use crate::{Doubled, Error, Interaction, Parity, Result, Species};
 use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
@@ -83,12 +83,17 @@ impl ProblemBuilder {
         Ok(lowest_quanta(self.interaction.space(), self.valences()?) as i32)
     }
 
+    /// That of the states with so many quanta above the lowest.
+    pub(super) fn parity_with(&self, excitations: u32) -> Result<Parity> {
+        let is_odd = (self.lowest_quanta()? as u32 ^ excitations) % 2 == 1;
+        Ok(if is_odd { Parity::Negative } else { Parity::Positive })
+    }
+
     fn cuts(&self, blocks: &[Block]) -> Result<Cuts> {
         let Some(excitations) = &self.settings.excitations else { return Ok(Cuts::NONE) };
         let mut most = *excitations.end();
-        // The parity of a state is that of its quanta.
-        let is_odd = (self.lowest_quanta()? as u32 ^ most) % 2 == 1;
-        if blocks.iter().all(|block| (block.parity == Parity::Negative) != is_odd) {
+        let parity = self.parity_with(most)?;
+        if blocks.iter().all(|block| block.parity != parity) {
             most = most.saturating_sub(1);
         }
         Ok(Cuts::of_basis(self.interaction.space(), self.valences()?, most))
@@ -109,17 +114,6 @@ impl ProblemBuilder {
         })
     }
 
-    /// Twice the highest M that the Pauli principle allows.
-    fn highest_two_m(&self, valence: [u32; 2]) -> i32 {
-        let of_species = |species: Species| {
-            let orbits = self.interaction.space().orbits_of(species);
-            let mut projections: Vec<i32> = orbits.into_iter().flat_map(Orbit::projections).collect();
-            projections.sort_unstable();
-            projections.iter().rev().take(valence[species.index()] as usize).sum::<i32>()
-        };
-        Species::BOTH.map(of_species).iter().sum()
-    }
-
     fn checked_two_m(&self, valence: [u32; 2]) -> Result<i32> {
         let nucleons = valence[0] + valence[1];
         let two_m = self
@@ -128,7 +122,7 @@ impl ProblemBuilder {
             .map(|two_j| two_j.min(1 << 30) as i32)
             .or(self.settings.two_m)
             .unwrap_or(nucleons as i32 % 2);
-        let highest = self.highest_two_m(valence);
+        let highest = -self.interaction.space().least_sum(valence, |_, two_m| two_m);
         let reason = if two_m.unsigned_abs() % 2 != nucleons % 2 {
             format!(
                 "its {nucleons} valence nucleons give {} value",

@@ -17,9 +17,9 @@ pub(crate) use parameters::Choices;
 pub use parameters::{OperatorParameters, Origin, Parameter};
 
 use crate::basis::BasisSpec;
-use crate::lazy::get_or_make;
 use crate::model::interaction::{Cuts, ScalarOperator};
 use crate::{Error, Interaction, Nucleus, Parity, Result, Species};
+use deuteron_support::get_or_make;
 use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 

@@ -2,7 +2,7 @@
 
 use super::{Problem, ProblemBuilder};
 use crate::model::interaction::Cuts;
-use crate::{Error, Interaction, Nucleus, Parity, Result, Species};
+use crate::{Error, Interaction, Nucleus, Result};
 use std::str::FromStr;
 
 /// No space has so many shells.
@@ -95,8 +95,7 @@ impl ProblemBuilder {
         if self.settings.excitations.is_some() {
             return Err(Error::invalid("nmax", "--nmax and --hw both bound the oscillator quanta: give one"));
         }
-        let is_odd = (self.lowest_quanta()? as u32 ^ nmax) % 2 == 1;
-        let parity = if is_odd { Parity::Negative } else { Parity::Positive };
+        let parity = self.parity_with(nmax)?;
         if self.settings.parity.is_some_and(|given| given != parity) {
             let reason = format!(
                 "{} has parity {parity} at N_max = {nmax}: the other parity has {} N_max",
@@ -109,14 +108,8 @@ impl ProblemBuilder {
         let cuts = Cuts::of_basis(self.interaction.space(), valence, nmax);
         check_pair_cut(&self.interaction, self.nucleus, valence, cuts)?;
         check_shells(&self.interaction, self.nucleus, valence, cuts)?;
-        let highest = |species: Species| {
-            let orbits = self.interaction.space().orbits_of(species);
-            let mut quanta =
-                Vec::from_iter(orbits.iter().flat_map(|orbit| orbit.projections().map(|_| orbit.quanta())));
-            quanta.sort_unstable();
-            quanta.iter().rev().take(valence[species.index()] as usize).sum::<u32>()
-        };
-        let most = Species::BOTH.map(highest).iter().sum::<u32>() - self.lowest_quanta()? as u32;
+        let highest = -self.interaction.space().least_sum(valence, |orbit, _| -(orbit.quanta() as i32));
+        let most = (highest - self.lowest_quanta()?) as u32;
         if nmax > most {
             let reason = format!(
                 "{} has room for {most} quanta in {}, not {nmax}: give a no-core file (-i)",

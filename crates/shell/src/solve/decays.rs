@@ -26,9 +26,8 @@ impl Analyzer {
         let mut solver = Solver::new().states(1).tolerance(1e-3).moments(false);
         solver = solver.scratch(self.scratch_folder()).stop_flag(self.stop.clone());
         solver = solver.device(&self.device_for(beside)?).ranks(beside.ranks().clone());
-        if let Some(bytes) = self.memory {
-            solver = solver.memory(bytes.max(LEAST_BUDGET));
-        }
+        solver =
+            deuteron_support::with(solver, self.memory.map(|bytes| bytes.max(LEAST_BUDGET)), Solver::memory);
         solver.plan(problem)?.run(|_| {})
     }
 }

@@ -4,7 +4,6 @@ use super::products::{Alone, Products, Tables};
 use super::{Plan, Stage};
 use crate::Result;
 use crate::basis::coupled::CoupledBasis;
-use crate::lazy::get_or_make;
 use crate::matvec::engine::ScalarProduct;
 use crate::matvec::lawson::{LawsonFilter, Lowering};
 use crate::matvec::numbers::Numbers;
@@ -13,6 +12,7 @@ use crate::model::interaction::ScalarOperator;
 use crate::states::States;
 use crate::{Precision, Species};
 use deuteron_krylov::{Operator, Vectors, mean_and_spread, normalize};
+use deuteron_support::get_or_make;
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 

@@ -6,6 +6,7 @@ use crate::shape::Frame;
 use crate::{Pattern, Result};
 use bytemuck::Pod;
 use deuteron_runtime::{Buffer, Stream, View};
+use deuteron_support::get_or_make;
 use std::sync::OnceLock;
 
 #[derive(Debug)]
@@ -39,7 +40,7 @@ impl Structure {
     }
 
     pub fn pattern(&self, stream: &Stream) -> Result<&Pattern> {
-        once(&self.host, || {
+        get_or_make(&self.host, || {
             let (offsets, columns) = (stream.to_vec(&self.offsets)?, stream.to_vec(self.columns.view())?);
             Pattern::new(self.frame.shape, self.frame.block, offsets, columns)
         })
@@ -47,20 +48,18 @@ impl Structure {
 
     /// All matrices that share a structure have one type of number.
     pub(super) fn tiling<T>(&self, stream: &Stream) -> Result<&Tiling> {
-        once(&self.tiling, || Tiling::new::<T>(stream, self.pattern(stream)?, &[0, self.frame.block_rows()]))
+        get_or_make(&self.tiling, || {
+            Tiling::new::<T>(stream, self.pattern(stream)?, &[0, self.frame.block_rows()])
+        })
     }
 
     pub(super) fn spans(&self, stream: &Stream) -> Result<&Spans> {
-        once(&self.spans, || Spans::new(stream, self.pattern(stream)?))
+        get_or_make(&self.spans, || Spans::new(stream, self.pattern(stream)?))
     }
 
     pub fn is_same(&self, stream: &Stream, other: &Self) -> Result<bool> {
         Ok(std::ptr::eq(self, other) || self.pattern(stream)? == other.pattern(stream)?)
     }
-}
-
-fn once<V>(cell: &OnceLock<V>, make: impl FnOnce() -> Result<V>) -> Result<&V> {
-    cell.get().map_or_else(|| make().map(|made| cell.get_or_init(|| made)), Ok)
 }
 
 /// An array with room to spare after it, which kernels may read but never use.

@@ -1,9 +1,9 @@
 //! The kernels of one program, compiled for each kind of numbers when that is first used.
 
-use crate::lazy::get_or_make;
 use crate::matvec::numbers::Numbers;
 use deuteron_krylov::Precision;
 use deuteron_runtime::{Buffer, Device, Kernel, Program, Result, Stream};
+use deuteron_support::get_or_make;
 use std::sync::OnceLock;
 
 /// A source of `kernels/`, with the headers there.

@@ -1,6 +1,6 @@
 //! How many oscillator quanta one nucleon, and one pair, can have.
 
-use crate::{ModelSpace, Orbit, Species};
+use crate::{ModelSpace, Orbit};
 
 /// Upper bounds on the quanta 2n + l. They say which two-body elements a basis needs, or a file has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,11 +76,5 @@ impl Cuts {
 
 /// The least Σ (2n + l) that the Pauli principle allows to so many protons and neutrons.
 pub(crate) fn lowest_quanta(space: &ModelSpace, nucleons: [u32; 2]) -> u32 {
-    let of_species = |species: Species| {
-        let mut orbits = space.orbits_of(species);
-        orbits.sort_by_key(|orbit| orbit.quanta());
-        let modes = orbits.iter().flat_map(|orbit| orbit.projections().map(|_| orbit.quanta()));
-        modes.take(nucleons[species.index()] as usize).sum::<u32>()
-    };
-    Species::BOTH.map(of_species).iter().sum()
+    space.least_sum(nucleons, |orbit, _| orbit.quanta() as i32) as u32
 }
