@@ -1,9 +1,12 @@
 //! Nuclei with no core, against exact and published results.
 
 use deuteron_shell::{
-    Analyzer, Convergence, Device, DeviceName, Event, Interaction, Lookup, Multipole, NmaxSequence, Parity,
-    Problem, ProblemBuilder, Schematic, Solution, Solver, TensorOperator,
+    Analyzer, Convergence, Device, DeviceName, Error, Event, Interaction, Lookup, Multipole, NmaxSequence,
+    Parity, Problem, ProblemBuilder, Schematic, Solution, Solver, TensorOperator,
 };
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 const HBAR_OMEGA: f64 = 20.0;
 /// b² = ħ²/(m ħω), in fm².
@@ -245,4 +248,29 @@ fn a_second_kinetic_energy_is_not_added() {
     std::fs::write(&path, Interaction::minnesota(HBAR_OMEGA, 2).unwrap().to_snt()).unwrap();
     let refusal = Lookup::new(&path).plus(&path, 1.0).load(None, |_| {}).unwrap_err().to_string();
     assert!(refusal.contains("would count twice"), "{refusal}");
+}
+
+#[test]
+fn a_sequence_that_is_stopped_early_keeps_its_last_states() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("checkpoint");
+    let force = Interaction::minnesota(HBAR_OMEGA, 6).unwrap();
+    let problem = builder("He4", &force, 6).two_j(0).build().unwrap();
+    let solver = Solver::new().states(2).tolerance(1e-4).device(&crate::cpu());
+    let stop = Arc::new(AtomicBool::new(false));
+    let watched = solver.clone().checkpoint(&path, Duration::MAX).stop_flag(stop.clone());
+    let (steps, started) =
+        watched.approach(&problem, &[2, 4], |nmax, _| stop.store(nmax == 4, Ordering::Relaxed)).unwrap();
+    let outcome = started.plan(&problem).unwrap().run(|_| {});
+    assert!(steps.len() == 1 && matches!(outcome, Err(Error::Stopped { checkpoint: Some(_), .. })));
+
+    let mut first = None;
+    let resumed = solver.clone().resume(&path).plan(&problem).unwrap().run(|event| {
+        if let Event::Step(progress) = event {
+            first = first.or(Some(progress.energy).filter(|energy| energy.is_finite()));
+        }
+    });
+    assert!(first.unwrap() < steps[0].levels[0].energy + 1e-3, "{first:?}");
+    let whole = solver.plan(&problem).unwrap().run(|_| {}).unwrap();
+    assert_within(1e-6, &energies(&resumed.unwrap()), &energies(&whole));
 }

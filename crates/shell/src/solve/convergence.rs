@@ -8,7 +8,8 @@ impl Solver {
     /// itself from the last of them. An N_max that has none of the states asked for is left out.
     ///
     /// The problem is planned first, so that one that cannot fit is refused at once. A solver that resumes a run has
-    /// no use for a start, and solves none of them.
+    /// no use for a start, and solves none of them. If one with a checkpoint is stopped, this returns what it has: the
+    /// problem's own run then stops at once, and saves that start.
     pub fn approach(
         &self,
         problem: &Problem,
@@ -31,6 +32,7 @@ impl Solver {
                     solver = solver.start_from(solution);
                 }
                 Err(Error::NoStates { .. } | Error::AllSpurious { .. }) => {}
+                Err(Error::Stopped { .. }) if self.schedule.checkpoint.is_some() => break,
                 Err(error) => return Err(error),
             }
         }
