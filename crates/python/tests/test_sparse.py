@@ -95,6 +95,9 @@ def test_factors_and_other_preconditioners(device):
     factors = Factors(2 * ours, cholesky=True)
     factors.refactor(ours)
     assert_allclose(factors.solve(b[:, 0]), expected[:, 0])
+    assert_allclose(factors.solve(b), expected)
+    assert_allclose(ours.solve(b @ [1, 1j]).x, expected @ [1, 1j])
+    assert_allclose(ours.least_squares((1 + 2j) * b).x, (1 + 2j) * expected)
     assert str(factors.report) == "IC(0)" and factors.report.wavefronts == 8
     assert_allclose(scipy.sparse.linalg.cg(a, b[:, 0], M=factors, maxiter=1, atol=0)[0], expected[:, 0])
     chosen = ours.solve(b, preconditioner="ilu", fill=1)

@@ -124,26 +124,51 @@ __global__ void __launch_bounds__(THREADS, 8)
   });
 }
 
-// x −= A x on tiles from `first` on, for a strictly triangular A. Either one thread block takes `in_turn` tiles one
-// after another, or each takes one tile of a wavefront, whose rows do not depend on each other.
-template <int ROWS>
+// A counter has a sector of memory to itself, since many thread blocks poll it.
+struct alignas(32) Counter { u32 value; };
+
+// x = (I + A)⁻¹ x, for a strictly triangular A. Thread blocks draw its tiles in order, and copy each while they wait
+// for the wavefront before it, so memory stays busy. They wait only for tiles that running blocks have drawn.
+// Counter 0 counts the draws, and counter w + 2 the unfinished tiles of wavefront w. Those on either side hold 0.
+template <int ROWS, bool SEVERAL>
 __global__ void __launch_bounds__(THREADS, 8)
     substitute(const Tile* __restrict__ tiles, const u16* __restrict__ all_ends, const u32* __restrict__ all_columns,
-               const T* __restrict__ all_values, T* x, u64 first, u64 in_turn, bool is_backward) {
-  const Tile* own = tiles + first + blockIdx.x;
-  u32 count = in_turn ? in_turn : 1;
-  if (!in_turn && own->piece != WHOLE_ROWS) {
+               const T* __restrict__ all_values, T* x, const u32* __restrict__ wavefronts, u32 tile_count,
+               Counter* counters, bool is_backward, u32 count) {
+  __shared__ u32 drawn;
+  const u32 packs = SEVERAL ? count / PACK : 1;
+  while (true) {
+    if (threadIdx.x == 0) drawn = atomicAdd(&counters->value, 1u);
+    __syncthreads();
+    if (drawn >= tile_count) return;
+    const u32 index = is_backward ? tile_count - 1 - drawn : drawn;
+    Counter* unfinished = counters + 2 + wavefronts[index];
     // The thread block of a long row's first piece takes them all.
-    if (blockIdx.x > 0 && own[-1].first_row == own->first_row) return;
-    while (own[count].first_row == own->first_row) count++;
-  }
-  for (u32 done = 0; done < count; done++) {
-    if (done > 0) __syncthreads();
-    const Staged tile(own + (is_backward ? count - 1 - done : done), all_ends, all_columns, all_values);
-    multiply_tile<ROWS, true>(tile, x, 0, 1, [&](u32 row, u32 line, u32, const Pack& sums) {
-      T& to = x[u64(tile.first_row + row) * M + line];
-      to = to - sums.of[0];
-    });
+    const Tile* own = tiles + index;
+    const bool is_piece = own->piece != WHOLE_ROWS;
+    u32 pieces = is_piece && index > 0 && own[-1].first_row == own->first_row ? 0 : 1;
+    while (is_piece && pieces > 0 && own[pieces].first_row == own->first_row) pieces++;
+    if (pieces == 0) __syncthreads();
+    for (u32 done = 0; done < pieces; done++) {
+      const Staged tile(own + done, all_ends, all_columns, all_values);
+      if (threadIdx.x == 0) {
+        const volatile u32* awaited = &unfinished[is_backward ? 1 : -1].value;
+        while (*awaited != 0) {}
+        __threadfence();
+      }
+      multiply_tile<ROWS, !SEVERAL>(tile, x, 0, packs, [&](u32 row, u32 line, u32 pack, const Pack& sums) {
+        Pack* to = reinterpret_cast<Pack*>(x) + (u64(tile.first_row + row) * M + line) * packs + pack;
+        Pack result = *to;
+#pragma unroll
+        for (int v = 0; v < PACK; v++) result.of[v] = result.of[v] - sums.of[v];
+        *to = result;
+      });
+      __syncthreads();
+    }
+    if (threadIdx.x == 0) {
+      __threadfence();
+      atomicSub(&unfinished->value, 1u);
+    }
   }
 }
 

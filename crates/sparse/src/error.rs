@@ -193,6 +193,11 @@ pub(crate) fn check_length(what: &'static str, rows: usize, columns: usize, foun
     if expected == found as u128 { Ok(()) } else { Err(Error::Length { what, expected, found }) }
 }
 
+/// Refuses to mix real and complex numbers.
+pub(crate) fn check_field<T: crate::Scalar, Other: crate::Scalar>() -> Result<()> {
+    if T::IS_COMPLEX == Other::IS_COMPLEX { Ok(()) } else { Err(Error::MixedFields) }
+}
+
 pub(crate) fn check_limit(what: &'static str, count: usize, limit: usize) -> Result<()> {
     if count <= limit { Ok(()) } else { Err(Error::Limit { what, count, limit }) }
 }

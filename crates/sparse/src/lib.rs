@@ -60,7 +60,7 @@ pub use deuteron_krylov::{Complex32, Complex64, linear};
 pub use deuteron_runtime::{Buffer, Device, DeviceName, Stream, View};
 pub use error::{Error, Result};
 pub use factors::{DeviceFactors, FactorReport, FactorSettings, Factors, Ordering};
-pub use gpu::{DeviceMatrix, DeviceProductPlan};
+pub use gpu::{DeviceMatrix, DeviceProductPlan, JacobiSweeps};
 pub use matrix::BlockMatrix;
 pub use operators::{Preconditioned, ThroughHost};
 pub use pattern::Pattern;

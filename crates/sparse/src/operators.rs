@@ -1,6 +1,6 @@
 //! These matrices as the operators of `deuteron-krylov`.
 
-use crate::{Apply, BlockMatrix, DeviceFactors, DeviceMatrix, Factors, Scalar};
+use crate::{Apply, BlockMatrix, DeviceFactors, DeviceMatrix, Factors, JacobiSweeps, Scalar};
 use deuteron_krylov::linear::{DeviceSystem, HostSystem};
 use deuteron_krylov::{DeviceVectors, Error, HostVectors, Operator, Real};
 use deuteron_runtime::{Stream, View};
@@ -56,6 +56,12 @@ impl<T: Scalar, Inverse: HostSystem<T> + ?Sized> HostSystem<T>
 impl<T: Scalar> DeviceSystem<T> for DeviceMatrix<T> {
     fn apply(&self, stream: &Stream, x: View<'_, T>, y: View<'_, T>) -> Result<(), Error> {
         Ok(self.apply(stream, Apply::new(), x, y)?)
+    }
+}
+
+impl<T: Scalar, Stored: Scalar> DeviceSystem<T> for JacobiSweeps<Stored> {
+    fn apply(&self, stream: &Stream, x: View<'_, T>, y: View<'_, T>) -> Result<(), Error> {
+        Ok(self.solve_columns(stream, 1, x, y)?)
     }
 }
 

@@ -92,23 +92,24 @@ fn twin<T: Scalar>(a: &BlockMatrix<T>, rows: &[u32], fill: usize) -> ([Dense<Com
     ([Less, Equal, Greater].map(part), levels.iter().flatten().filter(|&&level| level <= fill).count())
 }
 
-/// The factors of `last` on the analysis of `first`, and their solution for b.
+/// The factors of `last` on the analysis of `first`, and their solution for the columns of b.
 fn factor<T: Scalar>(
     stream: Option<&Stream>,
     [first, last]: [&BlockMatrix<T>; 2],
     settings: FactorSettings,
     b: &[T],
 ) -> Result<(Factors<T>, Vec<T>)> {
+    let count = (b.len() / first.shape()[0].max(1)).max(1);
     let Some(stream) = stream else {
         let mut factors = Factors::new(first, settings)?;
         let mut x = vec![T::ZERO; b.len()];
         factors.refactor(last)?;
-        return factors.solve(b, &mut x).map(|()| (factors, x));
+        return factors.solve_columns(count, b, &mut x).map(|()| (factors, x));
     };
     let mut factors = DeviceFactors::new(stream, &DeviceMatrix::upload(stream, first)?, settings)?;
     factors.refactor(stream, &DeviceMatrix::upload(stream, last)?)?;
     let x = stream.buffer_from(b)?;
-    factors.solve(stream, &x, &x)?;
+    factors.solve_columns(stream, count, &x, &x)?;
     Ok((factors.download(stream)?, stream.to_vec(&x)?))
 }
 
@@ -116,7 +117,8 @@ fn check<T: Scalar>(stream: Option<&Stream>, case: Case) {
     let a = case.matrix::<T>();
     let mut earlier = a.clone();
     earlier.scale(-T::ONE - T::ONE);
-    let b = Random(case.seed).dense::<T>([case.order, 1]).values;
+    let count = [1, 3, 1, 8][(case.seed % 4) as usize];
+    let b = Random(case.seed).dense::<T>([case.order, count]).values;
     let (factors, x) = factor(stream, [&earlier, &a], case.settings(), &b).unwrap();
     let rows = factors.permutation();
     let (expected, blocks) = twin(&a, rows, case.fill);
@@ -132,9 +134,9 @@ fn check<T: Scalar>(stream: Option<&Stream>, case: Case) {
 
     // (I + L) (I + U) P x = D⁻¹ P b
     let permuted = |vector: &[T]| {
-        let at = |i: usize| vector.get(rows[i / case.size] as usize * case.size + i % case.size);
-        Dense::from_fn([rows.len() * case.size, 1], |i, _| {
-            at(i).map_or(Complex64::ZERO, |value| value.widen())
+        let row = |i: usize| rows[i / case.size] as usize * case.size + i % case.size;
+        Dense::from_fn([rows.len() * case.size, count], |i, column| {
+            vector.get(row(i) * count + column).map_or(Complex64::ZERO, |value| value.widen())
         })
     };
     let [lower, inverses, upper] = expected;
@@ -264,6 +266,19 @@ fn colours_leave_eight_wavefronts_of_a_stencil_and_threads_change_nothing() {
     assert_eq!(run(1, Ordering::Natural).0.report().wavefronts, 7 * 13 + 1);
 }
 
+/// Many thread blocks wait for each other, in wavefronts both narrower and wider than the GPU.
+fn check_stencil(stream: &Stream, edge: usize) {
+    let mut a = bench::host_matrix::<f64>(&bench::stencil(edge, block("3")).unwrap()).unwrap();
+    bench::make_dominant(&mut a);
+    for (ordering, count) in [(Ordering::Natural, 1), (Ordering::Coloured, 1), (Ordering::Coloured, 5)] {
+        let b = bench::numbers(a.shape()[0] * count).unwrap();
+        let [on_host, on_device] = [None, Some(stream)]
+            .map(|place| factor(place, [&a, &a], FactorSettings::new().ordering(ordering), &b).unwrap().1);
+        let largest = on_host.iter().map(|value| value.abs()).fold(0.0, f64::max);
+        assert!(on_host.iter().zip(&on_device).all(|(a, b)| (a - b).abs() < 1e-13 * largest), "{ordering}");
+    }
+}
+
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn factors_on_cuda() {
@@ -273,6 +288,7 @@ fn factors_on_cuda() {
         .into_par_iter()
         .for_each(|index| check_size(&stream("cuda"), (index + index / 4) % 4, sizes[index / 2], 10));
     check_wide(&stream("cuda"));
+    check_stencil(&stream("cuda"), 70);
     check_breakdowns(Some(&stream("cuda")));
 }
 
@@ -280,5 +296,6 @@ fn factors_on_cuda() {
 #[ignore = "needs an NVIDIA GPU"]
 fn small_factors_for_sanitizers_on_cuda() {
     check_size(&stream("cuda"), 0, 3, 5);
+    check_stencil(&stream("cuda"), 8);
     check_wide(&stream("cuda"));
 }

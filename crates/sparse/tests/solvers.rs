@@ -154,3 +154,41 @@ fn solvers_in_emulation() {
 fn solvers_on_cuda() {
     check(Some(&stream("cuda")));
 }
+
+/// On a diagonal matrix, the sweeps leave Chebyshev's polynomial of each eigenvalue.
+fn check_sweeps(stream: &Stream) {
+    let diagonal = |entry: &dyn Fn(usize) -> f64| {
+        let entries = (0..50).map(|i| (i, i, entry(i)));
+        DeviceMatrix::upload(stream, &BlockMatrix::from_triplets([50; 2], block("3"), entries).unwrap())
+            .unwrap()
+    };
+    let eigenvalue = |i: usize| 3.0 * (i + 1) as f64 / 50.0;
+    let sweeps =
+        JacobiSweeps::<f32>::new(stream, &diagonal(&|i| 4.0 * eigenvalue(i)), &diagonal(&|_| 0.25)).unwrap();
+    let high = sweeps.bound();
+    assert!(high > 3.0 && high < 3.31, "{high}");
+    let argument = |lambda: f64| (1.0025 * high - 2.0 * lambda) / (0.9975 * high);
+    let left = |lambda: f64| (11.0 * argument(lambda).acos()).cos() / (11.0 * argument(0.0).acosh()).cosh();
+    for count in [1, 4] {
+        let b = bench::numbers::<f64>(50 * count).unwrap();
+        let x = stream.zeros(b.len()).unwrap();
+        sweeps.solve_columns(stream, count, stream.buffer_from(&b).unwrap().view(), x.view()).unwrap();
+        for (at, x) in stream.to_vec(&x).unwrap().into_iter().enumerate() {
+            let lambda = eigenvalue(at / count);
+            assert!((4.0 * lambda * x - (1.0 - left(lambda)) * b[at]).abs() < 1e-5, "{at}");
+        }
+    }
+    let huge = diagonal(&|_| 1e60);
+    assert!(message(JacobiSweeps::<f32>::new(stream, &huge, &huge)).contains("rounded matrix"));
+}
+
+#[test]
+fn sweeps_are_a_chebyshev_polynomial() {
+    check_sweeps(&stream("emulated"));
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn small_sweeps_for_sanitizers_on_cuda() {
+    check_sweeps(&stream("cuda"));
+}

@@ -118,6 +118,46 @@ fn check_own_preconditioner(stream: Option<&Stream>) {
     assert!(images.iter().zip(&both).all(|(image, b)| (image / b - 1.0).abs() < 1e-8));
 }
 
+/// Columns of unlike sizes, one of them zero and one with a start, each reach their own accuracy.
+fn check_columns(stream: Option<&Stream>, a: &BlockMatrix<f64>, settings: SolveSettings) {
+    const COUNT: usize = 11;
+    let size = |column: usize| if column == 2 { 0.0 } else { 1e-9f64.powi(column as i32 - 5) };
+    let exact: Vec<_> =
+        (0..a.shape()[0] * COUNT).map(|at| size(at % COUNT) * (1.0 + (at % 7) as f64 / 8.0)).collect();
+    let b = a.multiply_with(Apply::new().vectors(COUNT), &exact).unwrap();
+    let mut x: Vec<_> = (0..b.len()).map(|at| if at % COUNT == 5 { 1.0 } else { 0.0 }).collect();
+    let system = match stream {
+        Some(stream) => LinearSystem::on(stream, a, settings),
+        None => LinearSystem::new(a, settings),
+    };
+    let mut passes = 0;
+    let report = system.unwrap().solve_columns(COUNT, &b, &mut x, &mut |_| passes += 1).unwrap();
+    assert!(report.converged() && 2 * passes < report.iterations, "{passes} passes: {report:?}");
+    assert!(x.iter().zip(&exact).all(|(x, exact)| (x - exact).abs() <= 1e-8 * exact));
+}
+
+#[test]
+fn columns_share_their_steps() {
+    let settings = SolveSettings::new();
+    for stencil in [[-1.0, 4.0, -1.0], [-1.5, 4.0, -0.5]] {
+        let a = Case::<f64>::from_entries(400, plane(20, stencil)).a.with_block(block("3")).unwrap();
+        for settings in [settings, settings.fill(0), settings.preconditioner(Preconditioner::BlockJacobi)] {
+            check_columns(None, &a, settings);
+            check_columns(None, &a, settings.single_precision().tolerance(1e-8));
+        }
+    }
+}
+
+#[test]
+fn block_rows_are_exchanged_too() {
+    let a = bench::elasticity(6).unwrap();
+    let moved = |row: usize| (row / 3 * 77 + 5) % 216 * 3 + row % 3;
+    let entries = a.triplets().map(|(row, column, value)| (moved(row), column, value));
+    let case = Case::new(BlockMatrix::from_triplets(a.shape(), a.block(), entries).unwrap());
+    let report = case.check(None, SolveSettings::new().max_iterations(1500), 1e-8);
+    assert!(report.preconditioner.factors().unwrap().exchanged_rows > 600, "{report:?}");
+}
+
 fn check_each_kind(stream: Option<&Stream>) {
     let settings = SolveSettings::new();
     assert_eq!(pinned(12, 1e30).check(stream, settings, 1e-8).method, Method::Cg);
@@ -129,6 +169,7 @@ fn check_each_kind(stream: Option<&Stream>) {
     let report = Case::<f64>::from_entries(9, rotated.collect()).check(stream, settings.fill(0), 1e-8);
     assert_eq!(report.preconditioner.to_string(), "ILU(0) with 9 rows exchanged");
     check_own_preconditioner(stream);
+    check_columns(stream, &pinned(12, 1.0).a, coloured);
     beam::<f64>(8, 0.1).check(stream, settings.single_precision().tolerance(1e-10), 1e-10);
     let mut complex = Case::<Complex32>::from_entries(9, band(9, &[-1.0, 4.0, 2.0]));
     complex.a.scale(Complex32::new(1.0, 2.0));
@@ -151,6 +192,11 @@ fn systems_on_cuda() {
     let stream = stream("cuda");
     check_each_kind(Some(&stream));
     pinned(100_001, 1e30).scaled(&mut Random(2)).check(Some(&stream), SolveSettings::new(), 1e-8);
+    // Large enough for sweeps, and for an upload in parts.
+    let large = Case::new(bench::elasticity(60).unwrap());
+    let report = large.check(Some(&stream), SolveSettings::new(), 1e-8);
+    assert_eq!(report.preconditioner, Preconditioning::JacobiSweeps);
+    check_columns(Some(&stream), &large.a, SolveSettings::new());
     beam::<f64>(150, 1.0).check(Some(&stream), SolveSettings::new(), 1e-8);
 }
 

@@ -146,7 +146,7 @@ pub extern "C" fn deuteron_matrix_solve(
                 residual: found.residual,
                 preconditioner: match found.preconditioner {
                     Preconditioning::None => DEUTERON_NO_PRECONDITIONER,
-                    Preconditioning::BlockJacobi => DEUTERON_BLOCK_JACOBI,
+                    Preconditioning::BlockJacobi | Preconditioning::JacobiSweeps => DEUTERON_BLOCK_JACOBI,
                     Preconditioning::Factors(_) => DEUTERON_ILU,
                     _ => DEUTERON_OWN_PRECONDITIONER,
                 },

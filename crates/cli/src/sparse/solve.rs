@@ -19,7 +19,7 @@ use std::path::PathBuf;
 pub struct Options {
     /// A square matrix, in a Matrix Market, .npz or .npy file
     a: PathBuf,
-    /// The right-hand side; each column is solved for in turn
+    /// The right-hand side, of one column or several
     b: PathBuf,
     #[command(flatten)]
     out: OutOptions,

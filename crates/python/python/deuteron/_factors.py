@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -73,15 +74,13 @@ class Factors:
         return FactorReport(**self._native.report())
 
     def solve(self, b: Any) -> Any:
-        """The two triangular solves, in the factors' dtype. The result approximates A⁻¹ b."""
+        """The two triangular solves, in the factors' dtype, which approximate A⁻¹ b. It may have columns."""
         right = with_rows(self._device, b, self.shape, 0, self.dtype)
-        if tuple(right.shape[1:]) not in ((), (1,)):
-            raise ValueError("factors solve for one vector at a time")
         x = zeros(self._device, tuple(right.shape), self.dtype)
-        self._native.solve(right, x)
+        self._native.solve(math.prod(right.shape[1:]), right, x)
         return of_kind(x, b)
 
-    matvec = __matmul__ = solve
+    matvec = matmat = __matmul__ = solve
 
     def __repr__(self) -> str:
         return f"Factors({self.report}, shape={self.shape}, dtype={self.dtype})"

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native
-from ._arrays import on_host
+from ._arrays import as_numpy, on_host
 from ._factors import FactorReport, Factors, Ordering, checked_fill
 from ._placement import of_kind, operand, with_rows, zeros
 from ._progress import ConvergenceWarning, Progress, reporter, warn
@@ -54,6 +54,17 @@ def _result(x: Any, fields: dict[str, Any]) -> SolveResult:
         warn([f"not converged: {method} {verdict}; x may be far from the solution"], ConvergenceWarning, 2)
     report = factors and FactorReport(**factors)
     return SolveResult(x=x, converged=converged, method=method.lower(), factors=report, **fields)
+
+
+def _split(array: Any) -> NDArray[Any]:
+    """The real and imaginary part of each column, side by side."""
+    given = as_numpy(array)
+    return np.stack([given.real, given.imag], axis=-1).reshape(len(given), 2 * math.prod(given.shape[1:]))
+
+
+def _joined(result: SolveResult, like: NDArray[Any]) -> SolveResult:
+    parts = result.x.reshape(len(result.x), *like.shape[1:], 2)
+    return replace(result, x=parts[..., 0] + 1j * parts[..., 1])
 
 
 class _OwnValues(np.ndarray[Any, Any]):
@@ -256,6 +267,10 @@ class BlockMatrix:
         """The matrix's dtype, in double precision if one of the arrays needs that."""
         return np.promote_types(self.dtype, np.float64) if any(map(_is_wide, arrays)) else self.dtype
 
+    def _is_too_complex(self, array: Any) -> bool:
+        """Whether the matrix is real, and so takes the real and imaginary parts of this array apart."""
+        return isinstance(array, np.ndarray) and array.dtype.kind == "c" and self.dtype.kind != "c"
+
     def _native_in(self, dtype: np.dtype[Any]) -> _native.Matrix:
         if dtype == self.dtype:
             return self._native
@@ -296,10 +311,9 @@ class BlockMatrix:
     def __matmul__(self, other: Any) -> Any:
         if isinstance(other, BlockMatrix):
             return self._times(other)
-        if isinstance(other, np.ndarray):
-            if other.dtype.kind == "c" and self.dtype.kind != "c":
-                return self.apply(other.real) + 1j * self.apply(other.imag)
-        elif hasattr(other, "tocsr"):
+        if self._is_too_complex(other):
+            return self.apply(other.real) + 1j * self.apply(other.imag)
+        if hasattr(other, "tocsr"):
             raise TypeError("make both sparse matrices a BlockMatrix")
         return self.apply(other)
 
@@ -393,7 +407,8 @@ class BlockMatrix:
         """Solves A x = b as `deuteron sparse solve` does, and warns if it does not converge.
 
         `tolerance` bounds the relative error of x: by default 1e-8, or 1e-5 for a matrix of single precision.
-        x has the higher precision of the matrix, `b` and `x0`. `b` may have several columns.
+        x has the higher precision of the matrix, `b` and `x0`. `b` may have several columns, which take
+        their steps together.
 
         The default method is CG if A is Hermitian with a diagonal of one sign, and otherwise BiCGSTAB; if
         that stalls, GMRES goes on. It restarts after `restart` steps: by default 1000 for small systems,
@@ -404,8 +419,22 @@ class BlockMatrix:
         approximates A⁻¹: `Factors` or a `BlockMatrix` on the matrix's device, or else a function, a SciPy
         operator or the result of `spilu`, which get NumPy vectors. The default method is then BiCGSTAB.
 
-        The steps run on the matrix's device, on an equilibrated copy that the host makes at each call.
+        The steps run on the matrix's device, on an equilibrated copy that is made at each call.
         """
+        if self._is_too_complex(b):
+            result = self.solve(
+                _split(b),
+                method,
+                x0=None if x0 is None else _split(x0),
+                tolerance=tolerance,
+                max_iterations=max_iterations,
+                restart=restart,
+                preconditioner=preconditioner,
+                fill=fill,
+                ordering=ordering,
+                progress=progress,
+            )
+            return _joined(result, b)
         dtype = self._dtype_with(b) if x0 is None else self._dtype_with(b, x0)
         right = with_rows(self._device, b, self.shape, 0, dtype)
         x = zeros(self._device, tuple(right.shape), dtype)
@@ -442,6 +471,11 @@ class BlockMatrix:
 
         `b` may have several columns. `tolerance` and the precision of x are as in `solve`.
         """
+        if self._is_too_complex(b):
+            result = self.least_squares(
+                _split(b), damping=damping, tolerance=tolerance, max_iterations=max_iterations, progress=progress
+            )
+            return _joined(result, b)
         dtype = self._dtype_with(b)
         right = with_rows(self._device, b, self.shape, 0, dtype)
         x = zeros(self._device, (self.shape[1], *right.shape[1:]), dtype)

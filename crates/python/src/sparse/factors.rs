@@ -18,7 +18,7 @@ pub enum StoredFactors<T> {
 trait AnyFactors: Any + Send + Sync {
     fn report(&self) -> FactorReport;
     fn refactor(&mut self, matrix: &Matrix) -> Result<()>;
-    fn solve(&self, b: &Bound<'_, PyAny>, x: &Bound<'_, PyAny>) -> Result<()>;
+    fn solve(&self, columns: usize, b: &Bound<'_, PyAny>, x: &Bound<'_, PyAny>) -> Result<()>;
 }
 
 fn factor<T: Number>(matrix: &Stored<T>, settings: FactorSettings) -> Result<Factors> {
@@ -48,17 +48,18 @@ impl<T: Number> AnyFactors for StoredFactors<T> {
         }
     }
 
-    fn solve(&self, b: &Bound<'_, PyAny>, x: &Bound<'_, PyAny>) -> Result<()> {
+    fn solve(&self, columns: usize, b: &Bound<'_, PyAny>, x: &Bound<'_, PyAny>) -> Result<()> {
         let py = b.py();
         match self {
             Self::Host(factors) => {
                 let (b, mut x) = (readable::<T>(b)?, writable::<T>(x)?);
                 let (b, x) = (b.as_slice()?, x.as_slice_mut()?);
-                brief(py, usize::MAX, || Ok(factors.solve(b, x)?))
+                brief(py, usize::MAX, || Ok(factors.solve_columns(columns, b, x)?))
             }
             Self::Device(context, factors) => {
                 let both @ [b, x] = &operands::<T>(context, b, x)?;
-                let solve = || Ok(factors.solve(&context.0, b.view::<T>()?, x.view::<T>()?)?);
+                let solve =
+                    || Ok(factors.solve_columns(&context.0, columns, b.view::<T>()?, x.view::<T>()?)?);
                 brief(py, context.host_work(), || Operand::ordered(both, solve))
             }
         }
@@ -109,8 +110,8 @@ impl Factors {
         brief(py, usize::MAX, || self.0.refactor(matrix))
     }
 
-    fn solve(&self, b: &Bound<'_, PyAny>, x: &Bound<'_, PyAny>) -> Result<()> {
-        self.0.solve(b, x)
+    fn solve(&self, columns: usize, b: &Bound<'_, PyAny>, x: &Bound<'_, PyAny>) -> Result<()> {
+        self.0.solve(columns, b, x)
     }
 
     fn report<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {

@@ -51,7 +51,8 @@ impl Breakdown {
             blocks: plan.blocks(),
             wavefronts: plan.wavefronts().len(),
             shift: self.shift,
-            exchanged_rows: (0..).zip(&plan.request.matching).filter(|&(place, &row)| place != row).count(),
+            exchanged_rows: (0..).zip(&plan.request.matching).filter(|&(place, &row)| place != row).count()
+                * plan.size(),
             deferred_rows: plan.request.deferred.len(),
             replaced_pivots: self.replaced.len(),
         }

@@ -3,10 +3,10 @@
 use super::breakdown::{Breakdown, with_deferral};
 use super::{FactorReport, FactorSettings, Factors, Plan, Request};
 use crate::diagonal::diagonal;
-use crate::error::check_length;
-use crate::gpu::{FACTOR_THREADS, Recipe, Substitution, THREADS};
+use crate::error::{check_field, check_length, check_limit};
+use crate::gpu::{FACTOR_THREADS, MOST_VECTORS, Recipe, Substitution, THREADS};
 use crate::jacobi::tolerance;
-use crate::{BlockMatrix, DeviceMatrix, Error, Result, Scalar};
+use crate::{BlockMatrix, DeviceMatrix, Result, Scalar};
 use deuteron_runtime::{Buffer, Grid, Stream, View};
 use parking_lot::Mutex;
 use std::ops::Range;
@@ -31,10 +31,6 @@ pub struct DeviceFactors<T> {
     forward: Substitution,
     backward: Substitution,
     work: Mutex<Buffer<T>>,
-}
-
-fn check_field<T: Scalar, Other: Scalar>() -> Result<()> {
-    if T::IS_COMPLEX == Other::IS_COMPLEX { Ok(()) } else { Err(Error::MixedFields) }
 }
 
 impl<T: Scalar> DeviceFactors<T> {
@@ -176,21 +172,47 @@ impl<T: Scalar> DeviceFactors<T> {
         b: impl Into<View<'a, V>>,
         x: impl Into<View<'b, V>>,
     ) -> Result<()> {
+        self.solve_columns(stream, 1, b, x)
+    }
+
+    /// The same for up to 131,072 columns at once, stored row by row.
+    pub fn solve_columns<'a, 'b, V: Scalar>(
+        &self,
+        stream: &Stream,
+        count: usize,
+        b: impl Into<View<'a, V>>,
+        x: impl Into<View<'b, V>>,
+    ) -> Result<()> {
         let (b, x) = (b.into(), x.into());
         let order = self.plan.pattern.shape()[0];
         check_field::<T, V>()?;
-        check_length("b", order, 1, b.len())?;
-        check_length("x", order, 1, x.len())?;
-        let recipe = Recipe::Permute { size: self.plan.size(), is_given_single: V::IS_SINGLE };
-        let work = self.work.lock();
-        let grid = Grid::covering(work.len(), 2 * THREADS);
+        check_length("b", order, count, b.len())?;
+        check_length("x", order, count, x.len())?;
+        check_limit("vectors in one solve on a GPU", count, MOST_VECTORS)?;
+        if x.is_empty() {
+            return Ok(());
+        }
+        let length = self.lower.shape()[0] * count;
+        let mut room = self.work.lock();
+        if room.len() < length {
+            *room = stream.device().allocate(length)?;
+        }
+        let work = room.slice(..length)?;
+        let recipe =
+            Recipe::Permute { size: self.plan.size(), is_given_single: V::IS_SINGLE, is_several: count > 1 };
+        let grid = Grid::covering(length, 2 * THREADS);
+        let vectors = count as u32;
         stream.launch(
             &self.lower.kernel(recipe, 0)?,
             grid,
-            &[&b, &order, &self.rows, &self.inverses, &*work],
+            &[&b, &order, &self.rows, &self.inverses, &work, &vectors],
         )?;
-        self.forward.run(stream, &self.lower, work.view())?;
-        self.backward.run(stream, &self.upper, work.view())?;
-        Ok(stream.launch(&self.lower.kernel(recipe, 1)?, grid, &[&*work, &order, &self.places, &x])?)
+        self.forward.run(stream, &self.lower, count, work)?;
+        self.backward.run(stream, &self.upper, count, work)?;
+        Ok(stream.launch(
+            &self.lower.kernel(recipe, 1)?,
+            grid,
+            &[&work, &order, &self.places, &x, &vectors],
+        )?)
     }
 }

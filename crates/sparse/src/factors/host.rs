@@ -84,51 +84,89 @@ impl<T: Scalar> Factors<T> {
 
     /// x = Pᵀ (I + U)⁻¹ (I + L)⁻¹ D⁻¹ P b, which approximates A⁻¹ b.
     pub fn solve(&self, b: &[T], x: &mut [T]) -> Result<()> {
+        self.solve_columns(1, b, x)
+    }
+
+    /// The same for so many columns at once, stored row by row.
+    pub fn solve_columns(&self, count: usize, b: &[T], x: &mut [T]) -> Result<()> {
         let order = self.plan.pattern.shape()[0];
-        check_length("b", order, 1, b.len())?;
-        check_length("x", order, 1, x.len())?;
-        let mut work = memory::zeros("the vectors", self.lower.shape()[0] as u128)?;
-        for_size!(self.plan.size(), solve::<T>(self, b, &mut work, x));
+        check_length("b", order, count, b.len())?;
+        check_length("x", order, count, x.len())?;
+        let mut work = memory::zeros("the vectors", self.lower.shape()[0] as u128 * count as u128)?;
+        match count {
+            _ if work.is_empty() => {}
+            1 => for_size!(self.plan.size(), solve_one::<T>(self, b, &mut work, x)),
+            _ => for_size!(self.plan.size(), solve_several::<T>(self, count, b, &mut work, x)),
+        }
         Ok(())
     }
 }
 
-fn solve<T: Scalar, const SIZE: usize>(factors: &Factors<T>, b: &[T], work: &mut [T], x: &mut [T]) {
+fn solve_one<T: Scalar, const SIZE: usize>(factors: &Factors<T>, b: &[T], work: &mut [T], x: &mut [T]) {
+    solve::<T, SIZE, 1>(factors, 1, b, work, x);
+}
+
+fn solve_several<T: Scalar, const SIZE: usize>(
+    factors: &Factors<T>,
+    count: usize,
+    b: &[T],
+    work: &mut [T],
+    x: &mut [T],
+) {
+    solve::<T, SIZE, 0>(factors, count, b, work, x);
+}
+
+/// For each block row, `work` holds the part of one column after that of another. `COUNT` is like `SIZE`.
+fn solve<T: Scalar, const SIZE: usize, const COUNT: usize>(
+    factors: &Factors<T>,
+    count: usize,
+    b: &[T],
+    work: &mut [T],
+    x: &mut [T],
+) {
     let plan = &factors.plan;
     let size = plan.size();
-    let per_task = (tasks::LEAST_WORK / (size * size)).max(1);
-    work.par_chunks_mut(per_task * size).enumerate().for_each(|(task, work)| {
+    let width = size * count;
+    let per_task = (tasks::LEAST_WORK / (size * width)).max(1);
+    work.par_chunks_mut(per_task * width).enumerate().for_each(|(task, work)| {
         let size = known::<SIZE>(size);
-        let mut padded = [T::ZERO; BlockShape::MAX];
-        for (row, sums) in (task * per_task..).zip(work.chunks_exact_mut(size)) {
-            let mut part = &b[plan.rows[row] as usize * size..];
-            if part.len() < size {
-                padded[..part.len()].copy_from_slice(part);
-                part = &padded;
+        let count = known::<COUNT>(count);
+        let mut part = [T::ZERO; BlockShape::MAX];
+        for (row, sums) in (task * per_task..).zip(work.chunks_exact_mut(size * count)) {
+            let given = &b[plan.rows[row] as usize * size * count..];
+            for (column, sums) in sums.chunks_exact_mut(size).enumerate() {
+                for (line, value) in part[..size].iter_mut().enumerate() {
+                    *value = given.get(line * count + column).copied().unwrap_or(T::ZERO);
+                }
+                add_image(size, sums, &factors.inverses.storage[row * size * size..], &part);
             }
-            add_image(size, sums, &factors.inverses.storage[row * size * size..], part);
         }
     });
     for rows in plan.wavefronts() {
-        let (earlier, own) = work.split_at_mut(rows.start * size);
-        substitute::<T, SIZE>(&factors.lower, rows, own, earlier, 0);
+        let (earlier, own) = work.split_at_mut(rows.start * width);
+        substitute::<T, SIZE, COUNT>(&factors.lower, count, rows, own, earlier, 0);
     }
     for rows in plan.wavefronts().rev() {
-        let (own, later) = work[rows.start * size..].split_at_mut(rows.len() * size);
-        substitute::<T, SIZE>(&factors.upper, rows.clone(), own, later, rows.end);
+        let (own, later) = work[rows.start * width..].split_at_mut(rows.len() * width);
+        substitute::<T, SIZE, COUNT>(&factors.upper, count, rows.clone(), own, later, rows.end);
     }
-    x.par_chunks_mut(per_task * size).zip(plan.places.par_chunks(per_task)).for_each(|(x, places)| {
+    x.par_chunks_mut(per_task * width).zip(plan.places.par_chunks(per_task)).for_each(|(x, places)| {
         let size = known::<SIZE>(size);
-        for (part, &place) in x.chunks_mut(size).zip(places) {
-            part.iter_mut().zip(&work[place as usize * size..]).for_each(|(to, &from)| *to = from);
+        let count = known::<COUNT>(count);
+        for (part, &place) in x.chunks_mut(size * count).zip(places) {
+            let solved = &work[place as usize * size * count..];
+            for (line, values) in part.chunks_exact_mut(count).enumerate() {
+                values.iter_mut().enumerate().for_each(|(column, to)| *to = solved[column * size + line]);
+            }
         }
     });
 }
 
 /// Subtracts from `own` the product of a wavefront's rows with `solved`, which starts at a block column.
 #[inline(always)]
-fn substitute<T: Scalar, const SIZE: usize>(
+fn substitute<T: Scalar, const SIZE: usize, const COUNT: usize>(
     triangle: &BlockMatrix<T>,
+    count: usize,
     rows: Range<usize>,
     own: &mut [T],
     solved: &[T],
@@ -138,20 +176,24 @@ fn substitute<T: Scalar, const SIZE: usize>(
     let (offsets, columns) = (&triangle.pattern.offsets()[rows.start..], triangle.pattern.columns());
     let run = |range: Range<usize>, own: &mut [T]| {
         let size = known::<SIZE>(size);
+        let count = known::<COUNT>(count);
         let mut sums = [T::ZERO; BlockShape::MAX];
-        for (row, own) in range.zip(own.chunks_exact_mut(size)) {
-            sums[..size].fill(T::ZERO);
-            let blocks = triangle.storage[offsets[row] * size * size..].chunks_exact(size * size);
-            for (block, &column) in blocks.zip(&columns[offsets[row]..offsets[row + 1]]) {
-                add_image(size, &mut sums, block, &solved[(column as usize - first_column) * size..]);
+        for (row, parts) in range.zip(own.chunks_exact_mut(size * count)) {
+            for (index, part) in parts.chunks_exact_mut(size).enumerate() {
+                sums[..size].fill(T::ZERO);
+                let blocks = triangle.storage[offsets[row] * size * size..].chunks_exact(size * size);
+                for (block, &column) in blocks.zip(&columns[offsets[row]..offsets[row + 1]]) {
+                    let place = (column as usize - first_column) * count + index;
+                    add_image(size, &mut sums, block, &solved[place * size..]);
+                }
+                part.iter_mut().zip(&sums).for_each(|(value, &sum)| *value = *value - sum);
             }
-            own.iter_mut().zip(&sums).for_each(|(value, &sum)| *value = *value - sum);
         }
     };
-    let work_before = |row: usize| (offsets[row] - offsets[0]) * size * size;
+    let work_before = |row: usize| (offsets[row] - offsets[0]) * size * size * count;
     if work_before(rows.len()) < 2 * tasks::LEAST_WORK {
         run(0..rows.len(), own);
     } else {
-        tasks::for_each(&tasks::balanced(rows.len(), work_before), own, |row| row * size, &run);
+        tasks::for_each(&tasks::balanced(rows.len(), work_before), own, |row| row * size * count, &run);
     }
 }

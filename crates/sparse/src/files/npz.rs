@@ -106,6 +106,7 @@ impl Archive<'_> {
             [rows, columns] if [rows, columns].iter().all(|side| (0..=limit as i64).contains(side)) => {
                 Ok([rows as usize, columns as usize])
             }
+            [_] => Err(refusal(self.path, "it holds a sparse vector: save it as a column, or densely")),
             _ => Err(refusal(self.path, format!("its shape should be two numbers from 0 to {limit}"))),
         }
     }

@@ -7,7 +7,7 @@ use crate::{Apply, Error, Result, Scalar};
 use deuteron_runtime::{Buffer, Grid, Stream, View};
 
 /// The work in a tile is counted in 32 bits.
-const MOST_VECTORS: usize = 1 << 17;
+pub(crate) const MOST_VECTORS: usize = 1 << 17;
 
 impl<T: Scalar> DeviceMatrix<T> {
     /// A x, in a new buffer.

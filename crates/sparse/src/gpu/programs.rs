@@ -45,7 +45,11 @@ pub(crate) enum Recipe {
     Spans {
         has_gaps: bool,
     },
-    Substitute(BlockShape),
+    Substitute {
+        pack: usize,
+        block: BlockShape,
+        is_several: bool,
+    },
     /// The matrix or the vectors that are given may have another precision than the factors.
     Factor {
         size: usize,
@@ -53,6 +57,10 @@ pub(crate) enum Recipe {
     },
     Permute {
         size: usize,
+        is_given_single: bool,
+        is_several: bool,
+    },
+    Sweeps {
         is_given_single: bool,
     },
     Values(BlockShape),
@@ -71,9 +79,12 @@ impl Recipe {
     pub fn forward<T>(frame: Frame, vectors: usize, [x, y]: [u64; 2]) -> Self {
         let (is_padded, is_several) = (frame.is_padded(), vectors > 1);
         let is_aligned = !is_padded && !is_several && x.is_multiple_of(16);
-        let is_packed = size_of::<T>() == 4 && vectors.is_multiple_of(PACK) && (x | y).is_multiple_of(16);
-        let pack = if is_packed { PACK } else { 1 };
+        let pack = if (x | y).is_multiple_of(16) { pack_of::<T>(vectors) } else { 1 };
         Self::Forward { pack, block: frame.block, is_padded, is_several, is_aligned }
+    }
+
+    pub fn substitute<T>(block: BlockShape, vectors: usize) -> Self {
+        Self::Substitute { pack: pack_of::<T>(vectors), block, is_several: vectors > 1 }
     }
 
     /// The program, and its kernels.
@@ -101,8 +112,7 @@ impl Recipe {
         };
         let (program, kernels) = match self {
             Self::Forward { pack, block, is_padded, is_several, is_aligned } => {
-                let rows =
-                    if pack > 1 { packed_strip_rows(block) } else { strip_rows::<T>(block, is_several) };
+                let rows = strip_rows::<T>(block, is_several, pack);
                 (
                     apply(block, is_padded, pack),
                     vec![format!("multiply<{rows}, {is_several}, {is_aligned}>"), "join".into()],
@@ -119,17 +129,23 @@ impl Recipe {
                     .constant("THREADS", SPAN_THREADS as u32),
                 ["multiply", "join", "multiply_transposed"].map(String::from).into(),
             ),
-            Self::Substitute(block) => {
-                (apply(block, false, 1), vec![format!("substitute<{}>", strip_rows::<T>(block, false))])
+            Self::Substitute { pack, block, is_several } => {
+                let rows = strip_rows::<T>(block, is_several, pack);
+                (apply(block, false, pack), vec![format!("substitute<{rows}, {is_several}>")])
             }
             Self::Factor { size, is_given_single } => (
                 mixed("factor.cu", include_str!("../../kernels/factor.cu"), size, is_given_single)
                     .constant("THREADS", FACTOR_THREADS as u32),
                 vec!["eliminate".into()],
             ),
-            Self::Permute { size, is_given_single } => (
-                mixed("permute.cu", include_str!("../../kernels/permute.cu"), size, is_given_single),
+            Self::Permute { size, is_given_single, is_several } => (
+                mixed("permute.cu", include_str!("../../kernels/permute.cu"), size, is_given_single)
+                    .constant("SEVERAL", is_several),
                 ["enter", "leave"].map(String::from).into(),
+            ),
+            Self::Sweeps { is_given_single } => (
+                mixed("sweeps.cu", include_str!("../../kernels/sweeps.cu"), 1, is_given_single),
+                ["from_given", "to_given", "accumulate"].map(String::from).into(),
             ),
             Self::Values(block) => (
                 shaped("values.cu", include_str!("../../kernels/values.cu"), block),
@@ -162,9 +178,17 @@ impl Recipe {
     }
 }
 
+/// How many of so many aligned vectors a lane takes together.
+fn pack_of<T>(vectors: usize) -> usize {
+    if size_of::<T>() == 4 && vectors.is_multiple_of(PACK) { PACK } else { 1 }
+}
+
 /// The rows of a block that one lane multiplies. More rows share their reading of x, and fewer leave less to
 /// add across lanes.
-fn strip_rows<T>(block: BlockShape, is_several: bool) -> usize {
+fn strip_rows<T>(block: BlockShape, is_several: bool, pack: usize) -> usize {
+    if pack > 1 {
+        return packed_strip_rows(block);
+    }
     if is_several {
         return if block.rows <= 5 { block.rows } else { 2 };
     }
@@ -219,11 +243,13 @@ mod tests {
                 is_several: true,
                 is_aligned: false,
             },
-            Recipe::Substitute(BlockShape::new(block.rows, block.rows).unwrap()),
+            Recipe::substitute::<T>(BlockShape::new(block.rows, block.rows).unwrap(), 1),
+            Recipe::substitute::<T>(BlockShape::new(block.rows, block.rows).unwrap(), 8),
             Recipe::Factor { size: block.rows, is_given_single: false },
-            Recipe::Permute { size: block.rows, is_given_single: false },
+            Recipe::Permute { size: block.rows, is_given_single: false, is_several: is_padded },
             Recipe::Spans { has_gaps: is_padded },
             Recipe::Backward { block, is_padded, is_several: false, is_conjugated: T::IS_COMPLEX },
+            Recipe::Sweeps { is_given_single: false },
             Recipe::Values(block),
             Recipe::Jacobi { block, size: block.rows },
             Recipe::Symbolic,

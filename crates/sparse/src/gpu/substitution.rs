@@ -1,25 +1,25 @@
-//! A triangular solve on a device, wavefront by wavefront, with the tiles of the product.
+//! A triangular solve on a device, in one launch, with the tiles of the product. See `substitute` in
+//! `kernels/apply.cu`.
 
 use super::tiling::Tiling;
 use super::{DeviceMatrix, Recipe, THREADS};
 use crate::{Pattern, Result, Scalar};
-use deuteron_runtime::{Grid, Stream, View};
-use std::ops::Range;
+use deuteron_runtime::{Buffer, Grid, Stream, View};
 
-/// A launch costs about as much as so many tiles in turn.
-const MOST_IN_TURN: usize = 2;
+/// The thread blocks that a multiprocessor holds.
+const RESIDENT: usize = 8;
 
-#[derive(Debug)]
-struct Launch {
-    tiles: Range<usize>,
-    /// Whether one thread block takes the tiles of several narrow wavefronts in turn.
-    is_serial: bool,
-}
+/// A count, padded as in the kernel.
+type Counter = [u32; 8];
 
 #[derive(Debug)]
 pub(crate) struct Substitution {
     tiling: Tiling,
-    launches: Vec<Launch>,
+    /// That of each tile.
+    wavefronts: Buffer<u32>,
+    counters: Buffer<Counter>,
+    /// What they hold at the start.
+    first_counts: Buffer<Counter>,
     is_backward: bool,
 }
 
@@ -27,37 +27,50 @@ impl Substitution {
     /// For a strictly triangular pattern whose wavefronts start at these rows.
     pub fn new<T>(stream: &Stream, pattern: &Pattern, starts: &[usize], is_backward: bool) -> Result<Self> {
         let tiling = Tiling::new::<T>(stream, pattern, starts)?;
-        let mut launches: Vec<Launch> = vec![];
-        for (rows, tiles) in starts.windows(2).zip(tiling.first_tiles.windows(2)) {
-            let is_serial = tiles[1] - tiles[0] <= MOST_IN_TURN;
-            let is_empty = pattern.offsets()[rows[0]] == pattern.offsets()[rows[1]];
-            match launches.last_mut() {
-                _ if is_empty => {}
-                Some(last) if is_serial && last.is_serial && last.tiles.end == tiles[0] => {
-                    last.tiles.end = tiles[1];
-                }
-                _ => launches.push(Launch { tiles: tiles[0]..tiles[1], is_serial }),
-            }
-        }
-        if is_backward {
-            launches.reverse();
-        }
-        Ok(Self { tiling, launches, is_backward })
+        let sizes = tiling.first_tiles.windows(2).map(|ends| ends[1] - ends[0]);
+        let wavefronts: Vec<u32> = (0..)
+            .zip(sizes.clone())
+            .flat_map(|(wavefront, size)| std::iter::repeat_n(wavefront, size))
+            .collect();
+        let counts = [0, 0].into_iter().chain(sizes).chain([0]);
+        let counts: Vec<Counter> = counts.map(|count| [count as u32; 8]).collect();
+        Ok(Self {
+            wavefronts: stream.buffer_from(&wavefronts)?,
+            counters: stream.device().allocate(counts.len())?,
+            first_counts: stream.buffer_from(&counts)?,
+            tiling,
+            is_backward,
+        })
     }
 
-    /// x = (I + triangle)⁻¹ x. x starts a buffer, so it is aligned.
-    pub fn run<T: Scalar>(&self, stream: &Stream, triangle: &DeviceMatrix<T>, x: View<'_, T>) -> Result<()> {
-        let Tiling { tiles: all_tiles, ends, shared_bytes, .. } = &self.tiling;
-        let kernel = triangle.kernel(Recipe::Substitute(triangle.block()), 0)?;
-        let (columns, values) = (&triangle.structure.columns.buffer, &triangle.values.buffer);
-        for Launch { tiles, is_serial } in &self.launches {
-            let (blocks, in_turn) = if *is_serial { (1, tiles.len()) } else { (tiles.len(), 0) };
-            stream.launch(
-                &kernel,
-                Grid::new(blocks, THREADS).shared_bytes(*shared_bytes),
-                &[all_tiles, ends, columns, values, &x, &tiles.start, &in_turn, &self.is_backward],
-            )?;
-        }
-        Ok(())
+    /// x = (I + triangle)⁻¹ x, for so many vectors. x starts a buffer, so it is aligned.
+    pub fn run<T: Scalar>(
+        &self,
+        stream: &Stream,
+        triangle: &DeviceMatrix<T>,
+        vectors: usize,
+        x: View<'_, T>,
+    ) -> Result<()> {
+        let Self { tiling, wavefronts, counters, first_counts, is_backward } = self;
+        let info = stream.device().info();
+        // A CPU's thread may lose its core while others wait for its tile.
+        let resident = if info.name.is_gpu() { RESIDENT * info.multiprocessors } else { 1 };
+        stream.copy(first_counts, counters)?;
+        Ok(stream.launch(
+            &triangle.kernel(Recipe::substitute::<T>(triangle.block(), vectors), 0)?,
+            Grid::new(wavefronts.len().min(resident), THREADS).shared_bytes(tiling.shared_bytes),
+            &[
+                &tiling.tiles,
+                &tiling.ends,
+                &triangle.structure.columns.buffer,
+                &triangle.values.buffer,
+                &x,
+                wavefronts,
+                &(wavefronts.len() as u32),
+                counters,
+                is_backward,
+                &(vectors as u32),
+            ],
+        )?)
     }
 }

@@ -9,7 +9,8 @@ use super::steps::{Preparation, Run};
 use super::{Preconditioner, SolveSettings};
 use crate::factors::{Plan, Request};
 use crate::linear::{Method, Solver, Step};
-use crate::{BlockShape, Complex64, Error, FactorReport, FactorSettings, Ordering, Pattern, Result};
+use crate::memory::tabulated;
+use crate::{Complex64, Error, FactorReport, FactorSettings, Ordering, Pattern, Result};
 use deuteron_runtime::ErrorKind;
 use std::cell::OnceCell;
 
@@ -36,7 +37,7 @@ pub(super) struct Chooser<'a> {
 }
 
 /// Nothing in place of what does not fit in memory.
-fn if_it_fits<V>(result: Result<V>) -> Result<Option<V>> {
+pub(super) fn if_it_fits<V>(result: Result<V>) -> Result<Option<V>> {
     match result {
         Err(error) if error.kind() == ErrorKind::TooLarge => Ok(None),
         other => other.map(Some),
@@ -77,15 +78,26 @@ impl<'a> Chooser<'a> {
             let (plan, extent) = self.fastest_plan(&costs)?;
             return self.factor(scaled, plan).map(|()| costs.steps(extent));
         }
+        let may_sweep = self.is_on_device && self.method == Method::Cg && !self.settings.is_single;
+        let sweeps = if may_sweep { costs.sweeps() } else { f64::INFINITY };
+        let rival = costs.jacobi().min(sweeps);
         let guess = Extent::guessed(&self.pattern, self.first.ordering);
-        if costs.analysis(guess) + costs.factors(guess) < costs.jacobi()
+        if costs.analysis(guess) + costs.factors(guess) < rival
             && let Some((plan, extent)) = if_it_fits(self.fastest_plan(&costs))?
-            && costs.factors(extent) < costs.jacobi()
+            && costs.factors(extent) < rival
+            && if_it_fits(self.factor(scaled, plan))?.is_some()
         {
-            match if_it_fits(self.factor(scaled, plan))? {
-                Some(()) => return Ok(costs.steps(extent)),
-                None => self.jacobi(scaled)?,
+            return Ok(costs.steps(extent));
+        }
+        if sweeps < costs.jacobi() {
+            match if_it_fits(scaled.prepare(Preparation::Sweeps)) {
+                Ok(Some(())) => return Ok(costs.steps_with_sweeps()),
+                Ok(None) | Err(Error::NotFinite(_)) => {}
+                Err(error) => return Err(error),
             }
+        }
+        if scaled.preconditioning() != Preconditioning::BlockJacobi {
+            self.jacobi(scaled)?;
         }
         Ok(costs.jacobi_steps)
     }
@@ -95,9 +107,8 @@ impl<'a> Chooser<'a> {
         let rows = &scaled.scaling.rows;
         let most = 1000.0 + (rows.len() as f64).sqrt();
         // A right side of one sign, once equilibrated, has a large share of the smooth and slow modes.
-        let entry =
-            |(row, factor): (usize, &f64)| Complex64::from((1.0 + (row as f64 * 0.618).fract()) / factor);
-        let right: Vec<_> = rows.iter().enumerate().map(entry).collect();
+        let right =
+            tabulated(rows.len(), |row| Complex64::from((1.0 + (row as f64 * 0.618).fract()) / rows[row]));
         if !scaled.norm(&right).is_normal() {
             return Ok(most);
         }
@@ -109,7 +120,7 @@ impl<'a> Chooser<'a> {
                 halfway = halfway.min(step.residual);
             }
         };
-        let outcome = scaled.solve(&right, Run { solver, stop: None, progress: &mut progress })?.1;
+        let outcome = scaled.solve(&[&right], Run { solver, stop: None, progress: &mut progress })?.1;
         let (steps, gain) = if outcome.converged() {
             (outcome.iterations, 1e5)
         } else {
@@ -145,11 +156,10 @@ impl<'a> Chooser<'a> {
         Ok(if_it_fits(Plan::within(pattern, request, most_blocks))?.flatten())
     }
 
-    /// Rows are exchanged only for ILU of 1×1 blocks. Larger ones exchange rows within themselves.
+    /// Block rows are exchanged only for ILU.
     fn matching(&self) -> &[u32] {
         self.matching.get_or_init(|| {
-            let may_exchange = self.pattern.block() == BlockShape::SCALAR && !self.first.is_cholesky;
-            let found = may_exchange.then(|| matching(self.matrix)).flatten();
+            let found = (!self.first.is_cholesky).then(|| matching(self.matrix, &self.pattern)).flatten();
             found.filter(|rows| !rows.is_sorted()).unwrap_or_default()
         })
     }
@@ -203,6 +213,7 @@ impl<'a> Chooser<'a> {
                 scaled.prepare(Preparation::Jacobi)
             }
             Preconditioning::BlockJacobi => self.jacobi(scaled),
+            Preconditioning::JacobiSweeps => scaled.prepare(Preparation::Sweeps),
             Preconditioning::Factors(report) => {
                 let request =
                     Request { is_cholesky: report.is_cholesky && !is_general, ..self.request_of(report) };
@@ -218,7 +229,9 @@ impl<'a> Chooser<'a> {
         let present = scaled.preconditioning();
         let mut blocks = 0;
         let request = match present {
-            Preconditioning::BlockJacobi if self.settings.preconditioner == Preconditioner::Auto => {
+            Preconditioning::BlockJacobi | Preconditioning::JacobiSweeps
+                if self.settings.preconditioner == Preconditioner::Auto =>
+            {
                 self.first.clone()
             }
             Preconditioning::Factors(report) if report.ordering != ordering => {

@@ -4,6 +4,7 @@
 //! Only their ratios matter.
 
 use crate::factors::Plan;
+use crate::gpu::SWEEPS;
 use crate::linear::Method;
 use crate::{Ordering, Pattern};
 
@@ -46,6 +47,10 @@ const DEVICE: Rates = Rates {
 };
 /// What one core takes for each block to find the fill.
 const FILL: f64 = 30.0;
+/// The time to multiply in single precision, beside that in double.
+const SINGLE: f64 = 0.6;
+/// Besides its products, the set-up of sweeps waits so long for the host.
+const SWEEPS_START: f64 = 2e7;
 /// The numbers that the sums of a step read and write, for each unknown.
 const VECTOR_PASSES: f64 = 12.0;
 
@@ -116,6 +121,17 @@ impl Costs {
         self.jacobi_steps * self.step()
     }
 
+    /// Sweeps take a tenth more products than block-Jacobi, and however easy the system a few tens of steps.
+    pub fn steps_with_sweeps(&self) -> f64 {
+        (1.1 * self.jacobi_steps / SWEEPS as f64).max(30.0)
+    }
+
+    /// With their set-up, which takes about twenty products.
+    pub fn sweeps(&self) -> f64 {
+        let sweep = SINGLE * self.step();
+        SWEEPS_START + 20.0 * sweep + self.steps_with_sweeps() * (self.step() + (SWEEPS - 1) as f64 * sweep)
+    }
+
     /// ILU(0) typically takes a third of the steps of block-Jacobi, or with colours a half.
     pub fn steps(&self, extent: Extent) -> f64 {
         let gain = if extent.ordering == Ordering::Natural { 3.0 } else { 2.0 };
@@ -131,7 +147,7 @@ impl Costs {
         let numeric = (extent.pairs + extent.blocks) * (pair + multiply_add * volume)
             + extent.wavefronts * (4.0 + row_length / 2.0) * pivot;
         // Coloured factors are kept in single precision.
-        let share = if extent.ordering == Ordering::Coloured { 0.6 } else { 1.0 };
+        let share = if extent.ordering == Ordering::Coloured { SINGLE } else { 1.0 };
         let solve = share * self.multiplying(extent.blocks) + 2.0 * extent.wavefronts * wavefront;
         numeric + self.steps(extent) * (self.step() + self.products * solve)
     }

@@ -1,28 +1,34 @@
 //! A matrix of any type of number, read in double precision, so that a solve is compiled only once.
 
 use crate::error::check_length;
-use crate::{BlockMatrix, BlockShape, Complex64, Error, Pattern, Result, Scalar};
+use crate::{BlockMatrix, BlockShape, Complex32, Complex64, Error, Pattern, Result, Scalar};
+use bytemuck::cast_slice;
 use rayon::prelude::*;
-use std::ops::Range;
 
 /// The fewest rows that are worth a thread's while.
-const LEAST_ROWS: usize = 1024;
+pub(super) const LEAST_ROWS: usize = 1024;
 
 /// The columns and values of a row.
 pub(super) type Row = [(usize, Complex64)];
+
+/// The values of its blocks, for the passes that are compiled for each type.
+pub(super) enum Values<'a> {
+    F32(&'a [f32]),
+    F64(&'a [f64]),
+    Complex32(&'a [Complex32]),
+    Complex64(&'a [Complex64]),
+}
 
 pub(super) trait Entries: Sync {
     fn pattern(&self) -> &Pattern;
     fn is_complex(&self) -> bool;
     fn is_single(&self) -> bool;
     fn is_finite(&self) -> bool;
+    fn typed_values(&self) -> Values<'_>;
     fn at(&self, row: usize, column: usize) -> Complex64;
 
     /// Replaces the contents of `entries` by those of a row.
     fn read_row(&self, row: usize, entries: &mut Vec<(usize, Complex64)>);
-
-    /// Replaces the contents of `values` by those of some blocks.
-    fn read_blocks(&self, blocks: Range<usize>, values: &mut Vec<Complex64>);
 
     /// The order of its blocks if they are square, and otherwise of the square blocks that suit it best.
     fn square_block(&self) -> usize;
@@ -62,10 +68,13 @@ impl<T: Scalar> Entries for BlockMatrix<T> {
         }
     }
 
-    fn read_blocks(&self, blocks: Range<usize>, values: &mut Vec<Complex64>) {
-        let area = self.block().area();
-        values.clear();
-        values.extend(self.storage[blocks.start * area..blocks.end * area].iter().map(|value| value.widen()));
+    fn typed_values(&self) -> Values<'_> {
+        match (T::IS_COMPLEX, T::IS_SINGLE) {
+            (false, true) => Values::F32(cast_slice(self.values())),
+            (false, false) => Values::F64(cast_slice(self.values())),
+            (true, true) => Values::Complex32(cast_slice(self.values())),
+            (true, false) => Values::Complex64(cast_slice(self.values())),
+        }
     }
 
     fn square_block(&self) -> usize {
@@ -97,75 +106,5 @@ impl dyn Entries + '_ {
             function(row, entries)
         })
         .collect()
-    }
-
-    /// The matrix of the same pattern whose entries are a function of the row, the column and the entry.
-    /// The function keeps 0.
-    pub fn map<T: Scalar>(
-        &self,
-        function: impl Fn(usize, usize, Complex64) -> T + Sync,
-    ) -> Result<BlockMatrix<T>> {
-        let pattern = self.pattern();
-        let BlockShape { rows, columns } = pattern.block();
-        let [last_row, last_column] = pattern.shape().map(|side| side.saturating_sub(1));
-        BlockMatrix::from_each_row(pattern.clone(), &|block_row, block_columns, values| {
-            let mut given = vec![];
-            self.read_blocks(pattern.row(block_row), &mut given);
-            let mut lines = values.chunks_exact_mut(columns).zip(given.chunks_exact(columns));
-            for &block_column in block_columns {
-                for (row, (to, from)) in (block_row * rows..(block_row + 1) * rows).zip(&mut lines) {
-                    for (column, (to, &from)) in
-                        (block_column as usize * columns..).zip(to.iter_mut().zip(from))
-                    {
-                        *to = function(row.min(last_row), column.min(last_column), from);
-                    }
-                }
-            }
-        })
-    }
-
-    /// Whether it is Hermitian, but for the rounding of its assembly, with a diagonal of one sign, as a definite matrix is.
-    pub fn may_be_definite(&self) -> bool {
-        let rows = (0..self.order()).into_par_iter().with_min_len(LEAST_ROWS);
-        let diagonal: Vec<_> = rows.map(|row| self.at(row, row).re).collect();
-        if !diagonal.iter().all(|entry| entry * diagonal[0].signum() > 0.0) {
-            return false;
-        }
-        let roots: Vec<_> = diagonal.iter().map(|entry| entry.abs().sqrt()).collect();
-        let rounding = if self.is_single() { 1e-5 } else { 1e-10 };
-        let are_mirrored = |row: usize, column: usize, value: Complex64, image: Complex64| {
-            value == image.conj() || (value - image.conj()).l1_norm() <= rounding * roots[row] * roots[column]
-        };
-        let pattern = self.pattern();
-        let Ok(size) = pattern.frame().square_block() else {
-            let is_mirrored = self.map_rows(|row, entries| {
-                entries.iter().all(|&(column, value)| are_mirrored(row, column, value, self.at(column, row)))
-            });
-            return !is_mirrored.contains(&false);
-        };
-        // With square blocks, one search serves a whole block and its image.
-        let check_row = |(own, image): &mut (Vec<_>, Vec<_>), row: usize| {
-            pattern.row(row).zip(pattern.columns_of(row)).all(|(block, &column)| {
-                let column = column as usize;
-                match pattern.find(column, row) {
-                    Some(_) if column < row => return true,
-                    Some(found) => self.read_blocks(found..found + 1, image),
-                    None => *image = vec![Complex64::ZERO; size * size],
-                }
-                self.read_blocks(block..block + 1, own);
-                (0..size).all(|i| {
-                    (0..size).all(|j| {
-                        are_mirrored(
-                            row * size + i,
-                            column * size + j,
-                            own[i * size + j],
-                            image[j * size + i],
-                        )
-                    })
-                })
-            })
-        };
-        let rows = (0..pattern.frame().block_rows()).into_par_iter().with_min_len(LEAST_ROWS);
-        rows.map_init(Default::default, check_row).all(|is_mirrored| is_mirrored)
     }
 }

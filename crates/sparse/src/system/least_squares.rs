@@ -7,7 +7,7 @@ use super::entries::Entries;
 use super::measure::{norm, relative, residual};
 use super::scaling::power_of_two;
 use super::stacked::{Runner, runner};
-use super::{Verdict, widened};
+use super::{Verdict, set_column, widened};
 use crate::linear::{Lsmr, Step};
 use crate::{BlockMatrix, Complex64, Error, Result, Scalar, memory};
 use deuteron_runtime::Stream;
@@ -172,11 +172,7 @@ impl<'a> LeastSquares<'a> {
         };
         for column in 0..count.min(b.len().max(x.len())) {
             let (solution, report) = self.refine(&widened("b", b, column, count)?, progress)?;
-            x.iter_mut()
-                .skip(column)
-                .step_by(count)
-                .zip(solution)
-                .for_each(|(to, from)| *to = X::nearest(from));
+            set_column(x, column, count, &solution);
             all = LeastSquaresReport {
                 verdict: if all.converged() { report.verdict } else { all.verdict },
                 error: all.error.zip(report.error).map(|(a, b)| a.max(b).max(X::EPSILON / 2.0)),

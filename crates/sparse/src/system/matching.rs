@@ -1,9 +1,11 @@
-//! The order of the rows that puts the largest product on the diagonal, after Duff and Koster.
+//! The order of the block rows that puts the largest product of determinants on the diagonal, after Duff and Koster.
 //!
-//! It is an assignment problem with the costs −log |aᵢⱼ|, so no scaling of rows or columns changes it. Each row that
+//! It is an assignment problem with the costs −log |det Aᵢⱼ|, so no scaling of rows or columns changes it. Each row that
 //! a greedy pass leaves over gets its column by a shortest path, found by Dijkstra's method on reduced costs.
 
 use super::entries::Entries;
+use crate::memory::tabulated;
+use crate::{Complex64, Pattern};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -25,16 +27,56 @@ struct Assignment {
     visits_left: usize,
 }
 
-/// The row that belongs in each place. There is none if the matrix is singular by its pattern alone.
-pub(super) fn matching(matrix: &dyn Entries) -> Option<Vec<u32>> {
-    let order = matrix.order();
-    let costs = matrix.map_rows(|_, entries| {
-        let largest = entries.iter().map(|entry| entry.1.l1_norm()).fold(0.0, f64::max).ln();
-        entries
-            .iter()
-            .map(|&(column, value)| (column as u32, largest - value.l1_norm().ln()))
-            .collect::<Vec<_>>()
-    });
+/// log |det A|, by elimination in place. It is −∞ or NaN for a singular block.
+fn log_determinant(block: &mut [Complex64], size: usize) -> f64 {
+    let mut sum = 0.0;
+    for k in 0..size {
+        let magnitude = |row: &usize| block[row * size + k].l1_norm();
+        let best = (k..size).max_by(|a, b| magnitude(a).total_cmp(&magnitude(b))).unwrap_or(k);
+        (k..size).for_each(|column| block.swap(k * size + column, best * size + column));
+        let pivot = block[k * size + k];
+        sum += pivot.l1_norm().ln();
+        for row in k + 1..size {
+            let factor = block[row * size + k].fdiv(pivot);
+            for column in k + 1..size {
+                block[row * size + column] -= factor * block[k * size + column];
+            }
+        }
+    }
+    sum
+}
+
+/// The columns and costs of the blocks of a block row that could be pivots. The least cost is 0.
+fn row_costs(matrix: &dyn Entries, pattern: &Pattern, block_row: usize) -> Vec<(u32, f64)> {
+    let size = pattern.block().rows;
+    let columns = pattern.columns_of(block_row);
+    let mut blocks = vec![Complex64::ZERO; columns.len() * size * size];
+    let mut entries = vec![];
+    for (line, row) in (block_row * size..(block_row + 1) * size).enumerate() {
+        if row < matrix.order() {
+            matrix.read_row(row, &mut entries);
+        } else {
+            // As in the factors, the padding is the identity.
+            entries = vec![(row, Complex64::ONE)];
+        }
+        for &(column, value) in &entries {
+            if let Ok(block) = columns.binary_search(&((column / size) as u32)) {
+                blocks[(block * size + line) * size + column % size] = value;
+            }
+        }
+    }
+    let logs = blocks.chunks_mut(size * size).map(|block| log_determinant(block, size));
+    let mut costs: Vec<_> = columns.iter().copied().zip(logs).filter(|entry| entry.1.is_finite()).collect();
+    let largest = costs.iter().map(|entry| entry.1).fold(f64::MIN, f64::max);
+    costs.iter_mut().for_each(|entry| entry.1 = largest - entry.1);
+    costs
+}
+
+/// The block row that belongs in each place, for the matrix in the square blocks of this pattern. There is none
+/// if every order leaves a singular block on the diagonal.
+pub(super) fn matching(matrix: &dyn Entries, pattern: &Pattern) -> Option<Vec<u32>> {
+    let order = pattern.frame().block_rows();
+    let costs = tabulated(order, |row| row_costs(matrix, pattern, row));
     let mut column_potentials = vec![f64::INFINITY; order];
     for &(column, cost) in costs.iter().flatten() {
         column_potentials[column as usize] = cost.min(column_potentials[column as usize]);
@@ -139,7 +181,7 @@ mod tests {
             let product =
                 |rows: Vec<u32>| rows.iter().enumerate().map(|(j, &i)| a.get(i as usize, j).abs()).product();
             let expected = best(&a, 0, 0);
-            assert!((matching(&a).map_or(0.0, product) - expected).abs() <= 1e-12 * expected);
+            assert!((matching(&a, a.pattern()).map_or(0.0, product) - expected).abs() <= 1e-12 * expected);
         }
     }
 }

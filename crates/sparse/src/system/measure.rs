@@ -4,13 +4,15 @@
 //! scales its weight with it, and scaling a column changes none. So the backward error max |b − A x|ᵢ / wᵢ
 //! and the size max (|A| |d|)ᵢ / wᵢ of a correction d are the same in all units.
 
-use super::entries::{Entries, Row};
+use super::entries::Entries;
+use super::passes::RowFold;
 use super::scaling::Scaling;
 use crate::Complex64;
+use crate::memory::tabulated;
 use rayon::prelude::*;
 
 /// The numbers of a vector in a task. Sums are formed task by task, so they do not depend on the threads.
-pub(super) const TASK: usize = 1 << 14;
+const TASK: usize = 1 << 14;
 
 /// Where x is zero or decays to nothing, it has no relative accuracy to speak of. A weight therefore counts as
 /// at least this share of what the row would weigh at the largest x, in the units that make that least: the
@@ -27,7 +29,7 @@ pub(super) fn relative(size: f64, scale: f64) -> f64 {
     if size == 0.0 { 0.0 } else { size / scale }
 }
 
-fn max_norm(vector: &[Complex64]) -> f64 {
+pub(super) fn max_norm(vector: &[Complex64]) -> f64 {
     largest_of(vector.len(), |row| vector[row].l1_norm())
 }
 
@@ -52,6 +54,10 @@ pub(super) fn norm(length: usize, value: impl Fn(usize) -> Complex64 + Sync) -> 
     }
 }
 
+pub(super) fn sum(a: &[Complex64], b: &[Complex64]) -> Vec<Complex64> {
+    tabulated(a.len(), |row| a[row] + b[row])
+}
+
 /// A sum of products that carries its own rounding errors, which doubles its precision.
 struct CompensatedSum {
     sum: f64,
@@ -59,6 +65,7 @@ struct CompensatedSum {
 }
 
 impl CompensatedSum {
+    #[inline(always)]
     fn add_product(&mut self, a: f64, b: f64) {
         let product = a * b;
         let sum = self.sum + product;
@@ -68,28 +75,43 @@ impl CompensatedSum {
     }
 }
 
-/// right − row · x. Its terms cancel almost wholly, and what is left decides the last digits of x.
-fn row_residual(right: Complex64, row: &Row, x: &[Complex64], is_complex: bool) -> Complex64 {
-    let mut re = CompensatedSum { sum: right.re, lost: 0.0 };
-    let mut im = CompensatedSum { sum: right.im, lost: 0.0 };
-    for &(column, value) in row {
-        re.add_product(-value.re, x[column].re);
-        if is_complex {
-            re.add_product(value.im, x[column].im);
-            im.add_product(-value.re, x[column].im);
-            im.add_product(-value.im, x[column].re);
+/// The terms of a row cancel almost wholly, and what is left decides the last digits of x.
+struct Residual<'a> {
+    b: &'a [Complex64],
+    x: &'a [Complex64],
+    is_complex: bool,
+}
+
+impl RowFold for Residual<'_> {
+    type Sum = [CompensatedSum; 2];
+    type Output = Complex64;
+
+    fn start(&self, row: usize) -> Self::Sum {
+        [self.b[row].re, self.b[row].im].map(|sum| CompensatedSum { sum, lost: 0.0 })
+    }
+
+    #[inline(always)]
+    fn add(&self, [re, im]: &mut Self::Sum, column: usize, value: Complex64) {
+        let x = self.x[column];
+        re.add_product(-value.re, x.re);
+        if self.is_complex {
+            re.add_product(value.im, x.im);
+            im.add_product(-value.re, x.im);
+            im.add_product(-value.im, x.re);
         }
     }
-    Complex64::new(re.sum + re.lost, im.sum + im.lost)
+
+    fn finish(&self, _: usize, [re, im]: Self::Sum) -> Complex64 {
+        Complex64::new(re.sum + re.lost, im.sum + im.lost)
+    }
 }
 
 /// b − A x.
 pub(super) fn residual(matrix: &dyn Entries, b: &[Complex64], x: &[Complex64]) -> Vec<Complex64> {
     if max_norm(x) == 0.0 {
-        return b.to_vec();
+        return tabulated(b.len(), |row| b[row]);
     }
-    let is_complex = matrix.is_complex();
-    matrix.map_rows(|row, entries| row_residual(b[row], entries, x, is_complex))
+    matrix.fold_rows(&Residual { b, x, is_complex: matrix.is_complex() })
 }
 
 /// The weights of the rows at one x.
@@ -102,15 +124,16 @@ impl Weights {
     pub fn new(matrix: &dyn Entries, scaling: &Scaling, b: &[Complex64], x: &[Complex64]) -> Self {
         let largest_x = max_norm(x);
         if largest_x == 0.0 {
-            return Self { rows: b.iter().map(Complex64::l1_norm).collect(), largest_x };
+            return Self { rows: tabulated(b.len(), |row| b[row].l1_norm()), largest_x };
         }
-        let sums = matrix.map_rows(|row, entries| RowSums::new(entries, scaling, row, x));
+        let sums = matrix.fold_rows(&Weighing { scaling, x });
         let largest_coupling = largest_of(sums.len(), |row| sums[row].coupling);
-        let weight = |(row, sums): (usize, &RowSums)| {
+        let weight = |row: usize| {
+            let sums = &sums[row];
             let at_largest = (sums.entries * largest_x).min(largest_coupling / scaling.rows[row]);
             (sums.terms + b[row].l1_norm()).max(NEGLIGIBLE * at_largest)
         };
-        Self { rows: sums.par_iter().enumerate().with_min_len(TASK).map(weight).collect(), largest_x }
+        Self { rows: tabulated(sums.len(), weight), largest_x }
     }
 
     fn share(&self, residual: &[Complex64], row: usize) -> f64 {
@@ -130,15 +153,34 @@ impl Weights {
     /// The size of a change d of x: the most that it changes the terms of any row, and at least
     /// max |d| / max |x|.
     pub fn size_of(&self, matrix: &dyn Entries, change: &[Complex64]) -> f64 {
-        let mut shares = matrix.map_rows(|row, entries| {
-            let terms = entries.iter().map(|&(column, value)| value.l1_norm() * change[column].l1_norm());
-            relative(terms.sum(), self.rows[row])
-        });
-        shares.push(relative(max_norm(change), self.largest_x));
-        largest_of(shares.len(), |row| shares[row])
+        let terms = matrix.fold_rows(&Terms(change));
+        let of_x = relative(max_norm(change), self.largest_x);
+        largest_of(terms.len() + 1, |row| terms.get(row).map_or(of_x, |&sum| relative(sum, self.rows[row])))
     }
 }
 
+/// |A| |x|.
+struct Terms<'a>(&'a [Complex64]);
+
+impl RowFold for Terms<'_> {
+    type Sum = f64;
+    type Output = f64;
+
+    fn start(&self, _: usize) -> f64 {
+        0.0
+    }
+
+    #[inline(always)]
+    fn add(&self, sum: &mut f64, column: usize, value: Complex64) {
+        *sum += value.l1_norm() * self.0[column].l1_norm();
+    }
+
+    fn finish(&self, _: usize, sum: f64) -> f64 {
+        sum
+    }
+}
+
+#[derive(Default)]
 struct RowSums {
     /// Σ |aᵢⱼ|.
     entries: f64,
@@ -149,23 +191,37 @@ struct RowSums {
     coupling: f64,
 }
 
-impl RowSums {
-    fn new(entries: &Row, scaling: &Scaling, row: usize, x: &[Complex64]) -> Self {
-        let mut sums = Self { entries: 0.0, terms: 0.0, coupling: 0.0 };
-        let mut largest_entry = 0.0;
-        let mut its_term = 0.0;
-        for &(column, value) in entries {
-            let mut term = value.l1_norm() * x[column].l1_norm();
-            sums.entries += value.l1_norm();
-            sums.terms += term;
-            let entry = value.l1_norm() * scaling.columns[column];
-            if entry > largest_entry {
-                largest_entry = entry;
-                std::mem::swap(&mut term, &mut its_term);
-            }
-            sums.coupling = sums.coupling.max(term * scaling.rows[row]);
+struct Weighing<'a> {
+    scaling: &'a Scaling,
+    x: &'a [Complex64],
+}
+
+impl RowFold for Weighing<'_> {
+    /// With the largest entry so far, and its term.
+    type Sum = (RowSums, f64, f64);
+    type Output = RowSums;
+
+    fn start(&self, _: usize) -> Self::Sum {
+        Default::default()
+    }
+
+    #[inline(always)]
+    fn add(&self, (sums, largest_entry, its_term): &mut Self::Sum, column: usize, value: Complex64) {
+        let mut term = value.l1_norm() * self.x[column].l1_norm();
+        sums.entries += value.l1_norm();
+        sums.terms += term;
+        let entry = value.l1_norm() * self.scaling.columns[column];
+        if entry > *largest_entry {
+            *largest_entry = entry;
+            std::mem::swap(&mut term, its_term);
         }
-        sums
+        if term > sums.coupling {
+            sums.coupling = term;
+        }
+    }
+
+    fn finish(&self, row: usize, (sums, ..): Self::Sum) -> RowSums {
+        RowSums { coupling: sums.coupling * self.scaling.rows[row], ..sums }
     }
 }
 
@@ -195,13 +251,15 @@ pub(super) fn residual_of_rounding(matrix: &dyn Entries, b: &[Complex64], x: &[C
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{BlockMatrix, BlockShape};
 
     #[test]
     fn a_residual_keeps_what_plain_arithmetic_cancels() {
         // (2³⁰ + 1)(2³⁰ − 1) = 2⁶⁰ − 1, which rounds to 2⁶⁰.
         let big = f64::from(1 << 30);
-        let row = [(0, Complex64::new(0.0, big + 1.0)), (1, Complex64::from(0.25))];
+        let row = [(0, 0, Complex64::new(0.0, big + 1.0)), (0, 1, Complex64::from(0.25))];
+        let a = BlockMatrix::from_triplets([1, 2], BlockShape::SCALAR, row).unwrap();
         let x = [Complex64::new(0.0, 1.0 - big), Complex64::new(1.0, 2.0)];
-        assert_eq!(row_residual((big * big).into(), &row, &x, true), Complex64::new(0.75, -0.5));
+        assert_eq!(residual(&a, &[(big * big).into()], &x), [Complex64::new(0.75, -0.5)]);
     }
 }

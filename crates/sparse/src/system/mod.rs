@@ -3,7 +3,7 @@
 //! The Krylov methods take their steps on an equilibrated copy of A (`scaling`, `scaled`), in main memory or
 //! on a device (`steps`), with the preconditioner that is expected to be fastest (`choice`, `costs`).
 //! The host checks what they give against A itself (`measure`), and has them correct it until
-//! the correction is within the tolerance (`refine`).
+//! the correction is within the tolerance (`refine`). Several columns share their steps (`together`).
 
 mod choice;
 mod costs;
@@ -11,6 +11,7 @@ mod entries;
 mod least_squares;
 mod matching;
 mod measure;
+mod passes;
 mod refine;
 mod report;
 mod scaled;
@@ -18,22 +19,27 @@ mod scaling;
 mod settings;
 mod stacked;
 mod steps;
+mod together;
 
 pub use least_squares::{LeastSquares, LeastSquaresReport, LeastSquaresSettings};
 pub use report::{Preconditioning, SolveReport, SolveStep, Verdict};
 pub use settings::{Preconditioner, SolveSettings};
 
 use crate::linear::{DeviceSystem, HostSystem, Method};
+use crate::memory::tabulated;
 use crate::{BlockMatrix, Complex32, Complex64, Error, Result, Scalar};
-use choice::Chooser;
+use choice::{Chooser, if_it_fits};
 use deuteron_runtime::Stream;
 use entries::Entries;
+use rayon::prelude::*;
 use refine::Refinement;
 use scaled::Scaled;
 use scaling::Scaling;
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
 use steps::{DeviceSteps, HostSteps, Steps};
+use together::{MOST_COLUMNS, run_together};
 
 /// A square matrix, prepared for any number of right-hand sides.
 ///
@@ -192,8 +198,9 @@ impl<'a> LinearSystem<'a> {
         self.solve_columns(1, b, x, progress)
     }
 
-    /// The same for each column in turn of b and x, which have so many and are stored row by row. The report has
-    /// the worst error and residual, and all the steps.
+    /// The same for so many columns of b and x, stored row by row. Up to eight that start from zero take their steps
+    /// at once, unless the preconditioner is your own. The report has the worst error and residual, and the sum of
+    /// the columns' steps.
     pub fn solve_columns<B: Scalar, X: Scalar>(
         &self,
         count: usize,
@@ -210,14 +217,39 @@ impl<'a> LinearSystem<'a> {
             method: self.method(),
             preconditioner: self.preconditioner(),
         };
-        for column in 0..count.min(b.len()) {
-            let right = widened("b", b, column, count)?;
-            let start = widened("the starting x", x, column, count)?;
-            let (solution, report) = Refinement::new(self, &right, start, progress).run(X::IS_SINGLE)?;
-            x[column..].iter_mut().step_by(count).zip(solution).for_each(|(to, from)| *to = X::nearest(from));
-            all = all.with(report);
+        let mut may_share = self.preconditioner() != Preconditioning::Own;
+        for first in (0..count.min(b.len())).step_by(MOST_COLUMNS) {
+            let columns = first..count.min(first + MOST_COLUMNS);
+            let mut runs: Vec<_> = columns.clone().map(|_| VecDeque::new()).collect();
+            let is_fresh = |&column: &usize| {
+                b[column..].iter().step_by(count).any(|&value| value != B::ZERO)
+                    && x[column..].iter().step_by(count).all(|&value| value == X::ZERO)
+            };
+            let fresh: Vec<_> =
+                columns.clone().filter(|_| may_share && columns.len() > 1).filter(is_fresh).collect();
+            if fresh.len() > 1 {
+                let rights =
+                    fresh.iter().map(|&column| widened("b", b, column, count)).collect::<Result<Vec<_>>>()?;
+                let rights: Vec<_> = rights.iter().map(Vec::as_slice).collect();
+                let found = if_it_fits(run_together(self, &rights, progress))?.unwrap_or_default();
+                may_share = found.iter().any(|runs| !runs.is_empty());
+                fresh.iter().zip(found).for_each(|(column, found)| runs[column - first] = found);
+            }
+            for (column, runs) in columns.zip(runs) {
+                let right = widened("b", b, column, count)?;
+                let start = widened("the starting x", x, column, count)?;
+                let (solution, report) =
+                    Refinement::new(self, &right, start, runs, progress).run(X::IS_SINGLE)?;
+                set_column(x, column, count, &solution);
+                all = all.with(report);
+            }
         }
         Ok(all)
+    }
+
+    /// In exact arithmetic a method ends within as many steps as the order. Far past that it only creeps.
+    fn ample_steps(&self) -> usize {
+        100 + 10 * self.matrix.order()
     }
 
     /// The system in another scaling, with a preconditioner like its present one.
@@ -231,6 +263,11 @@ impl<'a> LinearSystem<'a> {
 
 /// One of `count` interleaved columns.
 fn widened<T: Scalar>(what: &'static str, all: &[T], column: usize, count: usize) -> Result<Vec<Complex64>> {
-    let wide: Vec<_> = all.iter().skip(column).step_by(count).map(|value| value.widen()).collect();
+    let wide = tabulated(all.len() / count, |row| all[row * count + column].widen());
     if wide.iter().all(|value| value.is_finite()) { Ok(wide) } else { Err(Error::NotFinite(what)) }
+}
+
+fn set_column<T: Scalar>(all: &mut [T], column: usize, count: usize, values: &[Complex64]) {
+    let rows = all.par_chunks_mut(count).zip(values).with_min_len(entries::LEAST_ROWS);
+    rows.for_each(|(row, &value)| row[column] = T::nearest(value));
 }

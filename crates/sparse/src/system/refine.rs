@@ -4,23 +4,25 @@
 //! correction d that removes nearly all of the residual is that error. So x has converged when such a
 //! correction is within the tolerance.
 
-use super::measure::{TASK, Weights, norm, relative, residual, residual_of_rounding};
+use super::measure::{Weights, norm, relative, residual, residual_of_rounding, sum};
 use super::scaled::Scaled;
 use super::steps::Run;
+use super::together::FinishedRun;
 use super::{LinearSystem, Preconditioner, Preconditioning, SolveReport, SolveStep, Verdict};
 use crate::linear::{Method, Step};
+use crate::memory::tabulated;
 use crate::{Complex32, Complex64, Result};
 use deuteron_krylov::Scalar;
-use rayon::prelude::*;
+use std::collections::VecDeque;
 
 /// A correction measures the error once it leaves no more than this share of the weighted residual.
-const CHECK: f64 = 1e-4;
+pub(super) const CHECK: f64 = 1e-4;
 /// The same for a residual that is only the rounding of x, in which no slow mode can hide below the others.
 const CHECK_OF_ROUNDING: f64 = 1e-2;
 /// A run aims at a backward error this far below the tolerance, so that the next correction usually passes.
-const MARGIN: f64 = 1e-2;
+pub(super) const MARGIN: f64 = 1e-2;
 /// A run that leaves more than this share of its residual has stalled.
-const STALL: f64 = 0.25;
+pub(super) const STALL: f64 = 0.25;
 /// So many corrections in a row that halve neither their size nor the residual are a stall too.
 const IDLE_CORRECTIONS: usize = 2;
 /// A backward error that a direct solver would leave.
@@ -39,6 +41,8 @@ pub(super) struct Refinement<'a, 'm> {
     /// b − A x.
     residual: Vec<Complex64>,
     weights: Weights,
+    /// Runs that were taken together with other columns, in their order.
+    finished: VecDeque<FinishedRun>,
     method: Method,
     steps: usize,
     /// The steps after which the present method is given up.
@@ -59,10 +63,6 @@ struct Accuracy {
     is_determined: bool,
 }
 
-fn sum(a: &[Complex64], b: &[Complex64]) -> Vec<Complex64> {
-    a.par_iter().zip(b).with_min_len(TASK).map(|(a, b)| a + b).collect()
-}
-
 fn is_zero(vector: &[Complex64]) -> bool {
     vector.iter().all(|&value| value == Complex64::ZERO)
 }
@@ -72,6 +72,7 @@ impl<'a, 'm> Refinement<'a, 'm> {
         system: &'a LinearSystem<'m>,
         b: &'a [Complex64],
         start: Vec<Complex64>,
+        finished: VecDeque<FinishedRun>,
         progress: &'a mut dyn FnMut(SolveStep),
     ) -> Self {
         let x = if is_zero(b) { b.to_vec() } else { start };
@@ -84,6 +85,7 @@ impl<'a, 'm> Refinement<'a, 'm> {
             x,
             residual,
             weights,
+            finished,
             method: system.method(),
             steps: 0,
             step_limit: system.settings.max_iterations,
@@ -168,9 +170,8 @@ impl<'a, 'm> Refinement<'a, 'm> {
         let system = self.system;
         let LinearSystem { settings, equilibrated, chooser, .. } = system;
         self.method = system.method();
-        // In exact arithmetic BiCGSTAB ends within `order` steps. Far past that it only creeps.
         let gives_way = settings.method.is_none() && self.method == Method::BiCgStab;
-        let steps = if gives_way { 100 + 10 * system.matrix.order() } else { usize::MAX };
+        let steps = if gives_way { system.ample_steps() } else { usize::MAX };
         self.limit(steps, steps);
         let mut accuracy = self.refine(equilibrated)?;
         self.limit(usize::MAX, usize::MAX);
@@ -213,7 +214,9 @@ impl<'a, 'm> Refinement<'a, 'm> {
             let backward_error = self.weights.backward_error(&self.residual);
             let check = (f64::EPSILON / backward_error).clamp(CHECK, CHECK_OF_ROUNDING);
             let goal = Goal { check, aim: MARGIN * tolerance / backward_error, largest: tolerance };
-            let correction = self.correct(scaled, &self.residual.clone(), goal)?;
+            let right = std::mem::take(&mut self.residual);
+            let correction = self.correct(scaled, &right, goal)?;
+            self.residual = right;
             self.amplification = self.amplification.max(correction.size / backward_error);
             // A failed correction of mere rounding errors would only move x along a near null vector.
             let is_useless = correction.ending == Ending::Stalled && backward_error <= ROUNDING;
@@ -238,9 +241,9 @@ impl<'a, 'm> Refinement<'a, 'm> {
     /// Solves A d = r by as many runs as it takes to pass the check, unless d outgrows its bound first.
     fn correct(&mut self, scaled: &Scaled<'_>, right: &[Complex64], goal: Goal) -> Result<Correction> {
         let matrix = self.system.matrix;
-        let change = vec![Complex64::ZERO; right.len()];
+        let change = tabulated(right.len(), |_| Complex64::ZERO);
         let mut correction = Correction { change, size: 0.0, weights: None, ending: Ending::Stalled };
-        let mut left = right.to_vec();
+        let mut left = tabulated(right.len(), |row| right[row]);
         let mut reduction = goal.aim.min(STALL * goal.check);
         loop {
             let norm = scaled.norm(&left);
@@ -278,24 +281,24 @@ impl<'a, 'm> Refinement<'a, 'm> {
         right: &[Complex64],
         reduction: f64,
     ) -> Result<Vec<Complex64>> {
+        self.preconditioner = scaled.preconditioning();
         let settings = &self.system.settings;
-        // What a run can reach in its precision, if the matrix is not too ill-conditioned.
-        let reachable = if settings.is_single { 1e-3 } else { 1e-12 };
-        let solver = settings.solver(
-            self.method,
-            reduction.max(reachable),
-            self.run_limit.min(settings.max_iterations - self.steps),
-        );
+        let steps_left = settings.max_iterations - self.steps;
+        if let Some(run) = self.finished.pop_front().filter(|run| run.fits(scaled.norm(right), steps_left)) {
+            self.steps += run.steps;
+            return Ok(run.change);
+        }
+        self.finished.clear();
+        let solver = settings.solver(self.method, reduction, self.run_limit.min(steps_left));
         let share = scaled.norm(right) / scaled.norm(self.b);
         let mut progress = |step: Step| {
             let number = self.steps + step.number;
             (self.progress)(SolveStep { method: self.method, number, residual: share * step.residual });
         };
-        let (change, outcome) =
-            scaled.solve(right, Run { solver, stop: self.system.stop, progress: &mut progress })?;
+        let (mut changes, outcome) =
+            scaled.solve(&[right], Run { solver, stop: self.system.stop, progress: &mut progress })?;
         self.steps += outcome.iterations;
-        self.preconditioner = scaled.preconditioning();
-        Ok(change)
+        Ok(changes.remove(0))
     }
 
     fn weights_at(&self, x: &[Complex64]) -> Weights {

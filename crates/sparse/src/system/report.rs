@@ -1,6 +1,7 @@
 //! What a solve tells of itself.
 
 use crate::FactorReport;
+use crate::gpu::SWEEPS;
 use crate::linear::Method;
 use std::fmt;
 
@@ -58,6 +59,8 @@ pub enum Preconditioning {
     None,
     /// The inverses of the diagonal blocks.
     BlockJacobi,
+    /// [Sweeps](crate::JacobiSweeps) with those, in single precision.
+    JacobiSweeps,
     /// ILU or incomplete Cholesky.
     Factors(FactorReport),
     /// The caller's.
@@ -65,11 +68,12 @@ pub enum Preconditioning {
 }
 
 impl Preconditioning {
-    /// `none`, `block-jacobi`, `ilu` or `own`. Incomplete Cholesky counts as `ilu`, which asks for it.
+    /// `none`, `block-jacobi`, `ilu` or `own`. Incomplete Cholesky counts as `ilu`, which asks for it, and
+    /// sweeps as `block-jacobi`.
     pub fn name(self) -> &'static str {
         match self {
             Self::None => "none",
-            Self::BlockJacobi => "block-jacobi",
+            Self::BlockJacobi | Self::JacobiSweeps => "block-jacobi",
             Self::Factors(_) => "ilu",
             Self::Own => "own",
         }
@@ -86,6 +90,7 @@ impl fmt::Display for Preconditioning {
         match self {
             Self::None => f.pad("no preconditioner"),
             Self::BlockJacobi => f.pad("block-Jacobi"),
+            Self::JacobiSweeps => write!(f, "{SWEEPS} sweeps of block-Jacobi"),
             Self::Factors(report) => report.fmt(f),
             Self::Own => f.pad("the given preconditioner"),
         }

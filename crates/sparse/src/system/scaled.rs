@@ -5,6 +5,7 @@ use super::report::Preconditioning;
 use super::scaling::Scaling;
 use super::steps::{Preparation, Run, Steps};
 use crate::linear::Outcome;
+use crate::memory::tabulated;
 use crate::{Complex64, Result};
 use std::cell::{Cell, RefCell};
 
@@ -37,17 +38,19 @@ impl<'a> Scaled<'a> {
         norm(residual.len(), |row| residual[row] * rows[row])
     }
 
-    /// An approximate solution d of A d = r. The method is given a right side of norm 1, which any precision
-    /// holds.
-    pub fn solve(&self, residual: &[Complex64], run: Run<'_>) -> Result<(Vec<Complex64>, Outcome)> {
-        let size = self.norm(residual);
-        let mut vector: Vec<_> =
-            residual.iter().zip(&self.scaling.rows).map(|(value, row)| value * row / size).collect();
-        let outcome = self.steps.borrow().solve(&mut vector, run)?;
-        vector
-            .iter_mut()
-            .zip(&self.scaling.columns)
-            .for_each(|(value, column)| *value = *value * size * column);
-        Ok((vector, outcome))
+    /// An approximate solution d of A d = r for each of some r. The method is given columns of norm 1, which any
+    /// precision holds.
+    pub fn solve(&self, residuals: &[&[Complex64]], run: Run<'_>) -> Result<(Vec<Vec<Complex64>>, Outcome)> {
+        let Scaling { rows, columns } = &self.scaling;
+        let count = residuals.len();
+        let sizes: Vec<_> = residuals.iter().map(|residual| self.norm(residual)).collect();
+        let right = |place: usize| {
+            residuals[place % count][place / count] * rows[place / count] / sizes[place % count]
+        };
+        let (found, outcome) = self.steps.borrow().solve(count, &right, run)?;
+        let change = |index: usize| {
+            tabulated(rows.len(), |row| found(row * count + index) * sizes[index] * columns[row])
+        };
+        Ok(((0..count).map(change).collect(), outcome))
     }
 }

@@ -1,6 +1,7 @@
 //! Equilibration: factors for the rows and columns of A that take its units away.
 
 use super::entries::Entries;
+use crate::memory::tabulated;
 use crate::{Apply, Result};
 
 /// Balancing ends when a sweep changes no column by more than this share.
@@ -29,7 +30,7 @@ impl Scaling {
     /// R = C = |diag A|^−½, which keeps a Hermitian matrix so.
     pub fn by_diagonal(matrix: &dyn Entries) -> Self {
         let factor = |row| power_of_two(reciprocal(matrix.at(row, row).l1_norm().sqrt()));
-        let rows: Vec<_> = (0..matrix.order()).map(factor).collect();
+        let rows = tabulated(matrix.order(), factor);
         Self { columns: rows.clone(), rows }
     }
 

@@ -9,7 +9,7 @@ use std::str::FromStr;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Preconditioner {
-    /// Block-Jacobi or `Ilu`, whichever is expected to be faster. If that stalls, the others in turn.
+    /// Block-Jacobi, sweeps of it, or `Ilu`, whichever is expected to be fastest. If that stalls, the others in turn.
     Auto,
     /// Incomplete Cholesky if the method is CG, and otherwise ILU.
     Ilu,
@@ -147,7 +147,9 @@ impl SolveSettings {
 
     /// A method that is to lower a residual by this factor within so many steps.
     pub(super) fn solver(&self, method: Method, reduction: f64, steps: usize) -> Solver {
-        let solver = Solver::new(method).tolerance(reduction).max_iterations(steps);
+        // What a run can reach in its precision, if the matrix is not too ill-conditioned.
+        let reachable = if self.is_single { 1e-3 } else { 1e-12 };
+        let solver = Solver::new(method).tolerance(reduction.max(reachable)).max_iterations(steps);
         if let Some(restart) = self.restart { solver.restart(restart) } else { solver }
     }
 }

@@ -74,14 +74,20 @@ pub(super) fn runner<'a, T: Scalar>(
         return Ok(Box::new(move |solver, right, stop, progress| {
             let [matrix, adjoint] = stacked(&parts, stop);
             let mut x = vec![T::ZERO; length];
-            let outcome = solver.solve(&matrix, &adjoint, &narrowed(right), &mut x, progress)?;
+            let outcome = solver.solve(
+                &matrix,
+                &adjoint,
+                &narrowed(right.len(), &|place| right[place]),
+                &mut x,
+                progress,
+            )?;
             Ok((widen(x), outcome))
         }));
     };
     let parts = parts.iter().map(|part| DeviceMatrix::upload(stream, part)).collect::<Result<Vec<_>>>()?;
     Ok(Box::new(move |solver, right, stop, progress| {
         let [matrix, adjoint] = stacked(&parts, stop);
-        let b = stream.buffer_from(&narrowed::<T>(right))?;
+        let b = stream.buffer_from(&narrowed::<T>(right.len(), &|place| right[place]))?;
         let x = stream.zeros(length)?;
         let outcome = solver.solve_on(stream, &matrix, &adjoint, b.view(), x.view(), progress)?;
         Ok((widen(stream.to_vec(&x)?), outcome))
