@@ -152,7 +152,10 @@ fn a_checkpoint_of_version_1_resumes() {
 
 #[test]
 fn the_vectors_of_version_2_keep_their_meaning() {
-    for (name, levels) in [("version-2.result", 4), ("version-2.one-species.result", 3)] {
+    // The M-scheme result has 130 states of each species, so three words to a determinant.
+    let files =
+        [("version-2.result", 4), ("version-2.one-species.result", 3), ("version-2.m-scheme.result", 2)];
+    for (name, levels) in files {
         let solution = Solution::load(kept(name)).unwrap();
         assert!(solution.converged() && solution.levels().len() == levels);
         let mut hamiltonian = deuteron_shell::Hamiltonian::new(solution.problem()).unwrap();
