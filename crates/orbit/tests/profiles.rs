@@ -26,7 +26,10 @@ fn every_format_gives_the_same_profiles() {
     for text in [
         samples::p_file(),
         samples::input_gacode(),
+        samples::input_gacode().replace("\n3 ", "\n*** "),
         samples::input_profiles(),
+        // Older files have a blank before some units.
+        samples::input_profiles().replace("omega0(", "omega0 (").replace("ni_1(", "ni_1 ("),
         samples::profile_table(),
         spreadsheet,
     ] {
@@ -107,7 +110,12 @@ fn bad_profiles_are_refused_with_their_cause() {
             samples::profile_table().replace("psi_N", "rho"),
             "needs a header with psi_N, rho_pol, rho_tor or s",
         ),
-        (samples::profile_table().replace("0.25,", "0.25,x"), "p:3: `x4` in the column"),
+        (samples::profile_table().replace("0.25,", "0.25,x"), "p:3: n_e[1e19m^-3] is `x4`"),
+        (
+            "psi_N;n_e_m3;T_e_eV\n0;5e19;4,000\n1;1e19;200".to_owned(),
+            "p:2: T_e_eV is `4,000`, whose comma may mark",
+        ),
+        ("psi_N;n_e_m3;T_e_eV\n0;5e19;4.000\n1,000;1e19;200".to_owned(), "remove any separator of thousands"),
         ("psi_N n_e_m3 T_e_eV\n0 1e19 100\n1 1e19 100".to_owned(), "`plasma.ion_temperature_eV` is missing"),
     ];
     for (text, cause) in cases {

@@ -2,55 +2,18 @@
 
 use super::columns::{self, Column, Columns, ID};
 use super::list::Builder;
-use crate::tables::lines::{Lines, SEPARATORS, fields, finite, is_comment, values_of};
+use crate::tables::lines::{Lines, SEPARATORS, fields, is_comment, values_of};
 use crate::tables::names::{NAMES, is_description, is_species, known};
+use crate::tables::numbers::{Numbers, decimal, finite};
 use crate::{Error, Result};
 use deuteron_support::text::quoted;
 use std::path::Path;
 
 const MOST_WARNINGS: usize = 20;
 
-/// Whether `mark` could be separating thousands. Nothing in metres, degrees and the like is that large.
-fn may_group(field: &str, name: &str, mark: char) -> bool {
-    let (whole, rest) = field.trim_start_matches(['-', '+']).split_once(mark).unwrap_or_default();
-    let is_group = rest.len() == 3 && rest.bytes().all(|c| c.is_ascii_digit());
-    let is_small = ["_m", "_rad", "_deg", "pitch", "_amu", "_MeV"].iter().any(|end| name.ends_with(end));
-    is_group && !is_small && (1..=3).contains(&whole.len()) && !whole.starts_with('0')
-}
-
-/// Reads numbers with a decimal point or a decimal comma, but never guesses what 80,000 or 80.000 means.
-#[derive(Default)]
-struct Numbers {
-    has_commas: bool,
-    /// A number whose point would separate thousands in a file with decimal commas.
-    doubtful: Option<String>,
-}
-
-impl Numbers {
-    fn read(&mut self, field: &str, name: &str) -> Result<f64, String> {
-        let named = || format!("{name} is {}", quoted(field));
-        let value = match finite(field) {
-            Some(value) => value,
-            None if field.is_empty() => return Err(format!("{name} is empty")),
-            None => {
-                self.has_commas = true;
-                let value = finite(&field.replace(',', "."));
-                value.ok_or_else(|| named() + ", which is not a finite number")?
-            }
-        };
-        if may_group(field, name, ',') {
-            return Err(named() + ", whose comma may mark decimals or thousands: write a point, or nothing");
-        }
-        if self.doubtful.is_none() && may_group(field, name, '.') {
-            self.doubtful = Some(named());
-        }
-        match &self.doubtful {
-            Some(number) if self.has_commas => {
-                Err(format!("the file has decimal commas, but {number}: remove any separator of thousands"))
-            }
-            _ => Ok(value),
-        }
-    }
+/// Nothing in metres, degrees and the like reaches a thousand.
+fn may_be_large(name: &str) -> bool {
+    !["_m", "_rad", "_deg", "pitch", "_amu", "_MeV"].iter().any(|end| name.ends_with(end))
 }
 
 /// `is_read` says which of the header's names count; the other columns are passed over.
@@ -95,12 +58,11 @@ pub fn read(
         for ((value, column), name) in values.iter_mut().zip(places).zip(NAMES) {
             if let Some(Column { place, factor }) = column {
                 let name = if factor == 1.0 { name } else { &header[place] };
-                *value = Some(factor * numbers.read(row[place], name).map_err(refusal)?);
+                *value = Some(factor * numbers.read(row[place], name, may_be_large(name)).map_err(refusal)?);
             }
         }
-        let is_numeric = |field: &str| finite(&field.replace(',', ".")).is_some();
         if let Some((_, name)) =
-            unknown.iter().find(|&&(place, name)| is_species(name) || is_numeric(row[place]))
+            unknown.iter().find(|&&(place, name)| is_species(name) || decimal(row[place]).is_some())
         {
             return Err(lines.error(format!(
                 "{}: rename it, or put _ before its name to have it ignored",

@@ -1,6 +1,7 @@
 //! The lines, the header and the fields of a table, as programs and spreadsheets save it.
 
 use super::names::known;
+use super::numbers::finite;
 use crate::{Error, Result};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use std::cmp::Reverse;
@@ -106,8 +107,9 @@ impl<'a> Lines<'a> {
     }
 }
 
-pub fn finite(field: &str) -> Option<f64> {
-    deuteron_support::text::number(field).filter(|value| value.is_finite())
+/// A unit in brackets belongs to the name before it.
+pub fn with_units_attached(header: &str) -> String {
+    header.trim_start().trim_start_matches(COMMENTS).replace(" [", "[").replace(" (", "(")
 }
 
 /// A separator within quotes is text. A blank stands for any run of blanks and tabs.

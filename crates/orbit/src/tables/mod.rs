@@ -2,3 +2,4 @@
 
 pub mod lines;
 pub mod names;
+pub mod numbers;

@@ -2,6 +2,7 @@
 
 use crate::numerics::vector::Vector;
 use crate::tables::lines::Lines;
+use crate::tables::numbers::decimal;
 use crate::{Error, Result};
 use deuteron_support::text::{quoted, real};
 use rayon::prelude::*;
@@ -117,7 +118,7 @@ fn binary_stl(path: &Path, count: usize, held: u64) -> Result<Triangles> {
 fn vertex<'a>(mut words: impl Iterator<Item = &'a str>) -> Result<Vector, String> {
     let mut next = || {
         let word = words.next().ok_or("the vertex is cut off: it needs x, y and z")?;
-        real(word).or_else(|reason| real(&word.replace(',', ".")).map_err(|_| reason))
+        real(word).or_else(|reason| decimal(word).ok_or(reason))
     };
     Ok([next()?, next()?, next()?])
 }

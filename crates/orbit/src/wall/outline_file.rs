@@ -3,9 +3,10 @@
 use crate::field::equilibrium::MOST_CORNERS;
 use crate::numerics::polygon::{FURTHEST_M, Point};
 use crate::tables::lines::{
-    COMMENTS, Lines, SEPARATORS, fields, finite, is_cell_error, is_comment, without_remark,
+    Lines, SEPARATORS, fields, is_cell_error, is_comment, with_units_attached, without_remark,
 };
 use crate::tables::names::{LENGTHS, plain};
+use crate::tables::numbers::{decimal, finite};
 use crate::{Error, Result};
 use deuteron_support::text::quoted;
 use std::path::Path;
@@ -22,8 +23,7 @@ struct Header {
 
 impl Header {
     fn parse(line: &str) -> Option<Self> {
-        // A unit in brackets belongs to the name before it.
-        let line = line.trim_start().trim_start_matches(COMMENTS).replace(" [", "[").replace(" (", "(");
+        let line = with_units_attached(line);
         SEPARATORS.into_iter().find_map(|separator| {
             let names: Vec<String> = fields(&line, separator).map(plain).collect();
             let column = |letter: char| {
@@ -38,20 +38,16 @@ impl Header {
 
     fn point(&self, line: &str) -> Option<Point> {
         let row: Vec<&str> = fields(line, self.separator).collect();
-        let [r, z] = self.columns.map(|(place, unit)| Some(unit * number(row.get(place)?)?));
+        let [r, z] = self.columns.map(|(place, unit)| Some(unit * decimal(row.get(place)?)?));
         (row.len() == self.width).then_some([r?, z?])
     }
-}
-
-fn number(field: &str) -> Option<f64> {
-    finite(field).or_else(|| finite(&field.replace(',', ".")))
 }
 
 /// The values of a line that holds nothing but two or more numbers.
 fn numbers(line: &str) -> Option<Vec<f64>> {
     SEPARATORS_IN_TURN.into_iter().find_map(|separator| {
         let values = fields(line.trim_end_matches(SEPARATORS), separator).filter(|field| !field.is_empty());
-        values.map(number).collect::<Option<Vec<f64>>>().filter(|values| values.len() > 1)
+        values.map(decimal).collect::<Option<Vec<f64>>>().filter(|values| values.len() > 1)
     })
 }
 
@@ -74,7 +70,7 @@ fn point(line: &str, header: Option<&Header>) -> Option<Point> {
 /// Tells a damaged first row from a title.
 fn is_meant_as_point(words: &[&str]) -> bool {
     let is_number =
-        |word: &&str| number(word).is_some() || word.parse::<f64>().is_ok() || is_cell_error(word);
+        |word: &&str| decimal(word).is_some() || word.parse::<f64>().is_ok() || is_cell_error(word);
     let has_decimals = |word: &&str| is_number(word) && word.contains('.');
     words.iter().take(2).all(is_number) || words.len() == 2 && words.iter().any(has_decimals)
 }

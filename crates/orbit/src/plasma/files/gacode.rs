@@ -27,14 +27,20 @@ fn blocks<'a>(text: &'a Text) -> Vec<(usize, &'a str, Vec<usize>)> {
     blocks
 }
 
-/// The columns of a block, which must have `points` rows of one width.
+/// The columns of a block from the `first`. It must have `points` rows of one width.
 fn columns_of(
     text: &Text,
     (head, name): (usize, &str),
     rows: &[usize],
     points: usize,
+    first: usize,
 ) -> Result<Vec<Vec<f64>>> {
     let width = rows.first().map_or(0, |&row| text.words(row).len());
+    if width > 1 + MOST_IONS {
+        return Err(
+            text.error(head, format!("the block of {name} has more than the limit of {MOST_IONS} columns"))
+        );
+    }
     let whole = rows.iter().take_while(|&&row| text.words(row).len() == width).count();
     if whole != points || rows.len() != points {
         let fault = if whole < points { "is cut off" } else { "is too long" };
@@ -42,8 +48,8 @@ fn columns_of(
             text.error(head, format!("the block of {name} {fault}: it has {whole} whole rows, not {points}"))
         );
     }
-    let rows = rows.iter().map(|&row| text.numbers(row)).collect::<Result<Vec<_>>>()?;
-    Ok((0..width).map(|column| rows.iter().map(|row| row[column]).collect()).collect())
+    let rows = rows.iter().map(|&row| text.numbers(row, first)).collect::<Result<Vec<_>>>()?;
+    Ok((0..width.saturating_sub(first)).map(|column| rows.iter().map(|row| row[column]).collect()).collect())
 }
 
 /// Blocks are headed `# name | unit`. A profile's rows start with their number, and have a column for each ion.
@@ -53,7 +59,7 @@ pub fn read(text: &Text) -> Result<ProfileFile> {
         blocks(text).into_iter().map(|(head, title, rows)| (head, name_of(title), rows)).collect();
     let rows_of = |name: &str| blocks.iter().find(|block| block.1 == name).map_or(&[][..], |block| &block.2);
     let list = |name: &str| {
-        Ok(rows_of(name).iter().map(|&row| text.numbers(row)).collect::<Result<Vec<_>>>()?.concat())
+        Ok(rows_of(name).iter().map(|&row| text.numbers(row, 0)).collect::<Result<Vec<_>>>()?.concat())
     };
     let (announced, charges, masses): (Result<Vec<f64>>, Vec<f64>, Vec<f64>) =
         (list("nexp"), list("z")?, list("mass")?);
@@ -71,8 +77,8 @@ pub fn read(text: &Text) -> Result<ProfileFile> {
     {
         let (is_of_ions, own) =
             (["ni", "ti", "vtor"].contains(&&name[..]), if name == "w0" { "omega0" } else { name });
-        for (column, values) in columns_of(text, (*head, name), rows, points)?.into_iter().enumerate().skip(1)
-        {
+        // From row 1,000 GACODE writes asterisks for the number.
+        for (column, values) in (1..).zip(columns_of(text, (*head, name), rows, points, 1)?) {
             columns.insert(if is_of_ions { format!("{own}_{column}") } else { own.to_owned() }, values);
         }
     }
@@ -90,7 +96,7 @@ pub fn read_profiles(text: &Text) -> Result<ProfileFile> {
         .ok_or_else(|| text.error(None, "N_EXP is no number of points"))?;
     let (mut columns, mut species) = (Columns::new(), vec![]);
     for (head, title, rows) in blocks(text) {
-        let title = title.to_lowercase();
+        let title = title.to_lowercase().replace(" (", "(");
         let words: Vec<&str> =
             title.split_whitespace().flat_map(|word| word.split_inclusive([')', ']'])).collect();
         if let [.., charge, mass, kind @ ("[therm]" | "[fast]")] = words[..]
@@ -99,7 +105,7 @@ pub fn read_profiles(text: &Text) -> Result<ProfileFile> {
             species.push(Species { charge_e, mass_amu, is_fast: kind == "[fast]" });
         } else if let (Some(first), false) = (words.first(), rows.is_empty()) {
             let names = words.iter().map(|word| word.split('(').next().unwrap_or_default().to_owned());
-            columns.extend(names.zip(columns_of(text, (head, first), &rows, points)?));
+            columns.extend(names.zip(columns_of(text, (head, first), &rows, points, 0)?));
         }
     }
     let mut file = assemble(text, "an input.profiles file", &columns, &species)?;

@@ -95,9 +95,11 @@ impl Text<'_> {
             .collect()
     }
 
-    fn numbers(&self, index: usize) -> Result<Vec<f64>> {
+    /// Those of a line, from its word `first`.
+    fn numbers(&self, index: usize, first: usize) -> Result<Vec<f64>> {
         self.words(index)
             .into_iter()
+            .skip(first)
             .map(|word| real(word).map_err(|reason| self.error(index, reason)))
             .collect()
     }

@@ -56,7 +56,7 @@ pub fn read(text: &Text) -> Result<ProfileFile> {
                 format!("the block of {name} is cut off after {} of its {count} rows", rows.len()),
             ));
         }
-        let rows = || rows.iter().map(|&index| text.numbers(index)).collect::<Result<Vec<_>>>();
+        let rows = || rows.iter().map(|&index| text.numbers(index, 0)).collect::<Result<Vec<_>>>();
         if kind == "n" {
             species = Some(rows()?.iter().map(|row| [row[1], row[2]]).collect::<Vec<_>>());
         } else if let Some(size) = unit(name, given.trim_end_matches(')')) {

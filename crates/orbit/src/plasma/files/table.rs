@@ -2,8 +2,9 @@
 
 use super::{Coordinate, Curve, FileIon, ProfileFile, Text};
 use crate::Result;
-use crate::tables::lines::{COMMENTS, SEPARATORS, fields, finite, is_comment, values_of};
+use crate::tables::lines::{SEPARATORS, fields, is_comment, values_of, with_units_attached};
 use crate::tables::names::{PURE, Units, plain};
+use crate::tables::numbers::Numbers;
 use deuteron_support::text::quoted;
 
 /// The symbol, the charge and the mass.
@@ -87,8 +88,7 @@ fn is_coordinate(kind: Kind) -> bool {
 
 /// The names and the separator, if a line has a radial coordinate and a profile.
 fn header(line: &str) -> Option<(Vec<String>, char)> {
-    // A unit in brackets belongs to the name before it.
-    let line = line.trim_start().trim_start_matches(COMMENTS).replace(" [", "[").replace(" (", "(");
+    let line = with_units_attached(line);
     let mut is_in_brackets = false;
     let line = String::from_iter(line.chars().filter(|&c| {
         is_in_brackets = matches!(c, '(' | '[') || is_in_brackets && !matches!(c, ')' | ']');
@@ -126,6 +126,7 @@ pub fn read(text: &Text) -> Result<ProfileFile> {
         }
     }
     let mut columns = vec![vec![]; names.len()];
+    let mut numbers = Numbers::default();
     for (index, line) in text.lines.iter().enumerate().skip(head + 1) {
         if is_comment(line) || line.chars().all(|c| c.is_whitespace() || SEPARATORS.contains(&c)) {
             continue;
@@ -134,16 +135,13 @@ pub fn read(text: &Text) -> Result<ProfileFile> {
         let row = row.ok_or_else(|| {
             text.error(index, format!("the row is cut off, or has other than {} values", names.len()))
         })?;
-        for (place, (_, unit)) in kinds.iter().enumerate().filter_map(|(place, kind)| Some((place, (*kind)?)))
+        for (place, (kind, unit)) in
+            kinds.iter().enumerate().filter_map(|(place, kind)| Some((place, (*kind)?)))
         {
-            let value = finite(row[place]).or_else(|| finite(&row[place].replace(',', ".")));
-            let fault = || {
-                text.error(
-                    index,
-                    format!("{} in the column {} is no number", quoted(row[place]), quoted(&names[place])),
-                )
-            };
-            columns[place].push(unit * value.ok_or_else(fault)?);
+            // As eV, rad/s and V/m are.
+            let may_be_large = unit == 1.0 && !is_coordinate(kind) && kind != Kind::ZEff;
+            let value = numbers.read(row[place], &names[place], may_be_large);
+            columns[place].push(unit * value.map_err(|reason| text.error(index, reason))?);
         }
     }
     let column = |wanted: Kind| {
