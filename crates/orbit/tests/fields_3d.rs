@@ -42,6 +42,16 @@ fn a_loop_has_its_field_as_a_circle_and_as_segments() {
     }
 }
 
+#[test]
+fn currents_are_in_the_order_in_which_groups_first_come() {
+    let files = Files::new();
+    let path = files.put("coils", "periods 1\n1 0 0 1e5 55 A\n2 0 0 1e5 11 B\n4 0 0 1e5 55 A\nend");
+    let field = read(&path, Some(&[1.0, 0.0]), false).unwrap();
+    assert_same_field(field.at([0.0; 3]).unwrap().b, [0.0, 0.0, MU_0 * 1e5 * (0.5 + 0.125)], 1e-14);
+    assert!(field.warnings().concat().contains("group 55 comes before group 11"));
+    assert!(read(&path, None, false).unwrap().warnings().is_empty());
+}
+
 pub fn check_coils(device: &str) {
     let (files, mut options) = (Files::new(), FieldOptions::default());
     let path = files.put("coils", samples::coils(12, 16));

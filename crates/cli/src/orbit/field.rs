@@ -12,7 +12,7 @@ use std::path::PathBuf;
 pub struct Source {
     /// A G-EQDSK, VMEC wout, MAKEGRID coils or mgrid file, arrays on a grid, or a case
     pub file: PathBuf,
-    /// A factor for each group of a coils or mgrid file
+    /// A factor for each group of a coils or mgrid file, in the order in which the file first has them
     #[arg(long, value_name = "A,B,...", value_delimiter = ',', allow_hyphen_values = true)]
     currents: Option<Vec<f64>>,
     /// A G-EQDSK file's conventions, 1 to 8 or 11 to 18 [default: from the file's current and q]

@@ -19,7 +19,7 @@ use std::path::Path;
 pub struct FieldOptions {
     /// The conventions of a G-EQDSK file.
     pub cocos: Option<u8>,
-    /// A factor for each group of a coils file or an mgrid file.
+    /// A factor for each group of a coils file or an mgrid file, in the order in which the file first has them.
     pub currents: Option<Vec<f64>>,
     /// Whether to put the field on its grid, as a run does. A case's always is.
     pub is_on_grid: bool,

@@ -5,7 +5,7 @@
 //!
 //!   B = (μ₀ I / 4π) a×b (|a| + |b|) / (|a||b| (|a||b| + a·b)).
 
-use super::coils_file::Coil;
+use super::coils_file::CoilsFile;
 use super::factors;
 use crate::Result;
 use crate::field::grid::{Lattice, Node};
@@ -13,6 +13,7 @@ use crate::numerics::constants::MU_0;
 use crate::numerics::vector::{Vector, added, cartesian, cross, dot, less, norm, turned};
 use deuteron_runtime::{Device, DeviceName, Grid, Program};
 use rayon::prelude::*;
+use std::collections::HashMap;
 use std::f64::consts::{PI, TAU};
 
 /// Of the vectors of any device.
@@ -31,15 +32,14 @@ pub struct Coils {
 }
 
 impl Coils {
-    /// Each group's currents are multiplied by its factor, in the order of the groups' numbers.
-    pub fn new(given: &[Coil], currents: Option<&[f64]>) -> Result<(Self, String)> {
-        let mut groups: Vec<u32> = given.iter().map(|coil| coil.group).collect();
-        groups.sort_unstable();
-        groups.dedup();
-        let factors = factors(currents, groups.len())?;
+    /// Each group's currents are multiplied by its factor.
+    pub fn new(given: &CoilsFile, currents: Option<&[f64]>) -> Result<(Self, String)> {
+        let CoilsFile { coils: given, groups } = given;
+        let factors: HashMap<u32, f64> =
+            groups.iter().copied().zip(factors(currents, groups.len())?).collect();
         let mut coils = Self { corners: vec![], circles: vec![] };
         for coil in given {
-            let factor = factors[groups.partition_point(|&group| group < coil.group)];
+            let factor = factors[&coil.group];
             match coil.rows[..] {
                 _ if factor == 0.0 => {}
                 [[radius, _, z, current]] => coils.circles.push([radius, z, factor * current]),

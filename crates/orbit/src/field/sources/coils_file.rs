@@ -5,11 +5,19 @@ use crate::numerics::vector::{less, norm};
 use crate::tables::lines::{Lines, is_comment};
 use crate::{Error, Result};
 use deuteron_support::text::{quoted, real};
+use sha2::{Digest, Sha256};
+use std::collections::HashSet;
 use std::path::Path;
 
 const MOST_ROWS: usize = 4_000_000;
 const MOST_LINES_BEFORE: usize = 1000;
 const LARGEST_CURRENT_A: f64 = 1e12;
+
+pub struct CoilsFile {
+    pub coils: Vec<Coil>,
+    /// Their numbers, in the order in which they first come. That is the order of an mgrid file and of `extcur`.
+    pub groups: Vec<u32>,
+}
 
 pub struct Coil {
     pub group: u32,
@@ -19,10 +27,41 @@ pub struct Coil {
 
 impl Coil {
     /// Whether it ends further from its start than a hundredth of its mean segment.
-    pub fn is_open(&self) -> bool {
+    fn is_open(&self) -> bool {
         let distance = |a: &[f64; 4], b: &[f64; 4]| norm(less([a[0], a[1], a[2]], [b[0], b[1], b[2]]));
         let length: f64 = self.rows.windows(2).map(|pair| distance(&pair[0], &pair[1])).sum();
         distance(&self.rows[0], &self.rows[self.rows.len() - 1]) > 0.01 * length / self.rows.len() as f64
+    }
+}
+
+impl CoilsFile {
+    fn new(coils: Vec<Coil>) -> Self {
+        let mut seen = HashSet::new();
+        let groups = coils.iter().map(|coil| coil.group).filter(|&group| seen.insert(group)).collect();
+        Self { coils, groups }
+    }
+
+    pub fn hash(&self) -> Sha256 {
+        let mut hash = Sha256::new();
+        for coil in &self.coils {
+            hash.update(coil.group.to_le_bytes());
+            hash.update(bytemuck::cast_slice(&coil.rows));
+        }
+        hash
+    }
+
+    pub fn warnings(&self, has_currents: bool) -> Vec<String> {
+        let mut warnings = vec![];
+        let open = self.coils.iter().filter(|coil| coil.is_open()).count();
+        if open > 0 {
+            warnings.push(format!("{open} of the {} coils do not end where they start", self.coils.len()));
+        }
+        if let Some([first, second]) = self.groups.windows(2).find(|pair| has_currents && pair[0] > pair[1]) {
+            warnings.push(format!(
+                "group {first} comes before group {second} in the coils file, and so it does in `currents`, as in MAKEGRID"
+            ));
+        }
+        warnings
     }
 }
 
@@ -38,7 +77,7 @@ fn starts_with(words: &[&str], keyword: &str) -> bool {
 }
 
 /// Nothing if no line near its start begins with `periods`.
-pub fn read(path: &Path) -> Result<Option<Vec<Coil>>> {
+pub fn read(path: &Path) -> Result<Option<CoilsFile>> {
     let mut lines = Lines::open(path)?;
     let mut opening = std::iter::from_fn(|| lines.next().ok().flatten()).take(MOST_LINES_BEFORE);
     if !opening.any(|line| starts_with(&words(&line), "periods")) {
@@ -91,6 +130,6 @@ pub fn read(path: &Path) -> Result<Option<Vec<Coil>>> {
             Err(lines.error("the last coil is cut off: its last row must give its group".to_owned()))
         }
         (true, _) => Err(lines.error("the file holds no coil".to_owned())),
-        _ => Ok(Some(coils)),
+        _ => Ok(Some(CoilsFile::new(coils))),
     }
 }

@@ -12,7 +12,8 @@ use crate::error::within;
 use crate::{Error, Result};
 use arrays::Arrays;
 use coils::Coils;
-use sha2::{Digest, Sha256};
+use coils_file::CoilsFile;
+use sha2::Sha256;
 use std::io::Read;
 use std::path::Path;
 use vmec::Vmec;
@@ -76,21 +77,13 @@ impl FieldSource {
         Ok(Some(Self { origin, findings, warnings: vec![], hash: arrays.hash }))
     }
 
-    fn of_coils(given: &[coils_file::Coil], currents: Option<&[f64]>) -> Result<Self> {
+    fn of_coils(given: &CoilsFile, currents: Option<&[f64]>) -> Result<Self> {
         let (coils, finding) = Coils::new(given, currents)?;
-        let mut hash = Sha256::new();
-        for coil in given {
-            hash.update(coil.group.to_le_bytes());
-            hash.update(bytemuck::cast_slice(&coil.rows));
-        }
-        let open = given.iter().filter(|coil| coil.is_open()).count();
-        let warning =
-            (open > 0).then(|| format!("{open} of the {} coils do not end where they start", given.len()));
         Ok(Self {
             origin: Origin::Coils(coils),
             findings: vec![finding],
-            warnings: Vec::from_iter(warning),
-            hash,
+            warnings: given.warnings(currents.is_some()),
+            hash: given.hash(),
         })
     }
 }
