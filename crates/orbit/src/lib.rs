@@ -27,6 +27,7 @@ mod case;
 mod error;
 mod field;
 mod files;
+mod hdf5;
 mod markers;
 mod numerics;
 mod outcome;

@@ -96,6 +96,38 @@ fn an_mgrid_file_sums_its_groups() {
 }
 
 #[test]
+fn packed_arrays_are_unpacked_and_gaps_are_refused() {
+    let files = Files::new();
+    let arrays = [
+        ("R_m", vec![4], vec![1.0, 2.0, 3.0, 4.0]),
+        ("phi_rad", vec![1], vec![0.0]),
+        ("Z_m", vec![4], vec![0.0, 1.0, 2.0, 3.0]),
+        ("B_R_T", vec![4, 1, 4], vec![-100.0; 16]),
+        ("B_phi_T", vec![4, 1, 4], vec![200.0; 16]),
+        ("B_Z_T", vec![4, 1, 4], vec![-50.0; 16]),
+    ];
+    let both = |attributes: &[(&str, f64)]| {
+        let (mut file, mut hdf5) = (hdf5_pure::FileBuilder::new(), vec![]);
+        for (name, shape, values) in &arrays {
+            let lengths: Vec<u64> = shape.iter().map(|&length| length as u64).collect();
+            let dataset = file.create_dataset(name).with_data(values).with_shape(&lengths);
+            for &(key, value) in attributes.iter().filter(|_| shape.len() == 3) {
+                dataset.set_attr(key, hdf5_pure::AttrValue::F64(value));
+            }
+        }
+        file.finish_to(&mut hdf5).unwrap();
+        [samples::netcdf_with(&arrays, attributes), hdf5]
+            .map(|bytes| read(&files.put("b", bytes), None, false))
+    };
+    for field in both(&[("scale_factor", 0.01), ("add_offset", 1.0), ("_FillValue", 3.0)]) {
+        assert_same_field(field.unwrap().at([2.5, 0.0, 1.5]).unwrap().b, [0.0, 3.0, 0.5], 1e-6);
+    }
+    for field in ["_FillValue", "missing_value"].into_iter().flat_map(|key| both(&[(key, -50.0)])) {
+        assert!(field.unwrap_err().to_string().contains("`B_Z_T` has values that are missing"));
+    }
+}
+
+#[test]
 fn vmec_files_have_their_field_and_iota_with_and_without_symmetry() {
     let files = Files::new();
     for helix in [Helix { phase: 0.0 }, Helix { phase: 1.0 }] {

@@ -3,8 +3,16 @@
 
 use std::f64::consts::TAU;
 
+/// Its name, shape and values.
+pub type Array = (&'static str, Vec<usize>, Vec<f64>);
+
 /// A classic NetCDF file of doubles, with a dimension for each axis of each array.
-pub fn netcdf(arrays: &[(&str, Vec<usize>, Vec<f64>)]) -> Vec<u8> {
+pub fn netcdf(arrays: &[Array]) -> Vec<u8> {
+    netcdf_with(arrays, &[])
+}
+
+/// Each array of three dimensions has these attributes.
+pub fn netcdf_with(arrays: &[Array], attributes: &[(&str, f64)]) -> Vec<u8> {
     let word = |value: usize| (value as u32).to_be_bytes().to_vec();
     let name = |name: &str| [word(name.len()), name.into(), vec![0; name.len().wrapping_neg() % 4]].concat();
     let lengths: Vec<usize> = arrays.iter().flat_map(|(_, shape, _)| shape.clone()).collect();
@@ -18,7 +26,12 @@ pub fn netcdf(arrays: &[(&str, Vec<usize>, Vec<f64>)]) -> Vec<u8> {
         for (own, shape, values) in arrays {
             bytes.extend([name(own), word(shape.len())].concat());
             bytes.extend(dimensions.by_ref().take(shape.len()).flat_map(word));
-            bytes.extend([0, 0, 6, 8 * values.len(), start].map(word).concat());
+            let attributes = if shape.len() == 3 { attributes } else { &[] };
+            bytes.extend([if attributes.is_empty() { 0 } else { 12 }, attributes.len()].map(word).concat());
+            for (key, value) in attributes {
+                bytes.extend([name(key), word(6), word(1), value.to_be_bytes().to_vec()].concat());
+            }
+            bytes.extend([6, 8 * values.len(), start].map(word).concat());
             start += 8 * values.len();
         }
         bytes

@@ -1,15 +1,12 @@
 //! A file of one of our formats. Whatever is missing from it, of the wrong size or changed, is an error.
 
 use super::{CHECKSUM, Format};
-use crate::{Error, Result};
+use crate::{Error, Result, hdf5};
 use bytemuck::{Pod, cast_slice};
-use deuteron_support::{memory, text::quoted};
+use deuteron_support::text::quoted;
 use hdf5_pure::{AttrValue, Dataset, File, H5Element};
 use std::collections::HashMap;
 use std::path::Path;
-
-/// No dataset is more than this many times as large as its file, even if HDF5's tools have deflated it.
-const MOST_COMPRESSION: u64 = 1100;
 
 pub struct Reader<'a> {
     path: &'a Path,
@@ -25,15 +22,7 @@ impl<'a> Reader<'a> {
         if !hdf5_pure::is_hdf5(path).map_err(Error::reading(path))? {
             return Err(other());
         }
-        let file = File::open_streaming(path)
-            .map_err(|error| refusal(format!("the file is damaged or cut off: {error}")))?;
-        let (held, whole) = (file.file_size(), file.superblock().eof_address);
-        if held < whole {
-            return Err(refusal(format!(
-                "the file is damaged or cut off: it has {held} of its {whole} bytes"
-            )));
-        }
-        let reader = Self { path, file, version: 0 };
+        let reader = Self { path, file: hdf5::open(path)?, version: 0 };
         let root = reader.attributes("/")?;
         let text = |name| root.get(name).and_then(AttrValue::as_str).unwrap_or_default();
         match root.get("format_version").and_then(AttrValue::as_i64).filter(|_| text("format") == name) {
@@ -96,7 +85,6 @@ impl<'a> Reader<'a> {
             .ok_or_else(|| self.damaged(name, "its size is wrong"))
     }
 
-    /// Nothing is allocated on the word of the dataset's header alone.
     fn checked<T>(
         &self,
         name: &str,
@@ -104,22 +92,7 @@ impl<'a> Reader<'a> {
         checksum: impl Fn(&[T]) -> u32,
     ) -> Result<Vec<T>> {
         let damaged = |error| self.damaged(name, error);
-        let dataset = self.file.dataset(name).map_err(damaged)?;
-        let (element, held) = (dataset.element_size().map_err(damaged)?, self.file.file_size());
-        let overstated = || Err(self.damaged(name, "it claims more than the file can hold"));
-        let chunk = dataset.chunk_shape().map_err(damaged)?.unwrap_or_default();
-        for shape in [dataset.shape().map_err(damaged)?, chunk] {
-            let count = shape.into_iter().fold(1, u64::saturating_mul);
-            if count.saturating_mul(element) / MOST_COMPRESSION > held {
-                return overstated();
-            }
-            memory::check(u128::from(count) * (u128::from(element) + size_of::<T>() as u128))
-                .map_err(Error::too_large(format!("{name} of {}", self.path.display())))?;
-        }
-        let chunks = if dataset.is_chunked() { dataset.chunks().map_err(damaged)? } else { vec![] };
-        if chunks.iter().map(|chunk| chunk.storage_size).fold(0, u64::saturating_add) > held {
-            return overstated();
-        }
+        let dataset = hdf5::dataset::<T>(&self.file, self.path, name, |cause| self.damaged(name, cause))?;
         let values = read(&dataset).map_err(damaged)?;
         self.verify(name, &dataset.attrs().map_err(damaged)?, Some(checksum(&values).into())).map(|()| values)
     }

@@ -1,16 +1,16 @@
 //! Named arrays in a classic NetCDF file, or in an HDF5 file, which is what NetCDF-4 is.
 
-use super::netcdf::Classic;
+use super::netcdf::{Attributes, Classic, MOST_VALUES};
 use crate::error::shown;
-use crate::{Error, Result};
+use crate::{Error, Result, hdf5};
 use deuteron_support::memory;
+use hdf5_pure::AttrValue;
 use sha2::{Digest, Sha256};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
 /// No field or length is larger, but NetCDF's filling for unwritten values, 1e37, is.
 const LARGEST: f64 = 1e30;
-const MOST_IN_CHUNK: u64 = 1 << 27;
 
 enum Store {
     Classic(Classic),
@@ -30,49 +30,92 @@ impl<'a> Arrays<'a> {
     }
 
     pub fn hdf5(path: &'a Path) -> Result<Self> {
-        let damaged =
-            |cause: String| Error::file(path, None, format!("the file is damaged or cut off: {cause}"));
-        let file = hdf5_pure::File::open_streaming(path).map_err(|error| damaged(error.to_string()))?;
-        let (held, whole) = (file.file_size(), file.superblock().eof_address);
-        if held < whole {
-            return Err(damaged(format!("it has {held} of its {whole} bytes")));
-        }
-        Ok(Self { path, store: Store::Hdf5(Box::new(file)), hash: Sha256::new() })
+        Ok(Self { path, store: Store::Hdf5(Box::new(hdf5::open(path)?)), hash: Sha256::new() })
     }
 
     pub fn error(&self, reason: impl ToString) -> Error {
         Error::file(self.path, None, reason)
     }
 
-    pub fn shape(&self, name: &str) -> Option<Vec<u64>> {
+    pub fn shape(&self, name: &str) -> Result<Vec<u64>> {
+        let absent = || self.error(format!("the file has no `{name}`"));
         match &self.store {
-            Store::Classic(file) => file.shape(name),
-            Store::Hdf5(file) => file.dataset(name).and_then(|dataset| dataset.shape()).ok(),
+            Store::Classic(file) => match file.shape(name).ok_or_else(absent)? {
+                shape if shape.contains(&0) => Err(self.error(format!(
+                    "`{name}` lies along the unlimited dimension, which is not read: `nccopy -u` makes a copy without one"
+                ))),
+                shape => Ok(shape),
+            },
+            Store::Hdf5(file) => file.dataset(name).and_then(|dataset| dataset.shape()).map_err(|_| absent()),
         }
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.shape(name).is_some()
+        match &self.store {
+            Store::Classic(file) => file.shape(name).is_some(),
+            Store::Hdf5(file) => file.dataset(name).is_ok(),
+        }
     }
 
-    /// The finite values of an array of this shape. Axes of length 1 do not count.
-    pub fn read(&mut self, name: &str, shape: &[usize]) -> Result<Vec<f64>> {
-        let found = self.shape(name).ok_or_else(|| self.error(format!("the file has no `{name}`")))?;
+    /// Axes of length 1 do not count.
+    pub fn check_shape(&self, name: &str, shape: &[usize]) -> Result<()> {
+        let found = self.shape(name)?;
         let wanted = shape.iter().map(|&length| length as u64);
         if !found.iter().copied().filter(|&length| length != 1).eq(wanted.filter(|&length| length != 1)) {
             return Err(self.error(format!("`{name}` has the shape {found:?}, but should have {shape:?}")));
         }
+        Ok(())
+    }
+
+    fn stored(&self, name: &str) -> Result<(Vec<f64>, Attributes)> {
+        let file = match &self.store {
+            Store::Classic(file) => {
+                return Ok((file.values(name).map_err(Error::reading(self.path))?, file.attributes(name)));
+            }
+            Store::Hdf5(file) => file,
+        };
+        let refusal = |cause: String| {
+            self.error(format!("`{name}` is damaged, or compressed in a way that is not read: {cause}"))
+        };
+        let dataset = hdf5::dataset::<f64>(file, self.path, name, refusal)?;
+        if !dataset.element_size().is_ok_and(|bytes| bytes <= 8) {
+            return Err(self.error(format!("`{name}` holds no numbers of up to 64 bits")));
+        }
+        let numbers = |(key, value): (String, AttrValue)| {
+            let whole = || Some(value.to_i64s()?.into_iter().map(|value| value as f64).collect());
+            Some((key, value.to_f64s().or_else(whole)?))
+        };
+        let attributes = dataset.attrs().map_err(|error| refusal(error.to_string()))?;
+        let values = dataset.read_f64().map_err(|error| refusal(error.to_string()))?;
+        Ok((values, attributes.into_iter().filter_map(numbers).collect()))
+    }
+
+    /// By NetCDF's conventions, attributes mark what is missing, and unpack the rest.
+    fn values(&self, name: &str, shape: &[usize]) -> Result<Vec<f64>> {
+        self.check_shape(name, shape)?;
         let count: usize = shape.iter().product();
         memory::check(16 * count as u128)
             .map_err(Error::too_large(format!("{name} of {}", self.path.display())))?;
-        let values = match &self.store {
-            Store::Classic(file) => file.values(name).map_err(Error::reading(self.path))?,
-            Store::Hdf5(file) => stored(file, name)
-                .ok_or_else(|| self.error(format!("`{name}` is damaged, or holds no numbers")))?,
-        };
-        if values.len() != count || !values.iter().all(|value| value.abs() < LARGEST) {
+        let (mut values, attributes) = self.stored(name)?;
+        let attribute = |key: &str| attributes.get(key).map_or(&[][..], Vec::as_slice);
+        let marks = ["_FillValue", "missing_value"].map(attribute).concat();
+        let has_gaps =
+            values.len() != count || marks.iter().take(MOST_VALUES).any(|mark| values.contains(mark));
+        if let [factor] = attribute("scale_factor") {
+            values.iter_mut().for_each(|value| *value *= factor);
+        }
+        if let [offset] = attribute("add_offset") {
+            values.iter_mut().for_each(|value| *value += offset);
+        }
+        if has_gaps || !values.iter().all(|value| value.abs() < LARGEST) {
             return Err(self.error(format!("`{name}` has values that are missing or not finite")));
         }
+        Ok(values)
+    }
+
+    /// The finite values of an array of this shape.
+    pub fn read(&mut self, name: &str, shape: &[usize]) -> Result<Vec<f64>> {
+        let values = self.values(name, shape)?;
         self.hash.update(bytemuck::cast_slice(&values));
         Ok(values)
     }
@@ -92,24 +135,16 @@ impl<'a> Arrays<'a> {
 
     /// The first character of a text.
     pub fn letter(&self, name: &str) -> Option<char> {
-        self.shape(name).filter(|shape| shape.len() <= 1 && shape.iter().all(|&length| length <= 256))?;
+        self.shape(name)
+            .ok()
+            .filter(|shape| shape.len() <= 1 && shape.iter().all(|&length| length <= 256))?;
         match &self.store {
             Store::Classic(file) => Some(char::from(*file.values(name).ok()?.first()? as u8)),
-            Store::Hdf5(file) => modest(file, name)?.read_string().ok()?.first()?.chars().next(),
+            Store::Hdf5(file) => {
+                let dataset =
+                    hdf5::dataset::<String>(file, self.path, name, |cause| self.error(cause)).ok()?;
+                dataset.read_string().ok()?.first()?.chars().next()
+            }
         }
     }
-}
-
-/// A dataset whose header does not ask for more memory than its shape needs.
-fn modest(file: &hdf5_pure::File, name: &str) -> Option<hdf5_pure::Dataset> {
-    let dataset =
-        file.dataset(name).ok().filter(|dataset| dataset.element_size().is_ok_and(|bytes| bytes <= 256))?;
-    let in_chunk = dataset.chunk_shape().ok()?.unwrap_or_default().into_iter().fold(1, u64::saturating_mul);
-    let chunks = if dataset.is_chunked() { dataset.chunks().ok()? } else { vec![] };
-    let stored = chunks.iter().map(|chunk| chunk.storage_size).fold(0, u64::saturating_add);
-    (in_chunk <= MOST_IN_CHUNK && stored <= file.file_size()).then_some(dataset)
-}
-
-fn stored(file: &hdf5_pure::File, name: &str) -> Option<Vec<f64>> {
-    modest(file, name).filter(|dataset| dataset.element_size().is_ok_and(|bytes| bytes <= 8))?.read_f64().ok()
 }

@@ -51,8 +51,8 @@ pub fn mgrid(arrays: &mut Arrays, currents: Option<&[f64]>) -> Result<(Grid, Str
     };
     let groups = arrays.count("nextcur", 1..=MOST_GROUPS)?;
     let shape = [nodes[1], nodes[2], nodes[0]];
-    let first = arrays.read("br_001", &shape).map(drop);
-    let mut values = first.and_then(|()| nodes_of(&lattice, arrays))?;
+    arrays.check_shape("br_001", &shape)?;
+    let mut values = nodes_of(&lattice, arrays)?;
     let is_per_ampere = arrays.letter("mgrid_mode").is_some_and(|mode| mode.eq_ignore_ascii_case(&'s'));
     let (factors, origin) = match (currents, is_per_ampere) {
         (None, true) => {
@@ -74,9 +74,7 @@ pub fn mgrid(arrays: &mut Arrays, currents: Option<&[f64]>) -> Result<(Grid, Str
 /// Arrays of B with the shape (R, φ, Z). φ covers one period, with its end or without.
 pub fn plain(arrays: &mut Arrays) -> Result<Grid> {
     let mut axis = |name: &str, range: std::ops::RangeInclusive<usize>| {
-        let count = arrays
-            .shape(name)
-            .map_or(*range.start() as u64, |shape| shape.into_iter().fold(1, u64::saturating_mul));
+        let count = arrays.shape(name)?.into_iter().fold(1, u64::saturating_mul);
         if !range.contains(&(count as usize)) {
             let (low, high) = range.into_inner();
             return Err(
