@@ -152,6 +152,24 @@ fn vmec_files_have_their_field_and_iota_with_and_without_symmetry() {
     }
 }
 
+#[test]
+fn a_vmec_file_must_have_converged_on_even_steps_of_toroidal_flux() {
+    let (files, mut arrays) = (Files::new(), Helix { phase: 0.0 }.arrays(5));
+    for (residual, is_doubted) in [(1e-3, true), (1e-12, false)] {
+        let ending = [("ier_flag", 0.0), ("ftolv", 1e-20), ("fsqz", residual)];
+        let ending = ending.map(|(name, value)| (name, vec![], vec![value]));
+        files.put("wout.nc", samples::netcdf(&[&arrays[..], &ending].concat()));
+        let case = files.put("case.toml", "equilibrium = 'wout.nc'\nfield.nodes = [8, 4, 8]");
+        assert_eq!(
+            read(&case, None, false).unwrap().warnings().concat().contains("not converge"),
+            is_doubted
+        );
+    }
+    arrays.iter_mut().find(|array| array.0 == "phi").unwrap().2[2] *= 0.9;
+    let refusal = read(&files.put("wout.nc", samples::netcdf(&arrays)), None, false).unwrap_err();
+    assert!(refusal.to_string().contains("not at equal steps of the toroidal flux"));
+}
+
 pub fn stellarator(files: &Files, model: &str, time: f64) -> String {
     let path = files.put("wout.nc", Helix { phase: 1.0 }.wout(17));
     format!(

@@ -66,6 +66,10 @@ impl Helix {
     }
 
     pub fn wout(&self, surfaces: usize) -> Vec<u8> {
+        netcdf(&self.arrays(surfaces))
+    }
+
+    pub fn arrays(&self, surfaces: usize) -> Vec<Array> {
         let modes: Vec<[f64; 2]> = (0..5)
             .flat_map(|m| (-2..=2).map(move |n| [m, 2 * n]))
             .filter(|&[m, n]| m > 0 || n >= 0)
@@ -117,7 +121,7 @@ impl Helix {
                 names.into_iter().zip(values).map(|(name, values)| (name, vec![surfaces, count], values)),
             );
         }
-        netcdf(&arrays)
+        arrays
     }
 }
 

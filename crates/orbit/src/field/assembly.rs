@@ -115,6 +115,7 @@ impl Field {
         let nothing = Equilibrium::section([[1.0; 2], [2.0; 2]], [f64::NAN; 2], None, |_| f64::NAN);
         let mut field = Self::of(nothing, Surfaces::Vmec(vmec), edge);
         field.findings.append(&mut source.findings);
+        field.warnings.append(&mut source.warnings);
         field.add_to_digest(source.hash);
         Ok(field)
     }

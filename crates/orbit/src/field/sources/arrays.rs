@@ -124,6 +124,11 @@ impl<'a> Arrays<'a> {
         Ok(self.read(name, &[])?[0])
     }
 
+    /// A number that is no part of the field, nor of the hash.
+    pub fn remark(&self, name: &str) -> Option<f64> {
+        Some(self.values(name, &[]).ok()?[0])
+    }
+
     pub fn count(&mut self, name: &str, range: RangeInclusive<usize>) -> Result<usize> {
         let value = self.number(name)?;
         if value.fract() != 0.0 || value < 0.0 || !range.contains(&(value as usize)) {

@@ -57,6 +57,7 @@ impl FieldSource {
             [0x89, b'H', b'D', b'F'] => Arrays::hdf5(path)?,
             _ => return coils_file::read(path)?.map(|coils| Self::of_coils(&coils, currents)).transpose(),
         };
+        let mut warnings = vec![];
         let (origin, findings) = if arrays.has("br_001") {
             let (grid, finding) = tabulated::mgrid(&mut arrays, currents)?;
             (Origin::Tabulated(grid), vec![finding])
@@ -65,6 +66,7 @@ impl FieldSource {
         } else if arrays.has("rmnc") || arrays.has("ier_flag") {
             let vmec = Vmec::read(&mut arrays)?;
             let finding = vmec.describe();
+            warnings.extend(Vmec::doubt(&arrays));
             (Origin::Vmec(Box::new(vmec)), vec![finding])
         } else if arrays.has("B_R_T") {
             (Origin::Tabulated(tabulated::plain(&mut arrays)?), vec![])
@@ -74,7 +76,7 @@ impl FieldSource {
                  the `B_R_T` of plain arrays",
             ));
         };
-        Ok(Some(Self { origin, findings, warnings: vec![], hash: arrays.hash }))
+        Ok(Some(Self { origin, findings, warnings, hash: arrays.hash }))
     }
 
     fn of_coils(given: &CoilsFile, currents: Option<&[f64]>) -> Result<Self> {

@@ -12,6 +12,8 @@ const MOST_MODES: usize = 10_000;
 const HIGHEST_HARMONIC: f64 = 200.0;
 /// Surfaces times modes.
 const MOST_COEFFICIENTS: usize = 4_000_000;
+/// Tolerances are often set out of reach, and a force residual below this is as good as any.
+const SMALL_RESIDUAL: f64 = 1e-10;
 
 /// What the modes of a quantity do on the axis.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,6 +79,16 @@ impl Reader<'_, '_> {
 }
 
 impl Vmec {
+    /// With LFULL3D1OUT, VMEC writes the flag of success even when its iterations run out.
+    pub(in crate::field::sources) fn doubt(arrays: &Arrays) -> Option<String> {
+        let tolerance = arrays.remark("ftolv")?;
+        let residual =
+            ["fsqr", "fsqz", "fsql"].into_iter().filter_map(|name| arrays.remark(name)).reduce(f64::max)?;
+        (residual > tolerance.max(SMALL_RESIDUAL)).then(|| {
+            format!("VMEC did not converge: its force residual is {residual:.1e}, and its tolerance {tolerance:.1e}")
+        })
+    }
+
     pub(in crate::field::sources) fn read(arrays: &mut Arrays) -> Result<Self> {
         // 11 is the second of VMEC's two ways to say that it converged.
         if let Some(flag) = arrays.number("ier_flag").ok().filter(|&flag| flag != 0.0 && flag != 11.0) {
@@ -86,7 +98,16 @@ impl Vmec {
         let periods = arrays.count("nfp", 1..=MOST_PERIODS)? as u32;
         let is_symmetric = arrays.number("lasym__logical__")? == 0.0;
         let iota = crate::numerics::spline::curve(&arrays.read("iotas", &[surfaces])?[1..]);
-        let toroidal_flux = arrays.read("phi", &[surfaces])?[surfaces - 1];
+        let fluxes = arrays.read("phi", &[surfaces])?;
+        let toroidal_flux = fluxes[surfaces - 1];
+        let is_uneven = |(row, flux): (usize, &f64)| {
+            (flux - toroidal_flux * row as f64 / (surfaces - 1) as f64).abs() > 1e-3 * toroidal_flux.abs()
+        };
+        if fluxes.iter().enumerate().any(is_uneven) {
+            return Err(arrays.error(
+                "the surfaces are not at equal steps of the toroidal flux `phi`: run VMEC without LRFP and APHI",
+            ));
+        }
         let mut reader = Reader { arrays, surfaces, periods, is_symmetric };
         let (modes, nyquist) = (reader.modes("")?, reader.modes("_nyq")?);
         let mut vmec = Self {
