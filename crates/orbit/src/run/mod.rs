@@ -28,6 +28,9 @@ const LARGEST_USUAL_BATCH: u64 = 1 << 21;
 const STATE_BYTES: u128 = 72;
 const END_STATE_BYTES: u128 = 201;
 const FLYING_BYTES: u128 = 160;
+/// A triangle that was hit, in a result and in a checkpoint.
+const LOAD_BYTES: u128 = 36;
+const HIT_BYTES: u128 = 80;
 const OTHER_BYTES: u128 = 50_000;
 /// A GPU takes about as long over one step of one marker as a core does over this many.
 const GPU_LATENCY_IN_STEPS: u64 = 32;
@@ -116,7 +119,11 @@ impl<'a> Run<'a> {
         let tables = self.problem.equilibrium().tables.psi.len() as u128;
         let mesh =
             self.problem.wall.mesh().map_or(0, |mesh| 24 * mesh.vertices.len() + 12 * mesh.corners.len());
-        self.shared_bytes() + 8 * tables + mesh as u128 + STATE_BYTES * u128::from(traces)
+        self.shared_bytes()
+            + 8 * tables
+            + mesh as u128
+            + LOAD_BYTES * self.most_triangles_hit()
+            + STATE_BYTES * u128::from(traces)
     }
 
     /// About the bytes of a checkpoint, which also has the markers in flight.
@@ -128,7 +135,18 @@ impl<'a> Run<'a> {
         } else {
             0
         };
-        self.shared_bytes() + moments + FLYING_BYTES * u128::from(batch.min(spare))
+        self.shared_bytes()
+            + moments
+            + HIT_BYTES * self.most_triangles_hit()
+            + FLYING_BYTES * u128::from(batch.min(spare))
+    }
+
+    fn most_triangles_hit(&self) -> u128 {
+        self.problem
+            .wall
+            .mesh()
+            .map_or(0, |mesh| self.problem.markers().min(mesh.corners.len() as u64))
+            .into()
     }
 
     /// The distribution and the end states.

@@ -3,6 +3,7 @@
 use super::names::known;
 use super::numbers::finite;
 use crate::{Error, Result};
+use deuteron_support::memory;
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use std::cmp::Reverse;
 use std::fs::File;
@@ -100,6 +101,16 @@ impl<'a> Lines<'a> {
         })?;
         (self.number, self.again) = (number, read.split_off(number).into_iter());
         Ok((names, separator))
+    }
+
+    /// Adds to a list of what the file holds, unless that would outgrow the memory.
+    pub fn push<T>(&self, list: &mut Vec<T>, item: T) -> Result<()> {
+        if list.len() == list.capacity() {
+            memory::check(2 * size_of_val(&list[..]) as u128)
+                .map_err(Error::too_large(self.path.display().to_string()))?;
+        }
+        list.push(item);
+        Ok(())
     }
 
     pub fn error(&self, reason: String) -> Error {

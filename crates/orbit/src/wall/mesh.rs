@@ -5,6 +5,8 @@ use crate::numerics::polygon;
 use crate::numerics::polygon::Point;
 use crate::numerics::vector::{Vector, added, cross, dot, less, norm};
 use bytemuck::{Pod, Zeroable};
+use bytesize::ByteSize;
+use deuteron_support::memory;
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -12,6 +14,9 @@ const CELLS_PER_TRIANGLE: usize = 24;
 const CELLS: [usize; 2] = [1 << 19, 1 << 24];
 /// Of all cells' lists together.
 const MOST_ENTRIES: usize = 1 << 28;
+/// The most that an entry and a cell take while the lists are made.
+const ENTRY_BYTES: usize = 24;
+const CELL_BYTES: usize = 8;
 /// In cells: the furthest that a distance is measured. Its square fits a byte.
 const REACH: usize = 15;
 /// Bounds the rounding of a triple product, relative to its factors.
@@ -152,6 +157,8 @@ impl Mesh {
             unused: 0,
         };
         let mut mesh = Self { shape, vertices, corners, starts: vec![], entries: vec![], distances: vec![] };
+        let free = memory::free();
+        let most_entries = MOST_ENTRIES.min((free as usize).saturating_sub(CELL_BYTES * count) / ENTRY_BYTES);
         let listed = AtomicUsize::new(0);
         let list = |chunk: usize| {
             let mut pairs: Vec<u64> = vec![];
@@ -161,12 +168,23 @@ impl Mesh {
                 let [first, last] =
                     [low.map(|x| x - 1e-3 * size), high.map(|x| x + 1e-3 * size)].map(|end| shape.cell(end));
                 shape.cover(triangle, first, last, &mut |cell| pairs.push((cell << 32 | index) as u64));
+                if listed.load(Ordering::Relaxed) + pairs.len() > most_entries {
+                    return None;
+                }
             }
-            (listed.fetch_add(pairs.len(), Ordering::Relaxed) + pairs.len() <= MOST_ENTRIES).then_some(pairs)
+            listed.fetch_add(pairs.len(), Ordering::Relaxed);
+            Some(pairs)
         };
         let lists: Option<Vec<Vec<u64>>> =
             (0..mesh.corners.len().div_ceil(256)).into_par_iter().map(list).collect();
-        let mut pairs = lists.ok_or("has too many large triangles that overlap")?.concat();
+        let excess = || match most_entries {
+            MOST_ENTRIES => "has too many large triangles that overlap".to_owned(),
+            _ => format!(
+                "has too many triangles, or too large ones, for the {} of free memory",
+                ByteSize(free).display().si()
+            ),
+        };
+        let mut pairs = lists.ok_or_else(excess)?.concat();
         pairs.par_sort_unstable();
         mesh.starts = vec![0; shape.cells.iter().map(|&count| count as usize).product::<usize>() + 1];
         pairs.iter().for_each(|pair| mesh.starts[(pair >> 32) as usize + 1] += 1);

@@ -4,6 +4,7 @@ use crate::numerics::vector::Vector;
 use crate::tables::lines::Lines;
 use crate::tables::numbers::decimal;
 use crate::{Error, Result};
+use deuteron_support::memory;
 use deuteron_support::text::{quoted, real};
 use rayon::prelude::*;
 use std::fs::File;
@@ -12,6 +13,8 @@ use std::path::Path;
 
 pub const MOST_TRIANGLES: usize = 10_000_000;
 const MOST_VERTICES: usize = 3 * MOST_TRIANGLES;
+/// For each corner of an STL file, beside the corner itself.
+const WELDING_BYTES: usize = 32;
 const STL_HEADER_BYTES: usize = 84;
 const STL_TRIANGLE_BYTES: usize = 50;
 
@@ -23,6 +26,10 @@ pub struct Triangles {
 
 fn too_many() -> String {
     format!("the wall has more than the limit of {MOST_TRIANGLES} triangles, or of {MOST_VERTICES} vertices")
+}
+
+fn check_room(path: &Path, bytes: usize) -> Result<()> {
+    memory::check(bytes as u128).map_err(Error::too_large(path.display().to_string()))
 }
 
 /// Nothing if neither its name nor its start is that of such a file.
@@ -56,7 +63,8 @@ pub fn read(path: &Path) -> Result<Option<Triangles>> {
 }
 
 /// STL repeats each vertex for every triangle that has it.
-fn welded(points: Vec<Vector>) -> Triangles {
+fn welded(points: Vec<Vector>, path: &Path) -> Result<Triangles> {
+    check_room(path, WELDING_BYTES * points.len())?;
     let key = |place: u32| points[place as usize].map(|x| (x + 0.0).to_bits());
     let hash = |place: u32| {
         key(place)
@@ -67,17 +75,20 @@ fn welded(points: Vec<Vector>) -> Triangles {
         (0..points.len() as u32).into_par_iter().map(|place| (hash(place), place)).collect();
     order.par_sort_unstable();
     let mut indices = vec![0; points.len()];
+    let mut distinct = 0;
     for same in order.chunk_by(|a, b| a.0 == b.0 && key(a.1) == key(b.1)) {
         same.iter().for_each(|&(_, place)| indices[place as usize] = same[0].1);
+        distinct += 1;
     }
+    drop(order);
     // In the order of their first use, neighbours stay near each other in memory.
-    let mut vertices = vec![];
+    let mut vertices = Vec::with_capacity(distinct);
     for place in 0..points.len() {
         let first = indices[place] as usize;
         indices[place] = if first == place { vertices.len() as u32 } else { indices[first] };
         vertices.extend((first == place).then_some(points[place]));
     }
-    Triangles { vertices, corners: indices.as_chunks().0.to_vec() }
+    Ok(Triangles { vertices, corners: indices.as_chunks().0.to_vec() })
 }
 
 fn binary_stl(path: &Path, count: usize, held: u64) -> Result<Triangles> {
@@ -93,6 +104,7 @@ fn binary_stl(path: &Path, count: usize, held: u64) -> Result<Triangles> {
     } else if count > MOST_TRIANGLES {
         return Err(Error::file(path, None, too_many()));
     }
+    check_room(path, 3 * count * (size_of::<Vector>() + WELDING_BYTES))?;
     let mut file = BufReader::with_capacity(1 << 20, File::open(path).map_err(Error::reading(path))?);
     file.read_exact(&mut [0; STL_HEADER_BYTES]).map_err(Error::reading(path))?;
     let mut points = Vec::with_capacity(3 * count);
@@ -111,7 +123,7 @@ fn binary_stl(path: &Path, count: usize, held: u64) -> Result<Triangles> {
         }
         points.extend(values.as_chunks::<3>().0);
     }
-    Ok(welded(points))
+    welded(points, path)
 }
 
 /// Some programs write decimal commas.
@@ -131,7 +143,7 @@ fn text_stl(path: &Path) -> Result<Triangles> {
         match &words.next().unwrap_or_default().to_lowercase()[..] {
             "vertex" if points.len() == MOST_VERTICES => return Err(lines.error(too_many())),
             "vertex" => {
-                points.push(vertex(words).map_err(|reason| lines.error(reason))?);
+                lines.push(&mut points, vertex(words).map_err(|reason| lines.error(reason))?)?;
                 (in_facet, has_ended) = (in_facet + 1, false);
             }
             "endfacet" if std::mem::take(&mut in_facet) != 3 => {
@@ -144,7 +156,7 @@ fn text_stl(path: &Path) -> Result<Triangles> {
     if !has_ended {
         return Err(Error::file(path, None, "the STL file is cut off: it does not end with `endsolid`"));
     }
-    Ok(welded(points))
+    welded(points, path)
 }
 
 /// A face of more than three corners becomes a fan about its first.
@@ -157,7 +169,9 @@ fn obj(path: &Path) -> Result<Triangles> {
         }
         let mut words = line.split('#').next().unwrap_or_default().split_whitespace();
         match words.next() {
-            Some("v" | "V") => vertices.push(vertex(words).map_err(|reason| lines.error(reason))?),
+            Some("v" | "V") => {
+                lines.push(&mut vertices, vertex(words).map_err(|reason| lines.error(reason))?)?
+            }
             Some("f" | "F") => {
                 let count = vertices.len() as i64;
                 let index = |word: &str| {
@@ -174,7 +188,9 @@ fn obj(path: &Path) -> Result<Triangles> {
                 if face.len() < 3 {
                     return Err(lines.error("the face is cut off: it needs three corners".to_owned()));
                 }
-                corners.extend(face[1..].windows(2).map(|pair| [face[0], pair[0], pair[1]]));
+                for pair in face[1..].windows(2) {
+                    lines.push(&mut corners, [face[0], pair[0], pair[1]])?;
+                }
             }
             _ => {}
         }

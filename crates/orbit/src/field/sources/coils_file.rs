@@ -112,7 +112,7 @@ pub fn read(path: &Path) -> Result<Option<CoilsFile>> {
         if count > MOST_ROWS {
             return Err(lines.error(format!("the coils have more than the limit of {MOST_ROWS} rows")));
         }
-        rows.push(row);
+        lines.push(&mut rows, row)?;
         if let Some(word) = words.get(4).filter(|word| !is_comment(word)) {
             let group = real(word).ok().filter(|group| group.fract() == 0.0 && (0.0..1e6).contains(group));
             let group =
@@ -122,7 +122,8 @@ pub fn read(path: &Path) -> Result<Option<CoilsFile>> {
                     lines.error("a coil of one row is a circle, whose radius x must be positive".to_owned())
                 );
             }
-            coils.push(Coil { group: group as u32, rows: std::mem::take(&mut rows) });
+            lines.push(&mut coils, Coil { group: group as u32, rows: rows.clone() })?;
+            rows.clear();
         }
     }
     match (coils.is_empty(), rows.is_empty()) {

@@ -2,10 +2,11 @@
 
 use super::Vmec;
 use super::series::Series;
-use crate::Result;
 use crate::field::sources::arrays::Arrays;
 use crate::field::sources::tabulated::MOST_PERIODS;
 use crate::numerics::polygon::FURTHEST_M;
+use crate::{Error, Result};
+use deuteron_support::memory;
 
 const SURFACES: std::ops::RangeInclusive<usize> = 5..=2049;
 const MOST_MODES: usize = 10_000;
@@ -55,6 +56,9 @@ impl Reader<'_, '_> {
     /// The array `STEMmnc` has the cosines and `STEMmns` the sines. With symmetry only part `kept` is there.
     fn series(&mut self, stem: &str, kept: usize, modes: &[(usize, i32)], radial: Radial) -> Result<Series> {
         let (surfaces, mut parts) = (self.surfaces, vec![]);
+        // Each of the two parts has a value and a cubic.
+        memory::check(80 * (surfaces * modes.len()) as u128)
+            .map_err(Error::too_large("the VMEC equilibrium".to_owned()))?;
         for (part, suffix) in ["mnc", "mns"].into_iter().enumerate() {
             parts.push(match self.is_symmetric && part != kept {
                 true => vec![0.0; surfaces * modes.len()],
