@@ -1,5 +1,6 @@
 //! The field that markers feel: an equilibrium, the ripple of the toroidal coils, and a grid in three dimensions.
 
+mod accuracy;
 mod assembly;
 pub(crate) mod equilibrium;
 pub(crate) mod grid;
@@ -12,9 +13,9 @@ use crate::numerics::polygon;
 use crate::numerics::polygon::Point;
 use crate::numerics::vector::Vector;
 use crate::{Equilibrium, Error, Result, case};
+pub use accuracy::GridError;
 use bytemuck::{Pod, Zeroable};
 use grid::{Grid, GridShape};
-pub use resolution::GridError;
 use sha2::{Digest, Sha256};
 use sources::vmec::Vmec;
 
@@ -97,12 +98,12 @@ pub struct Field {
 
 impl Field {
     /// Zero without ripple.
-    pub fn coils(&self) -> i32 {
+    pub fn ripple_coils(&self) -> i32 {
         self.ripple.coils
     }
 
     pub fn is_axisymmetric(&self) -> bool {
-        self.coils() == 0 && self.grid.is_none()
+        self.ripple_coils() == 0 && self.grid.is_none()
     }
 
     pub fn has_surfaces(&self) -> bool {
@@ -156,9 +157,8 @@ impl Field {
         polygon::bounds(&self.edge.iter().map(|&[r, _, z]| [r, z]).collect::<Vec<_>>())
     }
 
-    pub fn is_on_grid(&self, [r, z]: Point) -> bool {
-        let [low, high] = self.bounds;
-        r > 0.0 && (low[0]..=high[0]).contains(&r) && (low[1]..=high[1]).contains(&z)
+    pub fn is_on_grid(&self, point: Point) -> bool {
+        polygon::holds(self.bounds, point)
     }
 
     /// Makes more numbers part of what a checkpoint must match.

@@ -1,10 +1,14 @@
-//! How fine a grid must be, and how good one is.
+//! Where the nodes of a field's grid go: its box, and how fine it must be.
 
-use super::grid::{Grid, Lattice, spline_error};
-use crate::numerics::polygon::Point;
+use super::grid::{self, Lattice, spline_error};
+use super::sources::Origin;
+use super::{Field, Surfaces};
+use crate::error::within;
+use crate::numerics::polygon::{self, FURTHEST_M, Point, intersection, union};
 use crate::numerics::vector::{Vector, norm};
+use crate::{Error, Result, case};
+use deuteron_support::memory;
 use rayon::prelude::*;
-use serde::Serialize;
 
 /// Of the field's size: what each direction of a grid may miss at any probe.
 const TOLERANCE: f64 = 2e-5;
@@ -12,58 +16,106 @@ const LEAST_NODES: [usize; 3] = [33, 16, 33];
 const MOST_NODES: [usize; 3] = [200, 400, 300];
 const MOST_IN_ALL: usize = 1 << 21;
 
-/// How well a grid holds its field, at points spread through the plasma, or without one inside the wall.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct GridError {
-    /// The root mean square of |δB| / B.
-    pub rms: f64,
-    /// The largest |δB| / B.
-    pub largest: f64,
-    /// The root mean square of |∇·B| R / B.
-    pub divergence_rms: f64,
-    /// Its largest value.
-    pub divergence_largest: f64,
-    /// Whether δB is predicted from the nodes' fourth differences, since the source is itself a grid.
-    pub is_estimate: bool,
+/// Wider by a part of its size on each side, but not as far as R = 0.
+fn widened([low, high]: [Point; 2], part: f64) -> [Point; 2] {
+    let [r, z] = polygon::between(low, high, -part);
+    [[r.max(low[0] / 2.0), z], polygon::between(low, high, 1.0 + part)]
 }
 
-impl GridError {
-    /// From each probe's |δB| and the whole field there.
-    pub(super) fn new(
-        grid: &Grid,
-        probes: &[Vector],
-        misses: &[f64],
-        sizes: &[f64],
-        is_estimate: bool,
-    ) -> Self {
-        let summarise = |values: Vec<f64>| {
-            let relative = || values.iter().zip(sizes).map(|(value, size)| value.abs() / size);
-            [
-                (relative().map(|x| x * x).sum::<f64>() / sizes.len() as f64).sqrt(),
-                relative().fold(0.0, f64::max),
-            ]
-        };
-        let [rms, largest] = summarise(misses.to_vec());
-        let [divergence_rms, divergence_largest] =
-            summarise(probes.iter().map(|&probe| grid.divergence(probe) * probe[0]).collect());
-        Self { rms, largest, divergence_rms, divergence_largest, is_estimate }
+fn common_divisor(a: u32, b: u32) -> u32 {
+    if b == 0 { a } else { common_divisor(b, a % b) }
+}
+
+impl Field {
+    /// The grid covers the plasma and the wall, as far as its sources do.
+    pub(super) fn extent(
+        &self,
+        given: &case::Field,
+        wall: Option<[Point; 2]>,
+        origin: Option<&Origin>,
+    ) -> Result<[Point; 2]> {
+        let plasma = self.has_surfaces().then(|| self.plasma_bounds());
+        let table = if let Some(Origin::Tabulated(grid)) = origin { Some(grid.lattice.bounds) } else { None };
+        let wall =
+            wall.or(self.has_axisymmetric_surfaces().then(|| polygon::bounds(self.equilibrium.wall())));
+        let wanted = [plasma.map(|plasma| widened(plasma, 0.04)), wall.map(|wall| widened(wall, 0.02))];
+        let usual =
+            if self.has_surfaces() { None } else { table }.or(wanted.into_iter().flatten().reduce(union));
+        let mut bounds = usual.unwrap_or([[f64::NAN; 2]; 2]);
+        for (axis, (key, range)) in
+            [("field.R_m", given.r_m), ("field.Z_m", given.z_m)].into_iter().enumerate()
+        {
+            if let Some([low, high]) = range {
+                bounds[0][axis] = within(key, low, [1e-6, -FURTHEST_M][axis], FURTHEST_M)?;
+                bounds[1][axis] = within(key, high, low + 1e-6, FURTHEST_M)?;
+            } else if usual.is_none() {
+                return Err(Error::invalid(
+                    key,
+                    "is needed, as [least, greatest], or else a `wall`, to place the grid; a file alone takes --extent",
+                ));
+            }
+        }
+        let known = [table, self.has_axisymmetric_surfaces().then(|| self.equilibrium.bounds())];
+        let bounds = known.into_iter().flatten().fold(bounds, intersection);
+        let needed =
+            plasma.map(|plasma| if self.is_all_on_grid { plasma } else { intersection(plasma, self.bounds) });
+        match needed.filter(|&needed| intersection(needed, bounds) != needed) {
+            Some(needed) => {
+                let [grid, needed] = [table.unwrap_or(bounds), needed].map(polygon::describe);
+                Err(Error::invalid(
+                    "field",
+                    format!("has a grid with {grid}, which does not cover the plasma, with {needed}"),
+                ))
+            }
+            None if (0..2).any(|axis| bounds[0][axis] >= bounds[1][axis]) => {
+                Err(Error::invalid("field", "has an `R_m` or a `Z_m` that lies outside the grid of its file"))
+            }
+            None => Ok(bounds),
+        }
     }
 
-    pub(super) fn describe(&self) -> String {
-        format!(
-            "{} is {:.1e} of B in the root mean square and {:.1e} at most; ∇·B is {:.1e} and {:.1e} of B/R",
-            if self.is_estimate { "its estimated error" } else { "its error" },
-            self.rms,
-            self.largest,
-            self.divergence_rms,
-            self.divergence_largest
-        )
+    pub(super) fn lattice(
+        &self,
+        given: &case::Field,
+        origin: Option<&Origin>,
+        probes: &[Vector],
+    ) -> Result<Lattice> {
+        let of_origin = origin.map(|origin| match origin {
+            Origin::Vmec(vmec) => vmec.lattice(self.bounds),
+            Origin::Coils(coils) => {
+                coarsest(&|point| coils.at(point), probes, self.bounds, coils.periods(probes))
+            }
+            Origin::Tabulated(grid) => grid.lattice,
+        });
+        let of_vmec =
+            if let Surfaces::Vmec(vmec) = &self.surfaces { Some(vmec.lattice(self.bounds)) } else { None };
+        let finer = |a: Lattice, b: Lattice| {
+            let periods = common_divisor(a.periods, b.periods);
+            let planes = |one: &Lattice| one.nodes[1] * (one.periods / periods) as usize;
+            let nodes = [a.nodes[0].max(b.nodes[0]), planes(&a).max(planes(&b)), a.nodes[2].max(b.nodes[2])];
+            Lattice { nodes, periods, ..a }
+        };
+        let mut lattice = [of_vmec, of_origin]
+            .into_iter()
+            .flatten()
+            .reduce(finer)
+            .ok_or_else(|| Error::invalid("field.file", "is missing"))?;
+        if let Some(nodes) = given.nodes {
+            for (axis, count) in nodes.into_iter().enumerate() {
+                lattice.nodes[axis] =
+                    within("field.nodes", count.0 as f64, [4.0, 1.0, 4.0][axis], 10_000.0)? as usize;
+            }
+            lattice.bounds = self.bounds;
+        }
+        within("field.nodes: the product", lattice.len() as f64, 1.0, grid::MOST_NODES as f64)?;
+        memory::check(160 * lattice.len() as u128)
+            .map_err(Error::too_large("the field's grid".to_owned()))?;
+        Ok(lattice)
     }
 }
 
 /// The coarsest lattice that resolves a field at the probes, within limits.
-pub fn lattice(
+fn coarsest(
     field: &(dyn Fn(Vector) -> Vector + Sync),
     probes: &[Vector],
     bounds: [Point; 2],

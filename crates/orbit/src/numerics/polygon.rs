@@ -49,6 +49,20 @@ pub fn bounds(points: &[Point]) -> [Point; 2] {
     [extreme(f64::min), extreme(f64::max)]
 }
 
+/// The box around two boxes.
+pub fn union(a: [Point; 2], b: [Point; 2]) -> [Point; 2] {
+    bounds(&[a[0], a[1], b[0], b[1]])
+}
+
+pub fn intersection(a: [Point; 2], b: [Point; 2]) -> [Point; 2] {
+    [[0, 1].map(|axis| a[0][axis].max(b[0][axis])), [0, 1].map(|axis| a[1][axis].min(b[1][axis]))]
+}
+
+/// Whether a point is in a box, and off the Z axis.
+pub fn holds([low, high]: [Point; 2], [r, z]: Point) -> bool {
+    r > 0.0 && (low[0]..=high[0]).contains(&r) && (low[1]..=high[1]).contains(&z)
+}
+
 /// For messages.
 pub fn describe([low, high]: [Point; 2]) -> String {
     format!("R from {:.4} to {:.4} m and Z from {:.4} to {:.4} m", low[0], high[0], low[1], high[1])

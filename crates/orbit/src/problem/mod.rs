@@ -11,6 +11,7 @@ pub(crate) mod trace;
 use crate::case::quantity;
 use crate::case::{Markers, WallTest};
 use crate::field::Field;
+use crate::field::sources::FieldFiles;
 use crate::markers::Source;
 use crate::numerics::constants::CHARGE;
 use crate::plasma::Plasma;
@@ -90,7 +91,8 @@ impl Problem {
     ) -> Result<Self> {
         let axes = case.distribution.as_ref().map(|given| quantity::axes(&given.axes)).transpose()?;
         let limit = Limit::new(case)?;
-        let (mut field, wall) = wall::with_field(&case.geometry(), device)?;
+        let geometry = case.geometry();
+        let (mut field, wall) = wall::with_field(&geometry, FieldFiles::read(&geometry)?, device)?;
         if !field.has_surfaces() && axes.iter().flatten().any(|(quantity, _)| *quantity == Quantity::PsiN) {
             return Err(Error::invalid("equilibrium", "is needed for an axis psi_N"));
         }

@@ -80,7 +80,7 @@ fn of_orbits(case: &Case, field: &Field, species: Species, energies: [f64; 2]) -
     let across = field.minor_radius / (STEPS_PER_MINOR_RADIUS * poloidal * speed);
     let between_planes =
         field.grid.as_ref().map(|grid| PLANES_PER_STEP * grid.lattice.spacing()[1] * high[0] / speed);
-    across.min(between_planes.unwrap_or(f64::INFINITY)).min(match field.coils() {
+    across.min(between_planes.unwrap_or(f64::INFINITY)).min(match field.ripple_coils() {
         _ if field.is_axisymmetric() && case.electric.is_none() => low[0] / (STEPS_PER_MAJOR_RADIUS * speed),
         0 => fine,
         coils => fine.min(TAU * high[0] / (f64::from(coils) * STEPS_PER_COIL * speed)),

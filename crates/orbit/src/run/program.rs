@@ -136,7 +136,7 @@ impl Problem {
         .literal("GROUP_HASH", GROUP_HASH)
         .literal("OCTAVE_BITS", OCTAVE_BITS)
         .literal("INVERSE_C2", INVERSE_C2)
-        .literal("COILS", self.field.coils())
+        .literal("COILS", self.field.ripple_coils())
         .literal("HAS_GRID", self.field.grid.is_some())
         .literal("IS_ALL_ON_GRID", self.field.is_all_on_grid)
         .literal("HAS_AXISYMMETRIC_SURFACES", self.field.has_axisymmetric_surfaces())

@@ -4,7 +4,7 @@ pub(crate) mod poincare;
 pub(crate) mod profiles;
 
 use crate::case::Geometry;
-use crate::field::sources::{FieldSource, Origin};
+use crate::field::sources::{FieldFiles, FieldSource, Origin};
 use crate::field::{Field, Surfaces};
 use crate::numerics::polygon;
 use crate::outcome::columns::Columns;
@@ -79,7 +79,8 @@ impl MagneticField {
                     "a case has its own `cocos`, `field.currents` and extent",
                 ));
             }
-            return Self::assemble(&Geometry::read(path)?, options);
+            let geometry = Geometry::read(path)?;
+            return Self::assemble(&geometry, FieldFiles::read(&geometry)?, options);
         }
         let source = FieldSource::read(path, currents.as_deref())?;
         match (&source, cocos, &currents) {
@@ -90,7 +91,8 @@ impl MagneticField {
             _ => {}
         }
         if options.is_on_grid || extent_m.is_some() {
-            let is_equilibrium = source.is_none_or(|source| matches!(source.origin, Origin::Vmec(_)));
+            let is_equilibrium =
+                source.as_ref().is_none_or(|source| matches!(source.origin, Origin::Vmec(_)));
             let field = case::Field {
                 file: (!is_equilibrium).then(|| path.to_owned()),
                 currents,
@@ -99,8 +101,13 @@ impl MagneticField {
                 ..case::Field::default()
             };
             let equilibrium = is_equilibrium.then(|| path.to_owned());
+            let files = match is_equilibrium {
+                true => FieldFiles { equilibrium: source, field: None },
+                false => FieldFiles { equilibrium: None, field: source },
+            };
             return Self::assemble(
                 &Geometry { equilibrium, cocos, field: Some(field), ..Geometry::default() },
+                files,
                 options,
             );
         }
@@ -112,8 +119,8 @@ impl MagneticField {
         Ok(Self { kind: Kind::File(origin), findings, warnings })
     }
 
-    fn assemble(geometry: &Geometry, options: &FieldOptions) -> Result<Self> {
-        let (field, wall) = wall::with_field(geometry, options.device.as_ref())?;
+    fn assemble(geometry: &Geometry, files: FieldFiles, options: &FieldOptions) -> Result<Self> {
+        let (field, wall) = wall::with_field(geometry, files, options.device.as_ref())?;
         let (findings, warnings) = (field.findings.clone(), field.warnings.clone());
         Ok(Self { kind: Kind::Assembled(Box::new((field, wall))), findings, warnings })
     }

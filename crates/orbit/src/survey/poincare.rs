@@ -174,10 +174,12 @@ impl MagneticField {
             return Err(Error::invalid("start", format!("{r},{z} is outside {}", self.domain())));
         }
         let lattice = field.grid.as_ref().map(|grid| grid.lattice);
-        let periods = lattice.filter(|_| field.coils() == 0).map_or(1, |lattice| lattice.periods);
+        let periods = lattice.filter(|_| field.ripple_coils() == 0).map_or(1, |lattice| lattice.periods);
         let planes = lattice.map_or(0, |lattice| lattice.nodes[1] * lattice.periods as usize);
-        let steps =
-            LEAST_STEPS_PER_TURN.max(planes).max(12 * field.coils() as usize).div_ceil(periods as usize);
+        let steps = LEAST_STEPS_PER_TURN
+            .max(planes)
+            .max(12 * field.ripple_coils() as usize)
+            .div_ceil(periods as usize);
         let phi = within("phi_rad", options.phi_rad, -1e3, 1e3)?;
         let tracer = Tracer { field, wall, phi, step: TAU / (steps as f64 * f64::from(periods)), steps };
         let axis = tracer.axis();

@@ -211,7 +211,7 @@ impl Mesh {
 
     pub fn poloidal_bounds(&self) -> [Point; 2] {
         let boxes = (0..self.corners.len()).into_par_iter().map(|index| self.swept(index));
-        boxes.reduce(|| [[f64::NAN; 2]; 2], |a, b| polygon::bounds(&[a[0], a[1], b[0], b[1]]))
+        boxes.reduce(|| [[f64::NAN; 2]; 2], polygon::union)
     }
 
     /// A length that leads out of its box from anywhere in it.

@@ -203,9 +203,8 @@ impl Equilibrium {
         &self.warnings
     }
 
-    pub(crate) fn is_on_grid(&self, [r, z]: Point) -> bool {
-        let [low, high] = self.tables.bounds;
-        r > 0.0 && (low[0]..=high[0]).contains(&r) && (low[1]..=high[1]).contains(&z)
+    pub(crate) fn is_on_grid(&self, point: Point) -> bool {
+        polygon::holds(self.tables.bounds, point)
     }
 
     pub(crate) fn cells_per_metre(&self) -> [f64; 2] {

@@ -177,8 +177,8 @@ pub fn program() -> Program {
 fn elliptic(complement: f64) -> (f64, f64) {
     let (mut mean, mut geometric) = (1.0, complement.sqrt());
     let mut deficit = (1.0 - complement) / 2.0;
-    for round in 0..12 {
-        deficit += f64::from(1 << round) * ((mean - geometric) / 2.0_f64).powi(2);
+    for iteration in 0..12 {
+        deficit += f64::from(1 << iteration) * ((mean - geometric) / 2.0_f64).powi(2);
         (mean, geometric) = ((mean + geometric) / 2.0, (mean * geometric).sqrt());
     }
     let k = PI / (2.0 * mean);

@@ -3,11 +3,13 @@
 mod arrays;
 pub(crate) mod coils;
 mod coils_file;
+mod mgrid;
 mod netcdf;
 pub(crate) mod tabulated;
 pub(crate) mod vmec;
 
 use super::grid::Grid;
+use crate::case::{self, Geometry};
 use crate::error::within;
 use crate::{Error, Result};
 use arrays::Arrays;
@@ -30,6 +32,30 @@ pub struct FieldSource {
     pub warnings: Vec<String>,
     /// Of the numbers that were read.
     pub hash: Sha256,
+}
+
+/// What the files of a case's field hold.
+pub struct FieldFiles {
+    /// Nothing for a G-EQDSK file.
+    pub equilibrium: Option<FieldSource>,
+    pub field: Option<FieldSource>,
+}
+
+impl FieldFiles {
+    pub fn read(given: &Geometry) -> Result<Self> {
+        let equilibrium =
+            given.equilibrium.as_ref().map(|path| FieldSource::read(path, None)).transpose()?.flatten();
+        let Some(case::Field { file: Some(path), currents, .. }) = &given.field else {
+            return Ok(Self { equilibrium, field: None });
+        };
+        std::fs::metadata(path).map_err(Error::reading(path))?;
+        let field = FieldSource::read(path, currents.as_deref())?.ok_or_else(|| {
+            let reason =
+                "this is neither a NetCDF or HDF5 file, nor a coils file, which has a line `periods N`";
+            Error::file(path, None, reason)
+        })?;
+        Ok(Self { equilibrium, field: Some(field) })
+    }
 }
 
 /// One for each group of coils; ones if none are given.
@@ -59,7 +85,7 @@ impl FieldSource {
         };
         let mut warnings = vec![];
         let (origin, findings) = if arrays.has("br_001") {
-            let (grid, finding) = tabulated::mgrid(&mut arrays, currents)?;
+            let (grid, finding) = mgrid::read(&mut arrays, currents)?;
             (Origin::Tabulated(grid), vec![finding])
         } else if currents.is_some() {
             return Err(Error::invalid("currents", "applies only to a coils file or an mgrid file"));

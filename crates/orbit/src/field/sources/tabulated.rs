@@ -1,8 +1,6 @@
-//! Fields that come on a grid: MAKEGRID's mgrid files, and plain arrays over R, φ and Z.
+//! A field as plain arrays over R, φ and Z, and the limits of any that comes on a grid.
 
 use super::arrays::Arrays;
-use super::factors;
-use crate::error::shown;
 use crate::field::equilibrium::NODES;
 use crate::field::grid::{Grid, Lattice, MOST_NODES, Node};
 use crate::numerics::polygon::FURTHEST_M;
@@ -11,8 +9,7 @@ use deuteron_support::memory;
 use std::f64::consts::TAU;
 use std::io;
 
-const MOST_PLANES: usize = 10_000;
-const MOST_GROUPS: usize = 999;
+pub const MOST_PLANES: usize = 10_000;
 pub const MOST_PERIODS: usize = 1000;
 const AXES: [&str; 3] = ["R_m", "phi_rad", "Z_m"];
 const PARTS: [&str; 3] = ["B_R_T", "B_phi_T", "B_Z_T"];
@@ -20,7 +17,7 @@ const PARTS: [&str; 3] = ["B_R_T", "B_phi_T", "B_Z_T"];
 const UNEVENNESS: f64 = 1e-3;
 
 /// Zeros for the nodes of a lattice that is within the limits.
-fn nodes_of(lattice: &Lattice, arrays: &Arrays) -> Result<Vec<Node>> {
+pub fn nodes_of(lattice: &Lattice, arrays: &Arrays) -> Result<Vec<Node>> {
     let [low, high] = lattice.bounds;
     let is_sound =
         |axis: usize| high[axis] - low[axis] > 1e-6 && low[axis] >= -FURTHEST_M && high[axis] <= FURTHEST_M;
@@ -34,41 +31,6 @@ fn nodes_of(lattice: &Lattice, arrays: &Arrays) -> Result<Vec<Node>> {
     }
     memory::check(80 * lattice.len() as u128).map_err(Error::too_large("the field's grid".to_owned()))?;
     Ok(vec![[0.0; 4]; lattice.len()])
-}
-
-/// The sum of each group's field times its current, and what was found.
-pub fn mgrid(arrays: &mut Arrays, currents: Option<&[f64]>) -> Result<(Grid, String)> {
-    let nodes =
-        [arrays.count("ir", NODES)?, arrays.count("kp", 1..=MOST_PLANES)?, arrays.count("jz", NODES)?];
-    let lattice = Lattice {
-        bounds: [
-            [arrays.number("rmin")?, arrays.number("zmin")?],
-            [arrays.number("rmax")?, arrays.number("zmax")?],
-        ],
-        nodes,
-        periods: arrays.count("nfp", 1..=MOST_PERIODS)? as u32,
-        first_phi: 0.0,
-    };
-    let groups = arrays.count("nextcur", 1..=MOST_GROUPS)?;
-    let shape = [nodes[1], nodes[2], nodes[0]];
-    arrays.check_shape("br_001", &shape)?;
-    let mut values = nodes_of(&lattice, arrays)?;
-    let is_per_ampere = arrays.letter("mgrid_mode").is_some_and(|mode| mode.eq_ignore_ascii_case(&'s'));
-    let (factors, origin) = match (currents, is_per_ampere) {
-        (None, true) => {
-            (arrays.read("raw_coil_cur", &[groups])?, "is per ampere, and has the currents of its coils file")
-        }
-        (_, true) => (factors(currents, groups)?, "is per ampere, and has the currents"),
-        (_, false) => (factors(currents, groups)?, "includes its currents, and has the factors"),
-    };
-    for (group, factor) in (1..).zip(&factors).filter(|(_, factor)| **factor != 0.0) {
-        for (part, name) in ["br", "bp", "bz"].into_iter().enumerate() {
-            let stored = arrays.read(&format!("{name}_{group:03}"), &shape)?;
-            values.iter_mut().zip(stored).for_each(|(node, value)| node[part] += factor * value);
-        }
-    }
-    let listed: Vec<String> = factors.into_iter().map(shown).collect();
-    Ok((Grid::new(lattice, &values), format!("the mgrid file {origin}: {}", listed.join(", "))))
 }
 
 /// Arrays of B with the shape (R, φ, Z). φ covers one period, with its end or without.

@@ -31,14 +31,14 @@ impl Series {
         values: impl Fn(usize, usize) -> Vec<f64>,
     ) -> Self {
         let intervals = radii.len() - 1;
-        let mirrored = |values: &[f64], sign: f64| -> Vec<f64> {
+        let reflected = |values: &[f64], sign: f64| -> Vec<f64> {
             values[1..].iter().rev().map(|value| sign * value).chain(values.iter().copied()).collect()
         };
-        let (knots, mut cubics) = (mirrored(radii, -1.0), vec![[[0.0; 4]; 2]; intervals * modes.len()]);
+        let (knots, mut cubics) = (reflected(radii, -1.0), vec![[[0.0; 4]; 2]; intervals * modes.len()]);
         for (mode, &(m, _)) in modes.iter().enumerate() {
             let sign = if m % 2 == 0 { 1.0 } else { -1.0 };
             let [c, s] =
-                [0, 1].map(|part| spline::uneven_curve(&knots, &mirrored(&values(mode, part), sign)));
+                [0, 1].map(|part| spline::uneven_curve(&knots, &reflected(&values(mode, part), sign)));
             for interval in 0..intervals {
                 cubics[interval * modes.len() + mode] = [c[intervals + interval], s[intervals + interval]];
             }
