@@ -1,4 +1,5 @@
 //! Results and checkpoints as HDF5 files. docs/orbit-files.md describes them, and tests/stored/ keeps some.
+//! Loads on triangles are also written as VTK.
 
 pub mod checkpoint;
 pub mod markers;
@@ -7,6 +8,7 @@ mod reader;
 mod result;
 mod summary;
 mod triangles;
+mod vtk;
 mod writer;
 
 use deuteron_support::files::{Content, Stores};

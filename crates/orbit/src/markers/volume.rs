@@ -6,6 +6,7 @@ use crate::error::within;
 use crate::field::Field;
 use crate::numerics::constants::{ALPHA_AMU, AMU, CHARGE, DEUTERON_AMU, NEUTRON_AMU, TRITON_AMU};
 use crate::numerics::random::Draws;
+use crate::plasma::fusion::thermal_reactivity;
 use crate::plasma::{Plasma, Population, Profile};
 use crate::wall::Wall;
 use crate::{Error, Result, case};
@@ -36,7 +37,7 @@ pub fn uniform(given: &case::Uniform, field: &Field) -> Result<(Box<dyn Sampler>
     let energy_ev = within("markers.uniform.energy_eV", given.energy_ev, ENERGIES_EV[0], ENERGIES_EV[1])?;
     let key = "markers.uniform.psi_N_below";
     let edge = within(key, given.psi_n_below.unwrap_or(1.0), 1e-3, 1.0)?;
-    let births = Births::new(field, |psi_n| f64::from(psi_n < edge))?;
+    let births = Births::new(field, |label| f64::from(label < edge))?;
     if births.total() == 0.0 {
         return Err(Error::invalid(key, "encloses no volume"));
     }
@@ -65,16 +66,6 @@ impl Sampler for Alphas {
     }
 }
 
-/// ⟨σv⟩ of D–T in m³/s (Bosch and Hale, Nucl. Fusion 32 (1992) 611), fitted from 0.2 to 100 keV.
-fn reactivity(temperature_ev: f64) -> f64 {
-    let t = temperature_ev / 1e3;
-    let ratio = t * (1.51361e-2 + t * (4.60643e-3 - t * 1.0675e-4))
-        / (1.0 + t * (7.51886e-2 + t * (1.35e-2 + t * 1.366e-5)));
-    let theta = t / (1.0 - ratio);
-    let xi = (34.3827f64.powi(2) / (4.0 * theta)).cbrt();
-    1.17302e-15 * theta * (xi / (1_124_656.0 * t.powi(3))).sqrt() * (-3.0 * xi).exp()
-}
-
 /// Alphas of thermal D–T fusion. Their weights are births per second.
 pub fn alphas(
     given: &case::Alphas,
@@ -92,10 +83,10 @@ pub fn alphas(
     };
     let hottest = deuterium.temperature_ev.highest().max(tritium.temperature_ev.highest());
     within("plasma.ion_temperature_eV, for fusion,", hottest, 200.0, 1e5)?;
-    let births = Births::new(field, |psi_n| {
+    let births = Births::new(field, |label| {
         // The temperature of the relative motion.
-        let temperature = 0.6 * deuterium.temperature_ev.at(psi_n) + 0.4 * tritium.temperature_ev.at(psi_n);
-        deuterium.density.at(psi_n) * tritium.density.at(psi_n) * reactivity(temperature)
+        let temperature = 0.6 * deuterium.temperature_ev.at(label) + 0.4 * tritium.temperature_ev.at(label);
+        deuterium.density.at(label) * tritium.density.at(label) * thermal_reactivity(temperature)
     })?;
     if births.total() < 1e-50 {
         return Err(Error::invalid("markers.alphas", "has no births: this plasma makes no fusion"));
@@ -107,14 +98,4 @@ pub fn alphas(
         ALPHA_ENERGY_EV + SPREAD_CUT * spread_ev(hottest),
     )?;
     Ok((Box::new(Alphas { births, temperature_ev: deuterium.temperature_ev.clone() }), census))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_reactivity_is_that_of_the_published_table() {
-        for (kev, tabulated) in [(1.0, 6.857e-27), (10.0, 1.136e-22), (20.0, 4.330e-22), (50.0, 8.649e-22)] {
-            assert!((super::reactivity(1e3 * kev) / tabulated - 1.0).abs() < 1e-3, "{kev} keV");
-        }
-    }
 }

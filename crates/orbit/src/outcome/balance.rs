@@ -56,20 +56,26 @@ pub fn shares(profiles: &[Vec<f64>; 2]) -> [Vec<f64>; 2] {
     shares
 }
 
-/// The standard errors of what went to the electrons, the ions and the wall, and of what is left: those of their
-/// shares, times the energy born. They take two groups.
+/// From each group's value and its share of the energy born: the sum, and its standard error by the scatter about
+/// those shares. That is NaN with fewer than two groups.
+pub fn with_error(groups: &[[f64; 2]]) -> [f64; 2] {
+    let total: f64 = groups.iter().map(|[value, _]| value).sum();
+    let count = groups.iter().filter(|[_, share]| *share > 0.0).count() as f64;
+    let squares: f64 = groups.iter().map(|[value, share]| (value - total * share).powi(2)).sum();
+    [total, if count > 1.0 { (squares * count / (count - 1.0)).sqrt() } else { f64::NAN }]
+}
+
+/// The standard errors of what went to the electrons, the ions and the wall, and of what is left. They take two groups.
 pub fn errors(groups: &[Budget], electrons_part: f64) -> Option<[f64; 4]> {
     let groups: Vec<&Budget> = groups.iter().filter(|group| group.born > 0.0).collect();
-    let (count, born) = (groups.len() as f64, groups.iter().map(|group| group.born).sum::<f64>());
+    let born: f64 = groups.iter().map(|group| group.born).sum();
     let parts = |group: &Budget| {
         let ([electrons, ions], residual) = (group.sampled, group.residual());
         let ions = ions + (1.0 - electrons_part) * residual + group.thermalised;
-        [electrons + electrons_part * residual, ions, group.wall, group.left].map(|part| part / born)
+        [electrons + electrons_part * residual, ions, group.wall, group.left]
     };
     let error = |index: usize| {
-        let share: f64 = groups.iter().map(|group| parts(group)[index]).sum();
-        let squares = groups.iter().map(|group| (parts(group)[index] - share * group.born / born).powi(2));
-        born * (squares.sum::<f64>() * count / (count - 1.0)).sqrt()
+        with_error(&Vec::from_iter(groups.iter().map(|group| [parts(group)[index], group.born / born])))[1]
     };
-    (count > 1.0).then(|| [0, 1, 2, 3].map(error))
+    (groups.len() > 1).then(|| [0, 1, 2, 3].map(error))
 }

@@ -3,7 +3,6 @@
 use super::columns::{Column, Columns, numbers};
 use crate::numerics::vector::{added, cross, cylindrical, less, norm, scaled};
 use std::f64::consts::{PI, TAU};
-use std::io::{self, BufWriter, Write};
 
 /// What one triangle received.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -73,7 +72,7 @@ impl TriangleLoads {
     }
 
     /// One for every triangle.
-    fn all_loads(&self) -> Vec<TriangleLoad> {
+    pub(crate) fn all_loads(&self) -> Vec<TriangleLoad> {
         let empty = |triangle: usize| TriangleLoad { triangle: triangle as u32, ..TriangleLoad::default() };
         let mut all: Vec<TriangleLoad> = (0..self.triangles.len()).map(empty).collect();
         self.loads.iter().for_each(|load| all[load.triangle as usize] = *load);
@@ -145,38 +144,8 @@ impl TriangleLoads {
             sums.into_iter().map(|[area, energy]| if area > 0.0 { energy / area } else { 0.0 }).collect();
         LoadMap { bins: [2 * rows, rows], values }
     }
-
-    /// Writes VTK's legacy binary format, with each triangle's load, its error and its markers. `has_rates` is
-    /// that of the outcome's [units](crate::Outcome::units), and names the loads.
-    pub fn write_vtk(&self, to: impl Write, has_rates: bool) -> io::Result<()> {
-        let (mut to, count) = (BufWriter::new(to), self.triangles.len());
-        writeln!(
-            to,
-            "# vtk DataFile Version 3.0\nFast-ion loads on a wall, in metres\nBINARY\nDATASET POLYDATA"
-        )?;
-        writeln!(to, "POINTS {} double", self.vertices_m.len())?;
-        self.vertices_m.as_flattened().iter().try_for_each(|x| to.write_all(&x.to_be_bytes()))?;
-        writeln!(to, "\nPOLYGONS {count} {}", 4 * count)?;
-        self.triangles
-            .iter()
-            .try_for_each(|&[a, b, c]| to.write_all([3, a, b, c].map(u32::to_be_bytes).as_flattened()))?;
-        write!(to, "\nCELL_DATA {count}")?;
-        let (loads, [load, error]) = (self.all_loads(), load_names(has_rates));
-        for (column, name) in [load, error, "markers"].into_iter().enumerate() {
-            match column {
-                0 => writeln!(to, "\nSCALARS {name} double 1\nLOOKUP_TABLE default")?,
-                1 => writeln!(to, "\nFIELD others 2\n{name} 1 {count} double")?,
-                _ => writeln!(to, "\n{name} 1 {count} double")?,
-            }
-            let value =
-                |load: &TriangleLoad| self.per_area(load).get(column).copied().unwrap_or(load.markers as f64);
-            loads.iter().try_for_each(|load| to.write_all(&value(load).to_be_bytes()))?;
-        }
-        writeln!(to)?;
-        to.flush()
-    }
 }
 
-fn load_names(has_rates: bool) -> [&'static str; 2] {
+pub(crate) fn load_names(has_rates: bool) -> [&'static str; 2] {
     if has_rates { ["load_W_m2", "load_error_W_m2"] } else { ["load_J_m2", "load_error_J_m2"] }
 }

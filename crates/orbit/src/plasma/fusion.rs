@@ -1,4 +1,4 @@
-//! Fusion of a fast ion with the thermal ones, by the cross-sections of Bosch and Hale, Nucl. Fusion 32 (1992) 611:
+//! Fusion with the thermal ions, by the cross-sections of Bosch and Hale, Nucl. Fusion 32 (1992) 611:
 //!
 //!   σ = 10⁻³¹ m² S(E) / (E exp(B_G / √E)),   with E the centre-of-mass energy in keV and S a ratio of polynomials.
 
@@ -76,6 +76,17 @@ impl Reaction {
     }
 }
 
+/// ⟨σv⟩ of D–T in m³/s, as the same paper fits it from 0.2 to 100 keV.
+pub fn thermal_reactivity(temperature_ev: f64) -> f64 {
+    let Reaction { gamow, reduced_mass_kev, .. } = REACTIONS[0];
+    let t = temperature_ev / 1e3;
+    let ratio = t * (1.51361e-2 + t * (4.60643e-3 - t * 1.0675e-4))
+        / (1.0 + t * (7.51886e-2 + t * (1.35e-2 + t * 1.366e-5)));
+    let theta = t / (1.0 - ratio);
+    let xi = (gamow.powi(2) / (4.0 * theta)).cbrt();
+    1.17302e-15 * theta * (xi / (reduced_mass_kev * t.powi(3))).sqrt() * (-3.0 * xi).exp()
+}
+
 /// The reactions a second of one fast ion.
 pub struct FusionRates {
     /// For each surface, then each speed: all reactions and those with a neutron, then the rise of both to the next.
@@ -128,6 +139,13 @@ impl FusionRates {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_reactivity_is_that_of_the_published_table() {
+        for (kev, tabulated) in [(1.0, 6.857e-27), (10.0, 1.136e-22), (20.0, 4.330e-22), (50.0, 8.649e-22)] {
+            assert!((thermal_reactivity(1e3 * kev) / tabulated - 1.0).abs() < 1e-3, "{kev} keV");
+        }
+    }
 
     /// A beam that is itself Maxwellian gives the thermal reactivities of the paper's table VIII, at 10 keV.
     #[test]

@@ -26,10 +26,10 @@ impl Limit {
     }
 
     /// In eV, on a flux surface.
-    pub fn at(self, plasma: &Plasma, psi_n: f64) -> f64 {
+    pub fn at(self, plasma: &Plasma, label: f64) -> f64 {
         match self {
             Self::Fixed(energy_ev) => energy_ev,
-            Self::Thermal => TEMPERATURES * plasma.ion_temperature_ev(psi_n),
+            Self::Thermal => TEMPERATURES * plasma.ion_temperature_ev(label),
         }
     }
 }

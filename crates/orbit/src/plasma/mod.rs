@@ -1,9 +1,10 @@
-//! The Maxwellian background, as functions of ψ_N.
+//! The Maxwellian background, as functions of the surfaces' label.
 
 pub(crate) mod collisions;
 pub(crate) mod files;
 pub(crate) mod fusion;
 pub(crate) mod limit;
+mod neutrality;
 pub(crate) mod potential;
 mod profile;
 mod setup;
@@ -39,11 +40,11 @@ impl Plasma {
         &self.populations[1..]
     }
 
-    pub fn z_eff(&self, psi_n: f64) -> f64 {
+    pub fn z_eff(&self, label: f64) -> f64 {
         let sum = |power: i32| {
             self.ions()
                 .iter()
-                .map(|ion| ion.density.at(psi_n) * (ion.species.charge / CHARGE).powi(power))
+                .map(|ion| ion.density.at(label) * (ion.species.charge / CHARGE).powi(power))
                 .sum::<f64>()
         };
         (sum(2) / sum(1)).max(1.0)
@@ -54,13 +55,13 @@ impl Plasma {
     }
 
     /// The mean over the ions, by their highest densities. Without ions it is the electrons'.
-    pub fn ion_temperature_ev(&self, psi_n: f64) -> f64 {
+    pub fn ion_temperature_ev(&self, label: f64) -> f64 {
         let sum = |of: &dyn Fn(&Population) -> f64| -> f64 {
             self.ions().iter().map(|ion| ion.density.highest() * of(ion)).sum()
         };
         match sum(&|_| 1.0) {
-            0.0 => self.electrons().temperature_ev.at(psi_n),
-            density => sum(&|ion| ion.temperature_ev.at(psi_n)) / density,
+            0.0 => self.electrons().temperature_ev.at(label),
+            density => sum(&|ion| ion.temperature_ev.at(label)) / density,
         }
     }
 
@@ -68,7 +69,7 @@ impl Plasma {
         &self.populations[0]
     }
 
-    /// The ψ_N beyond which nothing changes; zero if all is flat.
+    /// The label beyond which nothing changes; zero if all is flat.
     pub fn reach(&self) -> f64 {
         let of_rotation = self.rotation.as_ref().map_or(0.0, Profile::reach);
         self.populations
