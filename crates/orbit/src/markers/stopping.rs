@@ -63,10 +63,10 @@ impl Stopping {
         }
     }
 
-    pub fn at(&self, plasma: &Plasma, psi_n: f64) -> CrossSection {
+    pub fn at(&self, plasma: &Plasma, label: f64) -> CrossSection {
         match *self {
             Self::Constant(area_m2) => CrossSection { area_m2, is_within_fit: true },
-            Self::Suzuki { kev_per_amu } => suzuki(kev_per_amu, plasma, psi_n),
+            Self::Suzuki { kev_per_amu } => suzuki(kev_per_amu, plasma, label),
         }
     }
 }
@@ -111,16 +111,16 @@ impl Fit {
     }
 }
 
-fn suzuki(kev_per_amu: f64, plasma: &Plasma, psi_n: f64) -> CrossSection {
-    let electrons = plasma.electrons().density.at(psi_n).max(1.0);
-    let temperature = plasma.electrons().temperature_ev.at(psi_n);
+fn suzuki(kev_per_amu: f64, plasma: &Plasma, label: f64) -> CrossSection {
+    let electrons = plasma.electrons().density.at(label).max(1.0);
+    let temperature = plasma.electrons().temperature_ev.at(label);
     let fit = Fit {
         table: if kev_per_amu < 100.0 { &LOW } else { &HIGH },
         energy: kev_per_amu,
         n: electrons.clamp(DENSITIES_M3[0], DENSITIES_M3[1]) / 1e19,
         u: (temperature.clamp(TEMPERATURES_EV[0], TEMPERATURES_EV[1]) / 1e3).ln(),
     };
-    let ions = || plasma.ions().iter().map(|ion| (ion.species, ion.density.at(psi_n)));
+    let ions = || plasma.ions().iter().map(|ion| (ion.species, ion.density.at(label)));
 
     // The isotopes count by their densities. A plasma with none, such as helium, starts from deuterium's σ_H.
     let isotopes = || ions().filter(|&(species, _)| is_hydrogen(species));

@@ -24,14 +24,15 @@ use std::time::{Duration, Instant};
 const LARGEST_BATCH: u64 = 1 << 24;
 /// About what fills a large GPU.
 const LARGEST_USUAL_BATCH: u64 = 1 << 21;
-/// In a stored file: a point of a trace, an end state, a marker in flight, and the case with the small sums.
+/// In a stored file: a point of a trace, an end state and a marker in flight.
 const STATE_BYTES: u128 = 72;
 const END_STATE_BYTES: u128 = 201;
 const FLYING_BYTES: u128 = 160;
 /// A triangle that was hit, in a result and in a checkpoint.
 const LOAD_BYTES: u128 = 36;
 const HIT_BYTES: u128 = 80;
-const OTHER_BYTES: u128 = 50_000;
+/// The case, the small sums, and HDF5's 4 kB for each of about a hundred datasets.
+const OTHER_BYTES: u128 = 500_000;
 /// A GPU takes about as long over one step of one marker as a core does over this many.
 const GPU_LATENCY_IN_STEPS: u64 = 32;
 
