@@ -42,6 +42,16 @@ fn a_loop_has_its_field_as_a_circle_and_as_segments() {
     }
 }
 
+#[test]
+fn currents_are_in_the_order_in_which_groups_first_come() {
+    let files = Files::new();
+    let path = files.put("coils", "periods 1\n1 0 0 1e5 55 A\n2 0 0 1e5 11 B\n4 0 0 1e5 55 A\nend");
+    let field = read(&path, Some(&[1.0, 0.0]), false).unwrap();
+    assert_same_field(field.at([0.0; 3]).unwrap().b, [0.0, 0.0, MU_0 * 1e5 * (0.5 + 0.125)], 1e-14);
+    assert!(field.warnings().concat().contains("group 55 comes before group 11"));
+    assert!(read(&path, None, false).unwrap().warnings().is_empty());
+}
+
 pub fn check_coils(device: &str) {
     let (files, mut options) = (Files::new(), FieldOptions::default());
     let path = files.put("coils", samples::coils(12, 16));
@@ -86,6 +96,38 @@ fn an_mgrid_file_sums_its_groups() {
 }
 
 #[test]
+fn packed_arrays_are_unpacked_and_gaps_are_refused() {
+    let files = Files::new();
+    let arrays = [
+        ("R_m", vec![4], vec![1.0, 2.0, 3.0, 4.0]),
+        ("phi_rad", vec![1], vec![0.0]),
+        ("Z_m", vec![4], vec![0.0, 1.0, 2.0, 3.0]),
+        ("B_R_T", vec![4, 1, 4], vec![-100.0; 16]),
+        ("B_phi_T", vec![4, 1, 4], vec![200.0; 16]),
+        ("B_Z_T", vec![4, 1, 4], vec![-50.0; 16]),
+    ];
+    let both = |attributes: &[(&str, f64)]| {
+        let (mut file, mut hdf5) = (hdf5_pure::FileBuilder::new(), vec![]);
+        for (name, shape, values) in &arrays {
+            let lengths: Vec<u64> = shape.iter().map(|&length| length as u64).collect();
+            let dataset = file.create_dataset(name).with_data(values).with_shape(&lengths);
+            for &(key, value) in attributes.iter().filter(|_| shape.len() == 3) {
+                dataset.set_attr(key, hdf5_pure::AttrValue::F64(value));
+            }
+        }
+        file.finish_to(&mut hdf5).unwrap();
+        [samples::netcdf_with(&arrays, attributes), hdf5]
+            .map(|bytes| read(&files.put("b", bytes), None, false))
+    };
+    for field in both(&[("scale_factor", 0.01), ("add_offset", 1.0), ("_FillValue", 3.0)]) {
+        assert_same_field(field.unwrap().at([2.5, 0.0, 1.5]).unwrap().b, [0.0, 3.0, 0.5], 1e-6);
+    }
+    for field in ["_FillValue", "missing_value"].into_iter().flat_map(|key| both(&[(key, -50.0)])) {
+        assert!(field.unwrap_err().to_string().contains("`B_Z_T` has values that are missing"));
+    }
+}
+
+#[test]
 fn vmec_files_have_their_field_and_iota_with_and_without_symmetry() {
     let files = Files::new();
     for helix in [Helix { phase: 0.0 }, Helix { phase: 1.0 }] {
@@ -108,6 +150,24 @@ fn vmec_files_have_their_field_and_iota_with_and_without_symmetry() {
             line.points_m.iter().for_each(|point| assert_near(s(point), s(&line.points_m[0]), 1e-3));
         }
     }
+}
+
+#[test]
+fn a_vmec_file_must_have_converged_on_even_steps_of_toroidal_flux() {
+    let (files, mut arrays) = (Files::new(), Helix { phase: 0.0 }.arrays(5));
+    for (residual, is_doubted) in [(1e-3, true), (1e-12, false)] {
+        let ending = [("ier_flag", 0.0), ("ftolv", 1e-20), ("fsqz", residual)];
+        let ending = ending.map(|(name, value)| (name, vec![], vec![value]));
+        files.put("wout.nc", samples::netcdf(&[&arrays[..], &ending].concat()));
+        let case = files.put("case.toml", "equilibrium = 'wout.nc'\nfield.nodes = [8, 4, 8]");
+        assert_eq!(
+            read(&case, None, false).unwrap().warnings().concat().contains("not converge"),
+            is_doubted
+        );
+    }
+    arrays.iter_mut().find(|array| array.0 == "phi").unwrap().2[2] *= 0.9;
+    let refusal = read(&files.put("wout.nc", samples::netcdf(&arrays)), None, false).unwrap_err();
+    assert!(refusal.to_string().contains("not at equal steps of the toroidal flux"));
 }
 
 pub fn stellarator(files: &Files, model: &str, time: f64) -> String {

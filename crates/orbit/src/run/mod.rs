@@ -24,11 +24,15 @@ use std::time::{Duration, Instant};
 const LARGEST_BATCH: u64 = 1 << 24;
 /// About what fills a large GPU.
 const LARGEST_USUAL_BATCH: u64 = 1 << 21;
-/// In a stored file: a point of a trace, an end state, a marker in flight, and the case with the small sums.
+/// In a stored file: a point of a trace, an end state and a marker in flight.
 const STATE_BYTES: u128 = 72;
 const END_STATE_BYTES: u128 = 201;
 const FLYING_BYTES: u128 = 160;
-const OTHER_BYTES: u128 = 50_000;
+/// A triangle that was hit, in a result and in a checkpoint.
+const LOAD_BYTES: u128 = 36;
+const HIT_BYTES: u128 = 80;
+/// The case, the small sums, and HDF5's 4 kB for each of about a hundred datasets.
+const OTHER_BYTES: u128 = 500_000;
 /// A GPU takes about as long over one step of one marker as a core does over this many.
 const GPU_LATENCY_IN_STEPS: u64 = 32;
 
@@ -116,7 +120,11 @@ impl<'a> Run<'a> {
         let tables = self.problem.equilibrium().tables.psi.len() as u128;
         let mesh =
             self.problem.wall.mesh().map_or(0, |mesh| 24 * mesh.vertices.len() + 12 * mesh.corners.len());
-        self.shared_bytes() + 8 * tables + mesh as u128 + STATE_BYTES * u128::from(traces)
+        self.shared_bytes()
+            + 8 * tables
+            + mesh as u128
+            + LOAD_BYTES * self.most_triangles_hit()
+            + STATE_BYTES * u128::from(traces)
     }
 
     /// About the bytes of a checkpoint, which also has the markers in flight.
@@ -128,7 +136,18 @@ impl<'a> Run<'a> {
         } else {
             0
         };
-        self.shared_bytes() + moments + FLYING_BYTES * u128::from(batch.min(spare))
+        self.shared_bytes()
+            + moments
+            + HIT_BYTES * self.most_triangles_hit()
+            + FLYING_BYTES * u128::from(batch.min(spare))
+    }
+
+    fn most_triangles_hit(&self) -> u128 {
+        self.problem
+            .wall
+            .mesh()
+            .map_or(0, |mesh| self.problem.markers().min(mesh.corners.len() as u64))
+            .into()
     }
 
     /// The distribution and the end states.

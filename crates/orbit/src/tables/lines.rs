@@ -1,7 +1,9 @@
 //! The lines, the header and the fields of a table, as programs and spreadsheets save it.
 
 use super::names::known;
+use super::numbers::finite;
 use crate::{Error, Result};
+use deuteron_support::memory;
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use std::cmp::Reverse;
 use std::fs::File;
@@ -101,13 +103,24 @@ impl<'a> Lines<'a> {
         Ok((names, separator))
     }
 
+    /// Adds to a list of what the file holds, unless that would outgrow the memory.
+    pub fn push<T>(&self, list: &mut Vec<T>, item: T) -> Result<()> {
+        if list.len() == list.capacity() {
+            memory::check(2 * size_of_val(&list[..]) as u128)
+                .map_err(Error::too_large(self.path.display().to_string()))?;
+        }
+        list.push(item);
+        Ok(())
+    }
+
     pub fn error(&self, reason: String) -> Error {
         Error::file(self.path, self.number, reason)
     }
 }
 
-pub fn finite(field: &str) -> Option<f64> {
-    deuteron_support::text::number(field).filter(|value| value.is_finite())
+/// A unit in brackets belongs to the name before it.
+pub fn with_units_attached(header: &str) -> String {
+    header.trim_start().trim_start_matches(COMMENTS).replace(" [", "[").replace(" (", "(")
 }
 
 /// A separator within quotes is text. A blank stands for any run of blanks and tabs.

@@ -3,16 +3,19 @@
 mod arrays;
 pub(crate) mod coils;
 mod coils_file;
+mod mgrid;
 mod netcdf;
 pub(crate) mod tabulated;
 pub(crate) mod vmec;
 
 use super::grid::Grid;
+use crate::case::{self, Geometry};
 use crate::error::within;
 use crate::{Error, Result};
 use arrays::Arrays;
 use coils::Coils;
-use sha2::{Digest, Sha256};
+use coils_file::CoilsFile;
+use sha2::Sha256;
 use std::io::Read;
 use std::path::Path;
 use vmec::Vmec;
@@ -29,6 +32,30 @@ pub struct FieldSource {
     pub warnings: Vec<String>,
     /// Of the numbers that were read.
     pub hash: Sha256,
+}
+
+/// What the files of a case's field hold.
+pub struct FieldFiles {
+    /// Nothing for a G-EQDSK file.
+    pub equilibrium: Option<FieldSource>,
+    pub field: Option<FieldSource>,
+}
+
+impl FieldFiles {
+    pub fn read(given: &Geometry) -> Result<Self> {
+        let equilibrium =
+            given.equilibrium.as_ref().map(|path| FieldSource::read(path, None)).transpose()?.flatten();
+        let Some(case::Field { file: Some(path), currents, .. }) = &given.field else {
+            return Ok(Self { equilibrium, field: None });
+        };
+        std::fs::metadata(path).map_err(Error::reading(path))?;
+        let field = FieldSource::read(path, currents.as_deref())?.ok_or_else(|| {
+            let reason =
+                "this is neither a NetCDF or HDF5 file, nor a coils file, which has a line `periods N`";
+            Error::file(path, None, reason)
+        })?;
+        Ok(Self { equilibrium, field: Some(field) })
+    }
 }
 
 /// One for each group of coils; ones if none are given.
@@ -56,14 +83,16 @@ impl FieldSource {
             [0x89, b'H', b'D', b'F'] => Arrays::hdf5(path)?,
             _ => return coils_file::read(path)?.map(|coils| Self::of_coils(&coils, currents)).transpose(),
         };
+        let mut warnings = vec![];
         let (origin, findings) = if arrays.has("br_001") {
-            let (grid, finding) = tabulated::mgrid(&mut arrays, currents)?;
+            let (grid, finding) = mgrid::read(&mut arrays, currents)?;
             (Origin::Tabulated(grid), vec![finding])
         } else if currents.is_some() {
             return Err(Error::invalid("currents", "applies only to a coils file or an mgrid file"));
         } else if arrays.has("rmnc") || arrays.has("ier_flag") {
             let vmec = Vmec::read(&mut arrays)?;
             let finding = vmec.describe();
+            warnings.extend(Vmec::doubt(&arrays));
             (Origin::Vmec(Box::new(vmec)), vec![finding])
         } else if arrays.has("B_R_T") {
             (Origin::Tabulated(tabulated::plain(&mut arrays)?), vec![])
@@ -73,24 +102,16 @@ impl FieldSource {
                  the `B_R_T` of plain arrays",
             ));
         };
-        Ok(Some(Self { origin, findings, warnings: vec![], hash: arrays.hash }))
+        Ok(Some(Self { origin, findings, warnings, hash: arrays.hash }))
     }
 
-    fn of_coils(given: &[coils_file::Coil], currents: Option<&[f64]>) -> Result<Self> {
+    fn of_coils(given: &CoilsFile, currents: Option<&[f64]>) -> Result<Self> {
         let (coils, finding) = Coils::new(given, currents)?;
-        let mut hash = Sha256::new();
-        for coil in given {
-            hash.update(coil.group.to_le_bytes());
-            hash.update(bytemuck::cast_slice(&coil.rows));
-        }
-        let open = given.iter().filter(|coil| coil.is_open()).count();
-        let warning =
-            (open > 0).then(|| format!("{open} of the {} coils do not end where they start", given.len()));
         Ok(Self {
             origin: Origin::Coils(coils),
             findings: vec![finding],
-            warnings: Vec::from_iter(warning),
-            hash,
+            warnings: given.warnings(currents.is_some()),
+            hash: given.hash(),
         })
     }
 }
