@@ -132,6 +132,18 @@ fn rough_products_still_give_true_residuals_within_the_tolerance() {
 }
 
 #[test]
+fn refinement_has_only_the_steps_that_are_left() {
+    let matrix = Disguised((0..300).map(f64::from).collect());
+    for limit in (10..200).step_by(10) {
+        let mut goal = Goal::new(1);
+        goal.max_iterations = limit;
+        let (_, _, products) = searched_roughly(&matrix, goal, f64::INFINITY, true, 1e-4);
+        // One pair takes one product in each step, and one more in each of two starts and a measurement.
+        assert!(products <= limit + 3, "{products} products in {limit} steps");
+    }
+}
+
+#[test]
 fn lanczos_finds_a_level_with_more_members_than_its_block() {
     for members in [2, 9, 25, 70] {
         let rest = (0..500).map(|level| 0.1 * f64::from(level));

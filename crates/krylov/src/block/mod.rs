@@ -127,19 +127,6 @@ impl VectorBlock {
         self.leave(target, to)
     }
 
-    /// Lets `product` set these vectors of another block from the same ones of this. All are resident.
-    pub fn map_into(
-        &mut self,
-        vectors: Range<usize>,
-        other: &mut Self,
-        product: &mut Mapping<'_>,
-    ) -> Result<(), Error> {
-        check_ranges(self.plan.resident.min(other.plan.resident), [&vectors])?;
-        self.wait()?;
-        product(&mut self.resident.all_mut()?[vectors.clone()], &mut other.resident.all_mut()?[vectors])?;
-        other.wait()
-    }
-
     /// Copies `length` numbers from another block on the same device. Each end is a vector and its first row.
     pub fn copy_rows(
         &mut self,

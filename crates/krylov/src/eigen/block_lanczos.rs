@@ -45,7 +45,8 @@ pub(super) struct BlockLanczos {
     first_coupled: usize,
     /// The size of S when T is next diagonalised.
     next_check: usize,
-    checks: usize,
+    /// How often that has been done. These are its steps.
+    pub checks: usize,
     seed: u64,
     values: Vec<f64>,
     residuals: Vec<f64>,

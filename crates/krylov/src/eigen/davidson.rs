@@ -40,7 +40,7 @@ pub(super) struct DavidsonSteps {
     /// The values that were kept when the last random vector came in.
     kept: Option<Vec<f64>>,
     watch: StallWatch,
-    steps: usize,
+    pub steps: usize,
     seed: u64,
 }
 

@@ -122,11 +122,15 @@ impl Search {
                 }
                 State::Ended(_) => return Ok(Need::Products(vec![])),
             };
+            if matches!(next, Next::Ended(_) | Next::Measure(..) | Next::Doubt(_)) {
+                // Whatever method comes next has only the steps that are left.
+                self.goal.max_iterations = self.goal.max_iterations.saturating_sub(self.state.steps());
+            }
             self.state = match next {
                 Next::Products(products) => return Ok(Need::Products(products)),
                 Next::Preconditioning(vectors) => return Ok(Need::Preconditioning(vectors)),
                 Next::Ended(pairs) if !self.is_rough => State::Ended(pairs),
-                Next::Ended(pairs) if pairs.converged || pairs.iterations >= self.goal.max_iterations => {
+                Next::Ended(pairs) if pairs.converged || self.goal.max_iterations == 0 => {
                     State::measuring(pairs.values.len(), pairs.converged)
                 }
                 // Rounding has kept it from converging.
@@ -212,6 +216,14 @@ impl Search {
 }
 
 impl State {
+    fn steps(&self) -> usize {
+        match self {
+            Self::Davidson(davidson) => davidson.steps,
+            Self::Lanczos(lanczos) => lanczos.checks,
+            _ => 0,
+        }
+    }
+
     fn measuring(count: usize, is_complete: bool) -> Self {
         Self::Measuring { count, found: Eigenpairs { converged: is_complete, ..Eigenpairs::default() } }
     }
