@@ -256,11 +256,12 @@ fn damage_anywhere_in_a_result_is_noticed_or_harmless() {
 }
 
 #[test]
-fn a_writer_that_fills_up_anywhere_is_an_error() {
+fn a_writer_that_fills_up_anywhere_gives_its_own_error() {
     let (solution, mut whole) = (solve(builder("He6"), 2), Cursor::new(vec![]));
     solution.write(&mut whole).unwrap();
     for room in (0..whole.get_ref().len()).step_by(97) {
-        assert!(solution.write(Cursor::new(&mut vec![0; room][..])).is_err());
+        let error = solution.write(Cursor::new(&mut vec![0; room][..])).unwrap_err();
+        assert!(error.to_string().contains("failed to write"), "{room}: {error}");
     }
 }
 

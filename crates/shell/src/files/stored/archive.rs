@@ -6,11 +6,19 @@ use ndarray_npy::npy::header::{Header, Layout};
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::sync::Arc;
-use zip::{CompressionMethod, ZipArchive, ZipWriter, write::SimpleFileOptions};
+use zip::{CompressionMethod, ZipArchive, ZipWriter, result::ZipError, write::SimpleFileOptions};
 
 /// The last record of an archive that has no comment.
 const END_LENGTH: i64 = 22;
 const END_MARK: &[u8] = b"PK\x05\x06";
+
+/// The library's own conversion would say only "i/o error".
+fn cause(error: ZipError) -> io::Error {
+    match error {
+        ZipError::Io(source) => source,
+        other => other.into(),
+    }
+}
 
 /// Clones read the same file, each at its own place.
 #[derive(Clone)]
@@ -31,12 +39,14 @@ impl Reader {
         if mark != END_MARK {
             return Err(io::Error::other("it is cut short, or no zip archive"));
         }
-        Ok(Self { zip: ZipArchive::new(SharedFile { file: Arc::new(file), position: 0, bytes })?, bytes })
+        let file = SharedFile { file: Arc::new(file), position: 0, bytes };
+        Ok(Self { zip: ZipArchive::new(file).map_err(cause)?, bytes })
     }
 
     /// Only reading to its end verifies its checksum.
     fn member(&mut self, name: &str) -> io::Result<impl Read + use<'_>> {
-        let member = self.zip.by_name(name).map_err(|error| io::Error::other(format!("{name}: {error}")))?;
+        let member =
+            self.zip.by_name(name).map_err(|error| io::Error::other(format!("{name}: {}", cause(error))))?;
         Ok(member.take(self.bytes))
     }
 
@@ -108,7 +118,7 @@ impl<W: Write + Seek> Writer<W> {
 
     pub fn member(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
         let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-        self.0.start_file(name, options.large_file(true))?;
+        self.0.start_file(name, options.large_file(true)).map_err(cause)?;
         self.0.write_all(bytes)
     }
 
@@ -131,7 +141,7 @@ impl<W: Write + Seek> Writer<W> {
     }
 
     pub fn finish(self) -> io::Result<W> {
-        Ok(self.0.finish()?.writer.ok_or(io::ErrorKind::Other)?.into_inner()?)
+        Ok(self.0.finish().map_err(cause)?.writer.ok_or(io::ErrorKind::Other)?.into_inner()?)
     }
 }
 
