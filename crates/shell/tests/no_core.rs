@@ -94,8 +94,8 @@ fn minnesota_helium(hbar_omega: f64, lower: &[u32], nmax: u32, device: &Device) 
     let force = Interaction::minnesota(hbar_omega, nmax).unwrap();
     let problem = builder("He4", &force, nmax).two_j(0).build().unwrap();
     let solver = Solver::new().states(1).tolerance(3e-2).device(device);
-    let (mut steps, started) = solver.approach(&problem, lower, |_, _| {}).unwrap();
-    let solution = started.plan(&problem).unwrap().run(|_| {}).unwrap();
+    let (mut steps, started) = solver.plan(&problem).unwrap().approach(lower, |_, _| {}).unwrap();
+    let solution = started.run(|_| {}).unwrap();
     steps.push(Convergence::from(&solution));
     let radii = Analyzer::new().device(device).radii(&solution).unwrap();
     (steps.iter().map(|step| step.levels[0].energy).collect(), radii[0].matter)
@@ -130,7 +130,8 @@ fn minnesota_helium_reaches_its_published_energy_on_cuda() {
 fn a_sequence_has_the_levels_of_separate_runs() {
     let force = Interaction::minnesota(HBAR_OMEGA, 4).unwrap();
     let problem = builder("He4", &force, 4).two_j(4).build().unwrap();
-    let (steps, _) = Solver::new().states(2).tolerance(1e-6).approach(&problem, &[0, 2], |_, _| {}).unwrap();
+    let plan = Solver::new().states(2).tolerance(1e-6).plan(&problem).unwrap();
+    let (steps, _) = plan.approach(&[0, 2], |_, _| {}).unwrap();
     // Four nucleons in 0s have no J = 2.
     let [step] = &steps[..] else { panic!("{steps:?}") };
     let found = Vec::from_iter(step.levels.iter().map(|level| level.energy));
@@ -259,13 +260,17 @@ fn a_sequence_that_is_stopped_early_keeps_its_last_states() {
     let solver = Solver::new().states(2).tolerance(1e-4).device(&crate::cpu());
     let stop = Arc::new(AtomicBool::new(false));
     let watched = solver.clone().checkpoint(&path, Duration::MAX).stop_flag(stop.clone());
+    let plan = watched.plan(&problem).unwrap();
     let (steps, started) =
-        watched.approach(&problem, &[2, 4], |nmax, _| stop.store(nmax == 4, Ordering::Relaxed)).unwrap();
-    let outcome = started.plan(&problem).unwrap().run(|_| {});
+        plan.approach(&[2, 4], |nmax, _| stop.store(nmax == 4, Ordering::Relaxed)).unwrap();
+    let outcome = started.run(|_| {});
     assert!(steps.len() == 1 && matches!(outcome, Err(Error::Stopped { checkpoint: Some(_), .. })));
 
     let mut first = None;
-    let resumed = solver.clone().resume(&path).plan(&problem).unwrap().run(|event| {
+    let plan = Solver::new().resume(&path).plan(&problem).unwrap();
+    let (all, plan) = plan.approach(&[2, 4], |_, _| {}).unwrap();
+    assert_eq!(Vec::from_iter(all.iter().map(|step| (step.nmax, step.levels.len()))), [(2, 2), (4, 2)]);
+    let resumed = plan.run(|event| {
         if let Event::Step(progress) = event {
             first = first.or(Some(progress.energy).filter(|energy| energy.is_finite()));
         }

@@ -147,13 +147,11 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     }
 
     let mut status = StatusLine::new("building tables");
-    let (mut steps, started) = solver.approach(&problem, options.problem.lower_nmax(), |nmax, event| {
+    let (mut steps, plan) = plan.approach(options.problem.lower_nmax(), |nmax, event| {
         if let Event::Step(progress) = event {
             status.show(format!("N_max = {nmax}, {progress}"));
         }
     })?;
-    let plan = if steps.is_empty() { plan } else { started.plan(&problem)? };
-    drop(started);
     let solution = plan.run(|event| match event {
         Event::Step(progress) => status.show(progress.to_string()),
         Event::CheckpointSaved => {

@@ -157,13 +157,14 @@ impl Solver {
         let watch = Watch::default();
         let solver = self.0.clone().stop_flag(watch.stop.clone());
         let (mut steps, (solution, warnings)) = watch.run(py, progress, || {
-            let _claimed = self.1.prepare(&solver.plan(&problem.0)?)?;
-            let (steps, started) = solver.approach(&problem.0, &lower, |nmax, event| {
+            let plan = solver.plan(&problem.0)?;
+            let _claimed = self.1.prepare(&plan)?;
+            let (steps, plan) = plan.approach(&lower, |nmax, event| {
                 if let Event::Step(step) = event {
                     watch.show(format!("N_max = {nmax}, {step}"));
                 }
             })?;
-            Ok((steps, watched(&watch, |report| started.plan(&problem.0)?.run(report))?))
+            Ok((steps, watched(&watch, |report| plan.run(report))?))
         })?;
         steps.push((&solution.0).into());
         Ok((arrays(py, &shell::Table::of_convergence(&steps))?, solution, warnings))

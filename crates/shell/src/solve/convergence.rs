@@ -1,41 +1,43 @@
 //! A sequence of N_max, each started from the last.
 
-use super::{Solver, Start};
+use super::{Plan, Solver, Start};
 use crate::{Convergence, Error, Event, Problem, Result};
 
-impl Solver {
-    /// Solves a problem at these `lower` N_max in turn. It returns their levels, and a solver that starts the problem
-    /// itself from the last of them. An N_max that has none of the states asked for is left out.
+impl Plan {
+    /// Solves its problem at these `lower` N_max in turn. It returns their levels, and a plan that starts from the last
+    /// of them, unless it resumes a run. An N_max that has none of the states asked for is left out.
     ///
-    /// The problem is planned first, so that one that cannot fit is refused at once. A solver that resumes a run has
-    /// no use for a start, and solves none of them. If one with a checkpoint is stopped, this returns what it has: the
-    /// problem's own run then stops at once, and saves that start.
+    /// If a run with a checkpoint is stopped, this returns what it has: that plan's run then stops at once, and saves
+    /// its start.
     pub fn approach(
-        &self,
-        problem: &Problem,
+        self,
         lower: &[u32],
         mut report: impl FnMut(u32, Event),
     ) -> Result<(Vec<Convergence>, Self)> {
-        let mut steps = vec![];
-        let mut solver = self.clone();
-        if lower.is_empty() || matches!(self.start, Start::Checkpoint(_)) {
-            return Ok((steps, solver));
-        }
-        self.plan(problem)?;
         // A checkpoint is of the problem itself.
+        let is_resumed = matches!(self.solver.start, Start::Checkpoint(_));
+        let mut solver = self.solver.clone();
         solver.schedule.checkpoint = None;
+        if is_resumed {
+            solver.start = Start::Random;
+        }
+        let mut steps = vec![];
         for &nmax in lower {
             let solve = |problem: Problem| solver.plan(&problem)?.run(|event| report(nmax, event));
-            match problem.at_nmax(nmax).and_then(solve) {
+            match self.problem.at_nmax(nmax).and_then(solve) {
                 Ok(solution) => {
                     steps.push(Convergence::from(&solution));
                     solver = solver.start_from(solution);
                 }
                 Err(Error::NoStates { .. } | Error::AllSpurious { .. }) => {}
-                Err(Error::Stopped { .. }) if self.schedule.checkpoint.is_some() => break,
+                Err(Error::Stopped { .. }) if self.solver.schedule.checkpoint.is_some() => break,
                 Err(error) => return Err(error),
             }
         }
-        Ok((steps, Self { start: solver.start, ..self.clone() }))
+        if is_resumed || steps.is_empty() {
+            return Ok((steps, self));
+        }
+        // The start has taken some of the memory that this plan counted on.
+        Ok((steps, Solver { start: solver.start, ..self.solver }.plan(&self.problem)?))
     }
 }
