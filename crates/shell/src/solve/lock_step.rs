@@ -1,4 +1,4 @@
-//! The searches of several J side by side. Each round of products serves every one that still needs any.
+//! The searches of several J side by side. Each step of products serves every one that still needs any.
 
 use super::Stage;
 use super::groups::Task;
@@ -66,7 +66,7 @@ impl Run<'_> {
             .map(|((task, _), states)| self.member(stage, loaded, task, states, has_ceiling));
         let mut members = members.collect::<Result<Vec<_>>>()?;
 
-        for round in 0.. {
+        for step in 0.. {
             // A checkpoint waits until no search is in the middle of a block.
             let due = self.schedule.due(&self.plan.solver.ranks)?;
             let is_draining = due == Due::Checkpoint && members.iter().any(|member| !member.queue.is_empty());
@@ -74,7 +74,7 @@ impl Run<'_> {
                 self.save(&mut members)?;
                 return Err(Error::Stopped { checkpoint: self.schedule.path().map(ToOwned::to_owned) });
             }
-            if due == Due::Checkpoint && !is_draining && round > 0 {
+            if due == Due::Checkpoint && !is_draining && step > 0 {
                 let event =
                     self.save(&mut members).map_or_else(Event::CheckpointFailed, |()| Event::CheckpointSaved);
                 (self.report)(event);
@@ -98,7 +98,7 @@ impl Run<'_> {
                 break;
             }
             self.multiply(loaded, &mut members)?;
-            let progress = self.progress(&members, round, ceiling);
+            let progress = self.progress(&members, step, ceiling);
             (self.report)(Event::Step(progress));
         }
         for member in

@@ -112,9 +112,8 @@ impl Plan {
         // What has been found need not be sought again. But after most failures, other ranks could be anywhere.
         let are_in_step =
             ranks.count() == 1 || matches!(error, Error::Stopped { .. } | Error::AllSpurious { .. });
-        if let Some(path) =
-            schedule.path().filter(|_| are_in_step && run.spins.iter().any(|spin| !spin.found.is_empty()))
-        {
+        let has_progress = run.spins.iter().any(|spin| spin.needs_room || !spin.found.is_empty());
+        if let Some(path) = schedule.path().filter(|_| are_in_step && has_progress) {
             let saved = run.save(&mut []);
             if matches!(error, Error::Stopped { .. }) {
                 return saved.and(Err(Error::Stopped { checkpoint: Some(path.to_owned()) }));

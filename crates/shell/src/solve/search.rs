@@ -8,6 +8,7 @@ use super::loaded::Loaded;
 use super::products::Tables;
 use super::{Plan, Request, Stage};
 use crate::basis::Shared;
+use crate::states::memory::Room;
 use crate::states::solution::{RunRecord, SearchRecord};
 use crate::states::wave_function::WaveFunction;
 use crate::{Event, Level, MemoryPlan, Result, Shortage};
@@ -147,7 +148,8 @@ impl Run<'_> {
                 }
                 continue;
             };
-            let Some(group) = next_group(&mut tasks, stage.room) else {
+            // A search may need more vectors than the plan foresaw. The disk is then better than to lose the run.
+            let Some(group) = next_group(&mut tasks, Room { allows_disk: true, ..stage.room }) else {
                 let MemoryPlan { other_bytes, available_bytes, .. } = stage.memory;
                 let dimension = stage.matvec.basis.dimension() as u128;
                 let shortage = Shortage::new(
@@ -159,6 +161,9 @@ impl Run<'_> {
                 );
                 return Err(Shortage { other_bytes: Some(other_bytes.into()), ..shortage }.into());
             };
+            for (_, placement) in &group {
+                placement.check_disk(&plan.solver.ranks, &plan.solver.scratch, 0)?;
+            }
             self.search_group(stage, &loaded, &group)?;
         }
     }
@@ -179,7 +184,7 @@ impl Run<'_> {
                 && lowest.len() == self.sought[request]
                 && lowest.len() < most.min(levels.saturating_add(spurious))
             {
-                // The states beyond those wanted at least double, so there are few rounds.
+                // The states beyond those wanted at least double, so this is seldom repeated.
                 self.sought[request] = most.min(levels + 2 * spurious);
                 has_grown = true;
             }
@@ -216,5 +221,25 @@ impl Run<'_> {
         }
         chosen.sort_by(|&a, &b| self.state(a).0.total_cmp(&self.state(b).0));
         chosen
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Device, DeviceName, Problem, Result, Schematic, Solver};
+
+    #[test]
+    fn a_search_that_outgrows_its_plan_goes_to_disk_without_a_budget() -> Result<()> {
+        let nucleus = "Mg24".parse()?;
+        let problem =
+            Problem::builder(nucleus, Schematic::SurfaceDelta.for_nucleus(nucleus)?).two_j(4).build()?;
+        let mut plan = Solver::new().states(3).device(&Device::open(DeviceName::Cpu)?).plan(&problem)?;
+        let expected = plan.run(|_| {})?;
+        // The fewest vectors are twelve.
+        plan.stages[0].room.device = 11 * plan.memory().vector_bytes;
+        for (found, expected) in plan.run(|_| {})?.levels().iter().zip(expected.levels()) {
+            assert!((found.energy - expected.energy).abs() < 1e-6, "{found:?}, not {expected:?}");
+        }
+        Ok(())
     }
 }

@@ -50,8 +50,8 @@ pub(crate) struct Room {
     pub device: u64,
     /// In main memory, if that device is a GPU.
     pub host: Option<u64>,
-    /// Only a stated budget lets vectors go to disk, because that is many times slower.
-    pub has_budget: bool,
+    /// Whether vectors may go to disk. That is many times slower, so a plan takes it only under a stated budget.
+    pub allows_disk: bool,
 }
 
 /// The size of a block of vectors.
@@ -88,7 +88,7 @@ impl Room {
         Ok(Self {
             device: usable(backend)?.min(budget.unwrap_or(u64::MAX)),
             host: backend.gpu().map(|_| usable(&Backend::Cpu)).transpose()?,
-            has_budget: budget.is_some(),
+            allows_disk: budget.is_some(),
         })
     }
 
@@ -140,7 +140,7 @@ impl Room {
         let on_host = host_slots.min(demand.vectors - resident);
         let device_bytes = other + (resident + demand.visitors) as u64 * vector;
         let placement = Placement { demand, resident, on_host, band_bytes, device_bytes };
-        (self.has_budget || placement.on_disk() == 0).then_some(placement)
+        (self.allows_disk || placement.on_disk() == 0).then_some(placement)
     }
 }
 
