@@ -51,6 +51,8 @@ impl TensorOperator {
     pub(super) fn tensor(&self, from: &Problem, to: &Problem) -> Result<Tensor> {
         let [protons, neutrons] = gained(from, to)?;
         let mut elements = self.elements_in(from.interaction().space(), from.nucleus().mass())?;
+        self.check_pair_cut(from.cuts)?;
+        self.check_pair_cut(to.cuts)?;
         if protons + neutrons != 0 || protons.unsigned_abs() != self.charge_change() {
             let joins = match self.charge_change() {
                 0 => "states of one nucleus".to_owned(),
@@ -166,5 +168,26 @@ impl Analyzer {
             }
         })?;
         Ok(sums)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Interaction, Problem, Result, TensorOperator};
+
+    #[test]
+    fn an_operator_is_refused_beyond_its_pair_cut_at_either_end() -> Result<()> {
+        let force = Interaction::minnesota(20.0, 4)?;
+        let text = force.to_snt().replace("more quanta than: 4", "more quanta than: 2");
+        let operator = TensorOperator::parse("cut", &text, None)?;
+        let helium = |nmax| Problem::builder("He4".parse()?, force.clone()).nmax(nmax).build();
+        let [low, high] = [helium(2)?, helium(4)?];
+        operator.tensor(&low, &low)?;
+        for [from, to] in [[&low, &high], [&high, &low]] {
+            assert!(
+                operator.tensor(from, to).is_err_and(|error| error.to_string().contains("up to 2 quanta"))
+            );
+        }
+        Ok(())
     }
 }

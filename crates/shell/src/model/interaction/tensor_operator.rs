@@ -225,6 +225,15 @@ impl TensorOperator {
         })
     }
 
+    /// Refuses states that need elements which its file lacks.
+    pub(crate) fn check_pair_cut(&self, cuts: Cuts) -> Result<()> {
+        if let Some(cut) = self.scalar.pair_cut().filter(|_| !self.scalar.has_pairs_of(cuts)) {
+            let reason = format!("{} has pairs of up to {cut} quanta, and the states have more", self.name());
+            return Err(Error::mismatch(reason));
+        }
+        Ok(())
+    }
+
     /// The elements within some cuts of one that is given as a Hamiltonian is, in a no-core space. There the
     /// pairs are too many for their densities.
     pub(crate) fn scalar_in(
@@ -237,10 +246,7 @@ impl TensorOperator {
             return Ok(None);
         }
         let places = Vec::from_iter(self.places_in(space)?.into_iter().map(Some));
-        if let Some(cut) = self.scalar.pair_cut().filter(|_| !self.scalar.has_pairs_of(cuts)) {
-            let reason = format!("{} has pairs of up to {cut} quanta, and the result has more", self.name());
-            return Err(Error::mismatch(reason));
-        }
+        self.check_pair_cut(cuts)?;
         self.scalar.at_mass(mass, cuts)?.renumbered(space, &places).map(Some)
     }
 
