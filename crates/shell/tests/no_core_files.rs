@@ -2,7 +2,9 @@
 
 use crate::no_core::{assert_within, builder, energies, solve};
 use bytemuck::cast_slice;
-use deuteron_shell::{Analyzer, Interaction, Lookup, Multipole, Problem, Result, Solution, Solver, Species};
+use deuteron_shell::{
+    Analyzer, Interaction, Lookup, Multipole, Problem, Result, Solution, Solver, Species, TensorOperator,
+};
 use flate2::{Compression, write::GzEncoder};
 use std::fmt::Write as _;
 use std::io::Write;
@@ -177,6 +179,37 @@ fn an_added_file_brings_no_kinetic_energy_and_may_have_other_shells() {
 }
 
 #[test]
+fn a_gzipped_file_means_what_its_name_means_unpacked() {
+    let folder = TempDir::new().unwrap();
+    save(&folder, "a.pp.sp", "t\n4 2\n2\n1 2\n1 1 1 3\n2 1 1 1\n");
+    let force = load(&save(&folder, "a.pp.int.gz", "1 2.0 5.0\n1 1 1 1 0 1 -3.0\n")).unwrap();
+    assert_eq!([[0; 4], [2; 4]].map(|orbits| force.two_body(orbits, 0).unwrap()), [-3.0, 0.0]);
+    assert_eq!(force.short_name(), "a.pp");
+
+    let scalar = "1 0 0 0\n1 0 0 1 -1\n! reduced matrix elements\n1 0\n1 1 1.0\n0 0\n";
+    let read = |name| TensorOperator::read(save(&folder, name, scalar), Some(0));
+    assert!(read("a.snt.gz").is_ok());
+    assert!(read("a_HO_2b.snt.gz").is_err_and(|error| error.to_string().contains("does not reduce")));
+}
+
+#[test]
+fn an_h2_file_may_list_orbits_beyond_its_bound_on_them() {
+    let force = minnesota(2);
+    let mut words: Vec<u32> = bytemuck::pod_collect_to_vec(&older_h2(&force, 15099));
+    // The protons get one more orbit, 0f7/2, in their records of n, l, 2j and the weight.
+    let orbits = words[4] as usize;
+    words[4] += 1;
+    for (record, value) in [0, 3, 7, 3f32.to_bits()].into_iter().enumerate() {
+        let start = 7 + record * (orbits + 3);
+        words[start] += 4;
+        words[start + orbits + 1] += 4;
+        words.insert(start + orbits + 1, value);
+    }
+    let read = load(&save(&TempDir::new().unwrap(), "a", cast_slice(&words))).unwrap();
+    assert_eq!((read.space(), read.pair_cut()), (force.space(), Some(2)));
+}
+
+#[test]
 fn faults_are_named() {
     let force = minnesota(2);
     let (h2, binary, mfd) = (h2(&force), toolkit(&force).0, mfd(&force, "", false));
@@ -202,6 +235,7 @@ fn faults_are_named() {
         ("a", "NNN int. calculated by NuHamil (Tokyo code)\n0.5 0.25\n".into(), "three-body"),
         ("a.me2j", "a title\n0.5 0.25\n".into(), "me2j"),
         ("a.dat", "15200\n15 15\n".into(), "text form"),
+        ("a.dat", "   0\n   2\n   2\n   2\n".into(), "text form"),
     ] {
         assert!(refusal(name, &bytes).contains(cause), "{cause}: {}", refusal(name, &bytes));
     }

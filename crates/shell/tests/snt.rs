@@ -99,7 +99,7 @@ fn encodings_do_not_matter() {
     {
         std::fs::write(&path, bytes).unwrap();
         assert_eq!(
-            Interaction::read_snt(&path).unwrap(),
+            deuteron_shell::Lookup::new(&path).load(None, |_| {}).unwrap(),
             Interaction::parse_snt(path.to_str().unwrap(), CLEAN).unwrap()
         );
     }

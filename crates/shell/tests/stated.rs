@@ -85,7 +85,7 @@ fn only_a_file_has_its_core_checked() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.snt");
     std::fs::write(&path, &wrong).unwrap();
-    let message = Interaction::read_snt(&path).unwrap_err().to_string();
+    let message = deuteron_shell::Lookup::new(&path).load(None, |_| {}).unwrap_err().to_string();
     assert!(message.contains("a.snt:4: ") && message.contains("above a core of 8"), "{message}");
     // Stored results hold such text, and must keep opening.
     assert!(Interaction::parse_snt("a", &wrong).unwrap().sources().is_empty());

@@ -32,7 +32,7 @@ impl Analyzer {
             let Tensor { two_rank, elements } = unit_tensor(from.problem(), to.problem(), rank, odd)?;
             let pairs = allowed_pairs(from, to, two_rank, odd);
             // Each pair of orbits takes a product for each initial state, and a sweep gives all for one pair of states.
-            let values = if from.problem().is_large() && elements.len() > to.levels.len() {
+            let values = if from.problem().has_many_modes() && elements.len() > to.levels.len() {
                 let keys = Vec::from_iter(elements.iter().map(|&(ends, _)| (ends, rank)));
                 let mut values = vec![vec![0.0; pairs.len()]; keys.len()];
                 self.sweep([from, to], &keys, &pairs, &mut |pair, allowed, densities| {

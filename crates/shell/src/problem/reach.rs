@@ -12,17 +12,17 @@ fn widened(bound: &RangeInclusive<u32>, steps: impl Iterator<Item = i32>) -> Ran
 }
 
 impl Problem {
-    /// Whether a species has over 128 states, as only a no-core space does.
-    pub(crate) fn is_large(&self) -> bool {
+    /// Whether a species has over 128 modes, as only a no-core space does.
+    pub(crate) fn has_many_modes(&self) -> bool {
         !self.blocks[0].spec.is_all_bits()
     }
 
-    /// Whether tables have rows for this cluster. Those of a large space leave out what no basis state can hold.
+    /// Whether tables have rows for this cluster. With many modes they leave out what no basis state can hold.
     pub(crate) fn lists(&self, cluster: Cluster) -> bool {
         let orbits = self.interaction.space().orbits();
         match cluster {
-            Cluster::One(orbit) if !self.cuts.has_orbit(orbits[orbit]) => !self.is_large(),
-            Cluster::Two([a, b], _) if !self.cuts.has_pair(orbits[a], orbits[b]) => !self.is_large(),
+            Cluster::One(orbit) if !self.cuts.has_orbit(orbits[orbit]) => !self.has_many_modes(),
+            Cluster::Two([a, b], _) if !self.cuts.has_pair(orbits[a], orbits[b]) => !self.has_many_modes(),
             _ => true,
         }
     }

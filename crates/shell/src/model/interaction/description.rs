@@ -1,5 +1,6 @@
 //! An interaction in words.
 
+use super::input::unpacked_name;
 use super::{Interaction, MassScaling};
 use crate::Species;
 use std::path::Path;
@@ -7,7 +8,7 @@ use std::path::Path;
 impl Interaction {
     /// Its name without folders and extension.
     pub fn short_name(&self) -> String {
-        let path = Path::new(self.name());
+        let path = unpacked_name(Path::new(self.name()));
         // In the name of a sum, a point may belong to a factor.
         let has_extension = path
             .extension()

@@ -3,7 +3,7 @@
 //! Such an interaction remembers the files that it is the sum of, with their checksums, and reads them again for a
 //! basis that reaches further.
 
-use super::lookup::search;
+use super::search_path::search;
 use super::{Cuts, Interaction, Lookup};
 use crate::{Error, Nucleus, Result, Species};
 use std::borrow::Cow;
@@ -20,12 +20,6 @@ pub(super) enum Keep {
     Within(Cuts),
     /// Those that a nucleus can reach with so many quanta above its lowest.
     Basis(Nucleus, u32),
-}
-
-impl Keep {
-    pub fn for_basis((nucleus, excitations): (Nucleus, u32)) -> Self {
-        Self::Basis(nucleus, excitations)
-    }
 }
 
 /// One term of a sum of files.

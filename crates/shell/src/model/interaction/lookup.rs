@@ -1,14 +1,15 @@
 //! From what a user types to an interaction.
 
 use super::excerpt::{FilePart, Keep};
-use super::input::{Input, read_text};
+use super::input::{Input, unpacked_name};
 use super::int::{IntFile, SpaceFile};
 use super::no_core::{self, Parsed, h2, mfd, snt_binary};
+use super::search_path::{in_folder, search, searched};
+use super::text::read_text;
 use super::{Cuts, IntFormat, Interaction, MassScaling, Schematic, antoine, snt};
 use crate::{Error, Nucleus, Result, Species};
 use std::path::{Path, PathBuf};
 
-const SEARCH_PATH: &str = "DEUTERON_INTERACTIONS";
 const SPACE_EXTENSIONS: [&str; 2] = [".sp", ".sps"];
 
 impl Interaction {
@@ -36,7 +37,7 @@ pub struct Lookup {
     added: Vec<(PathBuf, f64)>,
     hbar_omega: Option<f64>,
     adds_kinetic_energy: bool,
-    excitations: Option<u32>,
+    nmax: Option<u32>,
 }
 
 impl Lookup {
@@ -53,7 +54,7 @@ impl Lookup {
             added: vec![],
             hbar_omega: None,
             adds_kinetic_energy: true,
-            excitations: None,
+            nmax: None,
         }
     }
 
@@ -95,7 +96,7 @@ impl Lookup {
 
     /// The N_max for which it will be used. A large no-core file is then read once, and not again for its problem.
     pub fn for_nmax(self, nmax: u32) -> Self {
-        Self { excitations: Some(nmax), ..self }
+        Self { nmax: Some(nmax), ..self }
     }
 
     /// [Adds](Interaction::add) a multiple of another interaction, which is found in the same way and keeps its own
@@ -115,7 +116,10 @@ impl Lookup {
     /// Reads the interaction. Only a built-in one needs the nucleus. `assumed` is told, in a sentence,
     /// each thing that the files leave open and that was inferred.
     pub fn load(&self, nucleus: Option<Nucleus>, mut assumed: impl FnMut(&str)) -> Result<Interaction> {
-        let keep = nucleus.zip(self.excitations).map_or(Keep::Within(Cuts::LEAST), Keep::for_basis);
+        let keep = match (nucleus, self.nmax) {
+            (Some(nucleus), Some(nmax)) => Keep::Basis(nucleus, nmax),
+            _ => Keep::Within(Cuts::LEAST),
+        };
         let mut interaction = self.load_one(nucleus, keep, &mut assumed)?;
         for (name, factor) in &self.added {
             let lookup =
@@ -287,8 +291,8 @@ impl Lookup {
             };
             return search(space, &SPACE_EXTENSIONS, path.parent()).map(Some).ok_or_else(unknown);
         }
-        let beside =
-            |extension: &&str| in_folder(&Path::new(".").join(path).with_extension(&extension[1..]), &[]);
+        let path = Path::new(".").join(unpacked_name(path));
+        let beside = |extension: &&str| in_folder(&path.with_extension(&extension[1..]), &[]);
         let found = SPACE_EXTENSIONS.iter().find_map(beside);
         if let Some(found) = &found {
             assumed(&format!("the orbits are those of {}", found.display()));
@@ -320,35 +324,4 @@ impl Lookup {
             format!("there is no such file, {}, and the built-in interactions are {built_in}", searched());
         Error::UnknownInteraction { name: self.name.display().to_string(), reason }
     }
-}
-
-fn searched() -> String {
-    match std::env::var_os(SEARCH_PATH).filter(|listed| !listed.is_empty()) {
-        None => format!("{SEARCH_PATH} is not set"),
-        Some(listed) => format!("it is not in {SEARCH_PATH} ({})", listed.display()),
-    }
-}
-
-/// The file `name`, or else the first match here, in the folder `beside` and along the search path.
-pub(super) fn search(name: &Path, extensions: &[&str], beside: Option<&Path>) -> Option<PathBuf> {
-    if name.exists() && !name.is_dir() {
-        return Some(name.to_owned());
-    }
-    let listed = std::env::var_os(SEARCH_PATH).unwrap_or_default();
-    let near = [Some(Path::new(".")), beside].into_iter().flatten().map(Path::to_owned);
-    let mut folders = near.chain(std::env::split_paths(&listed)).filter(|folder| folder != Path::new(""));
-    folders.find_map(|folder| in_folder(&folder.join(name), extensions))
-}
-
-/// The file with this path, as it is or with the first extension that fits, preferring the exact letter case.
-fn in_folder(path: &Path, extensions: &[&str]) -> Option<PathBuf> {
-    let mut present: Vec<_> =
-        path.parent()?.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
-    present.sort();
-    [""].iter().chain(extensions).find_map(|extension| {
-        let mut wanted = path.file_name()?.to_owned();
-        wanted.push(extension);
-        let alike = present.iter().filter(|name| name.eq_ignore_ascii_case(&wanted));
-        [&wanted].into_iter().chain(alike).map(|name| path.with_file_name(name)).find(|file| file.is_file())
-    })
 }

@@ -21,12 +21,14 @@ mod no_core;
 mod operator_file;
 mod scalars;
 mod schematic;
+mod search_path;
 mod shells;
 mod snt;
 mod snt_writer;
 mod stated;
 mod sum;
 mod tensor_operator;
+mod text;
 mod two_body;
 
 pub(crate) use cuts::{Cuts, lowest_quanta};

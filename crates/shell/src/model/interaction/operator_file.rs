@@ -2,10 +2,11 @@
 
 use super::comments::Comments;
 use super::elements::placed;
-use super::input::{Input, read_text};
+use super::input::{Input, unpacked_name};
 use super::lines::{Line, Reader, check_last_number, comments, data_lines};
 use super::listing::{VALUE, element, orbits};
 use super::tensor_operator::Listing;
+use super::text::read_text;
 use super::{Interaction, Lookup, TensorOperator};
 use crate::{Error, Result};
 use std::path::Path;
@@ -96,7 +97,8 @@ fn parse_reduced(name: &str, text: &str, rank: Option<u32>) -> Result<TensorOper
     }
     check_last_number(name, text)?;
     let operator = listing.finish().map_err(|error| Error::file(name, None, error))?;
-    if operator.rank() == 0 && UNREDUCED_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
+    let unpacked = unpacked_name(Path::new(name)).display().to_string();
+    if operator.rank() == 0 && UNREDUCED_ENDINGS.iter().any(|ending| unpacked.ends_with(ending)) {
         let reason = "imsrg++ does not reduce the scalars of a file of this name: take its usual output, \
                       or rename the file if its elements are reduced";
         return Err(Error::file(name, None, reason));

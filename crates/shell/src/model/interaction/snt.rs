@@ -5,30 +5,19 @@ use super::comments::Comments;
 use super::elements::{one_body_key, placed};
 use super::excerpt::Keep;
 use super::filling::{Misfit, has_whole_shell};
-use super::input::{Input, Text};
 use super::lines::{Line, Reader};
 use super::listing::{Seen, VALUE, element, orbits, positive, with_hint};
 use super::no_core::{ListedOrbit, Parsed, Places, space_of};
 use super::snt_writer::SCHEMATIC_MARK;
+use super::text::Text;
 use super::{Interaction, MassScaling, OneBodyUnits, Recoil, ScalarOperator};
 use crate::{ModelSpace, Result, Species};
 use std::ops::RangeInclusive;
-use std::path::Path;
 
 /// A lone number after method 0, which KSHELL ignores, is ħω in MeV if it is in this range.
 const PLAUSIBLE_HBAR_OMEGA: RangeInclusive<f64> = 4.0..=100.0;
 
 impl Interaction {
-    /// Reads an `.snt` file, and checks its core against its orbits.
-    pub fn read_snt(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let mut input = Input::open(path)?;
-        let (head, text) = input.text()?;
-        let mut interaction = parse_and_check(&head, text, Keep::All, &mut |_| {})?.interaction;
-        interaction.sources.0.push(path.to_owned());
-        Ok(interaction)
-    }
-
     /// Reads the text of an `.snt` file, with its core as written. `name` stands for the file in messages.
     pub fn parse_snt(name: &str, text: &str) -> Result<Self> {
         Ok(parse(text, Text::ended(name), Keep::All, &mut |_| {})?.interaction)

@@ -1,5 +1,6 @@
 //! BIGSTICK's names for a file of isospin form that holds one part of a force, like `force.pp.int`.
 
+use crate::model::interaction::input::unpacked_name;
 use crate::model::interaction::isospin::PairFactors;
 use crate::{Error, Result};
 use std::path::Path;
@@ -17,7 +18,8 @@ pub(super) enum Part {
 
 impl Part {
     pub fn named_by(file: &str) -> Result<Self> {
-        let stem = Path::new(Path::new(file).file_stem().unwrap_or_default());
+        let name = unpacked_name(Path::new(file));
+        let stem = Path::new(name.file_stem().unwrap_or_default());
         match stem.extension().and_then(|ending| ending.to_str()).unwrap_or_default() {
             "pp" => Ok(Self::Protons),
             "nn" => Ok(Self::Neutrons),

@@ -162,13 +162,16 @@ impl Records<'_> {
     }
 
     fn layout_15099(&mut self) -> Result<Layout> {
-        let (mut orbits, mut weights) = (vec![], vec![]);
+        let mut listed = vec![];
         for (species, count) in Species::BOTH.into_iter().zip(self.orbit_counts()?) {
-            orbits.extend(self.shapes(count)?.into_iter().map(|shape| (species, shape)));
-            weights.extend(self.list::<f32>(count)?);
+            let orbits = self.shapes(count)?.into_iter().map(|shape| (species, shape));
+            listed.extend(orbits.zip(self.list::<f32>(count)?));
         }
         self.check_scalar()?;
-        let _bounds_on_orbits: [f32; 2] = self.array()?;
+        // It may list orbits that are too heavy for any of its pairs.
+        let heaviest: [f32; 2] = self.array()?;
+        listed.retain(|((species, _), weight)| *weight <= heaviest[species.index()] + WEIGHT_ROUNDING);
+        let (orbits, weights) = listed.into_iter().unzip();
         let [pp, nn, pn] = self.array()?;
         let bounds = [pp, pn, nn];
         let _highest_two_j: [i32; 3] = self.array()?;

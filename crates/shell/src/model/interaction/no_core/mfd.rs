@@ -5,10 +5,10 @@ use super::Parsed;
 use super::shells::HIGHEST_SHELL;
 use crate::model::interaction::elements::two_body_key;
 use crate::model::interaction::excerpt::Keep;
-use crate::model::interaction::input::Text;
 use crate::model::interaction::isospin::{Listed, PairFactors, TwoBodyList};
 use crate::model::interaction::lines::{Line, Reader, data_lines};
 use crate::model::interaction::listing::{VALUE, element, orbits, positive};
+use crate::model::interaction::text::Text;
 use crate::model::interaction::{Cuts, Interaction, ScalarOperator};
 use crate::{ModelSpace, Result};
 

@@ -80,15 +80,17 @@ pub(super) fn foreign_format(path: &Path, start: &[u8]) -> Option<Error> {
     const THREE_BODY_NAMES: [&str; 6] = [".me3j", ".stream.bin", "thbme", "3bme", "trme", "v3trans"];
     const THREE_BODY_TITLES: [&str; 4] = ["nnn int", "nnn no2b", "three-body", "three-nucleon"];
     let name = path.file_name()?.to_string_lossy().to_lowercase();
-    let title = String::from_utf8_lossy(start).lines().next().unwrap_or_default().to_lowercase();
-    let is_comment = title.trim_start().starts_with(['!', '#']);
+    let start = String::from_utf8_lossy(start).to_lowercase();
+    let lines = Vec::from_iter(start.lines().map(str::trim));
+    let title = lines.first().copied().unwrap_or_default();
+    let is_comment = title.starts_with(['!', '#']);
     let reason = if THREE_BODY_NAMES.iter().any(|mark| name.contains(mark))
         || !is_comment && THREE_BODY_TITLES.iter().any(|mark| title.contains(mark))
     {
         "it holds a three-body force, and only two-body interactions can be solved"
     } else if name.contains(".me2j") {
         "the me2j format is not read: have NuHamil write an .snt file"
-    } else if title.trim() == "15099" || title.trim() == "15200" {
+    } else if matches!(lines[..], ["15099" | "15200", ..] | ["0", "2", ..]) {
         "it is an h2 file in text form: convert it to the binary one with h2mixer"
     } else {
         return None;
