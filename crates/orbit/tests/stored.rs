@@ -75,8 +75,11 @@ fn check_listed(outcome: &Outcome) {
     assert!(traces.iter().map(|trace| (trace.id, trace.states.len())).eq([(12, 5), (15, 5)]));
     assert_all_near(&[traces[1].states[2].time_s, traces[1].states[2].phi_rad], &[2e-6, -1.247113786]);
 
-    assert_eq!((&outcome.device[..], outcome.warnings.len()), ("cpu", 1));
-    assert!(outcome.warnings[0].contains("outside the wall") && outcome.case.contains("seed = 7"));
+    let is_resumed = outcome.timing.is_some();
+    assert_eq!((&outcome.device[..], outcome.warnings.len()), ("cpu", 1 + usize::from(is_resumed)));
+    assert_eq!(outcome.warnings[0].contains("version 1"), is_resumed);
+    assert!(outcome.warnings.last().unwrap().contains("outside the wall"));
+    assert!(outcome.case.contains("seed = 7"));
     let (equilibrium, field) = (&outcome.equilibrium, outcome.equilibrium.at([1.7, 0.1]).unwrap());
     assert_all_near(&[field.psi, field.psi_n], &[0.02, 0.3125]);
     assert_all_near(&field.b, &[0.08 / 1.7, 2.9375 / 1.7, -0.16 / 1.7]);

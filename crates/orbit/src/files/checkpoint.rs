@@ -56,11 +56,17 @@ impl Case {
     pub fn resuming(&self, checkpoint: impl AsRef<Path>, ranks: &Ranks) -> Result<Self> {
         let stored = || Reader::open(checkpoint.as_ref(), FORMAT)?.physics();
         let physics = if ranks.is_first() { stored().unwrap_or(self.physics()) } else { u64::MAX };
-        Ok(Self {
-            has_physics_1: ranks.any(physics == 1)?,
-            lacks_moments: ranks.any(physics < 3)?,
-            ..self.clone()
-        })
+        let has_physics_1 = ranks.any(physics == 1)?;
+        let mut case = Self { has_physics_1, lacks_moments: ranks.any(physics < 3)?, ..self.clone() };
+        // Version 1's built-in case stated three values that are now left to the defaults.
+        if has_physics_1 && *self == Self::built_in() {
+            case.step_s = Some(1e-7);
+            case.end.energy_below_ev = Some(6e3);
+            if let Some(beam) = &mut case.markers.beam {
+                beam.cross_section_m2 = Some(1.5e-20);
+            }
+        }
+        Ok(case)
     }
 
     /// The version of the checkpoint that its run began with.

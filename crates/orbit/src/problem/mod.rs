@@ -122,6 +122,13 @@ impl Problem {
         };
         let mut warnings = [&field.warnings[..], &source.warnings].concat();
         warnings.extend(plasma.iter().flat_map(|plasma| plasma.warnings.clone()));
+        if case.has_physics_1 {
+            warnings.push(
+                "the run began with a checkpoint of version 1 and keeps its physics, in which P_φ drifts and \
+                 neither the step nor the unit of ψ is checked: start anew for today's"
+                    .to_owned(),
+            );
+        }
         Ok(Self {
             case: case.clone(),
             wall,
