@@ -4,7 +4,8 @@ use super::elements::{PAULI, two_body_fault, two_body_key};
 use super::listing::check_repeat;
 use super::two_body::{PackedKey, TwoBodyElements, TwoBodyKey};
 use super::{Cuts, Interaction};
-use crate::{ModelSpace, Result};
+use crate::{Error, ModelSpace, Result};
+use deuteron_support::memory;
 use rayon::slice::ParallelSliceMut;
 
 /// The elements so far that lie within some cuts. Each has two values: V, and any kinetic term.
@@ -48,10 +49,18 @@ impl Collected {
         Ok(())
     }
 
-    pub fn append(&mut self, other: Self) {
+    pub fn append(&mut self, other: Self) -> Result<()> {
         self.entries.extend(other.entries);
         self.highest_pair = self.highest_pair.max(other.highest_pair);
         self.highest_orbit = self.highest_orbit.max(other.highest_orbit);
+        self.check_room()
+    }
+
+    /// Refuses to go on unless there is memory for the list to double, as it does when it grows.
+    pub fn check_room(&self) -> Result<()> {
+        memory::check(2 * size_of_val(&self.entries[..]) as u128).map_err(|_| {
+            Error::table_too_large(format!("the file has over {} two-body elements", self.entries.len()))
+        })
     }
 
     /// Every V, and the kinetic terms that are not zero.

@@ -59,8 +59,8 @@ impl<'a> TwoBodyList<'a> {
         Self { file, space, by_isospin: [cuts; 2].map(Collected::new) }
     }
 
-    pub fn append(&mut self, other: Self) {
-        self.by_isospin.iter_mut().zip(other.by_isospin).for_each(|(ours, theirs)| ours.append(theirs));
+    pub fn append(&mut self, other: Self) -> Result<()> {
+        self.by_isospin.iter_mut().zip(other.by_isospin).try_for_each(|(ours, theirs)| ours.append(theirs))
     }
 
     /// Whether to go on with an element that is `forbidden`: some programs list those, as zeros.

@@ -87,7 +87,7 @@ impl Text<'_> {
         (header, count): (&Line<'_>, u64),
         new: impl Fn() -> T + Sync,
         read: impl Fn(&Line<'_>, &mut T) -> Result<()> + Sync,
-        append: impl Fn(&mut T, T),
+        append: impl Fn(&mut T, T) -> Result<()>,
     ) -> Result<T> {
         const WHAT: &str = "two-body elements";
         let name = &self.name.clone();
@@ -124,7 +124,7 @@ impl Text<'_> {
                     return Err(surplus.error(header.goes_on_after(count, WHAT)));
                 }
                 outcome.fault.map_or(Ok(()), Err)?;
-                append(&mut all, outcome.found);
+                append(&mut all, outcome.found)?;
                 done += outcome.lines;
                 last_line = outcome.last_line.unwrap_or(last_line);
                 if done == count {

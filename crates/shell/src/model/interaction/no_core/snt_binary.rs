@@ -76,7 +76,7 @@ pub(crate) fn read(input: &mut Input, keep: Keep) -> Result<Parsed> {
     let (count, hbar_omega) = list_header(input, what)?;
     interaction.recoil = Some(Recoil { hbar_omega, elements: ScalarOperator::default() });
     let mut collected = Collected::new(interaction.hold(keep, count));
-    let mut add = |number: usize, record: &[u8]| {
+    let add = |collected: &mut Collected, number: usize, record: &[u8]| {
         let [a, b, c, d, j]: [u16; 5] = bytemuck::pod_read_unaligned(&record[..10]);
         let values = bytemuck::pod_read_unaligned::<[f32; 3]>(&record[10..]).map(f64::from);
         let Some(orbits) = orbits([a, b, c, d].map(u64::from), &places)? else { return Ok(()) };
@@ -86,8 +86,9 @@ pub(crate) fn read(input: &mut Input, keep: Keep) -> Result<Parsed> {
     for first in (0..count).step_by(RECORDS_AT_ONCE as usize) {
         let mut bytes = vec![0u8; RECORD_BYTES * RECORDS_AT_ONCE.min(count - first) as usize];
         input.fill(&mut bytes, what)?;
+        collected.check_room()?;
         for (number, record) in (first as usize + 1..).zip(bytes.chunks(RECORD_BYTES)) {
-            add(number, record)
+            add(&mut collected, number, record)
                 .map_err(|error| input.error(format!("two-body element {number}: {error}")))?;
         }
     }
