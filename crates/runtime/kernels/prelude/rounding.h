@@ -81,13 +81,14 @@ DEUTERON_BOTH(rn)
 
 namespace deuteron {
 
-// It saturates, and NaN gives 0.
-template <Rounding MODE, class Whole>
-inline Whole to_whole(double x) {
+// It saturates. As in PTX's `cvt`, NaN gives 0 if both types have 32 bits, and otherwise the top bit alone.
+template <Rounding MODE, class Whole, class Real>
+inline Whole to_whole(Real given) {
+  constexpr Whole FOR_NAN = sizeof(Real) == 4 && sizeof(Whole) == 4 ? 0 : Whole(1ull << (8 * sizeof(Whole) - 1));
   constexpr bool IS_SIGNED = Whole(-1) < 0;
   constexpr Whole MOST = ~0ull >> (64 - 8 * sizeof(Whole) + IS_SIGNED), LEAST = ~MOST;
-  x = MODE == rn ? rint(x) : MODE == rz ? trunc(x) : MODE == ru ? ceil(x) : floor(x);
-  return x != x ? 0 : x >= double(MOST) ? MOST : x <= double(LEAST) ? LEAST : Whole(x);
+  const double x = MODE == rn ? rint(given) : MODE == rz ? trunc(given) : MODE == ru ? ceil(given) : floor(given);
+  return x != x ? FOR_NAN : x >= double(MOST) ? MOST : x <= double(LEAST) ? LEAST : Whole(x);
 }
 template <Rounding MODE, class Real, class Whole>
 inline Real from_whole(Whole x) { return MODE == rn ? Real(x) : directed<MODE>(Real(x), double((__int128)x - (__int128)Real(x))); }

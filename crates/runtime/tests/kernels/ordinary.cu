@@ -106,6 +106,10 @@ __global__ void intrinsics(int* outcome) {
   EXPECT(fabsf(__expf(one) - 2.718282f) < 1e-5f && fabsf(__logf(2 * one) - 0.693147f) < 1e-5f && fabsf(__sinf(one) - 0.841471f) < 1e-5f);
   EXPECT(fabsf(__fdividef(one, 4) - 0.25f) < 1e-6f && fabsf(__powf(2 * one, 3) - 8) < 1e-4f && __saturatef(3 * one) == 1 && fabsf(rsqrtf(4 * one) - 0.5f) < 1e-6f);
   EXPECT(__float2int_rn(2.5f * one) == 2 && __float2int_ru(2.1f * one) == 3 && __float2int_rd(-2.1f * one) == -3 && __double2ll_rz(-2.9 * one) == -2);
+#ifndef DEUTERON_HIP
+  const float undefined = (one - 1) / (one - 1);
+  EXPECT(__float2int_rn(undefined) == 0 && __double2int_rd(undefined) == INT_MIN && __float2ull_rz(undefined) == 1ull << 63);
+#endif
   EXPECT(__float2int_rz(1e20f * one) == INT_MAX && __float2uint_rn(-one) == 0 && __int2float_rz(16777219 + place.y) == 16777218);
   EXPECT(__double2float_ru(0.1 * one) > 0.1 && __double2float_rd(0.1 * one) < 0.1 && __fmaf_rn(one, 2, 3) == 5);
   EXPECT(__brev(1 + place.y) == 0x80000000u && __mul24(-3, 5 + place.y) == -15 && __byte_perm(0x03020100, 0x07060504 + place.y, 0x7531) == 0x07050301);
