@@ -3,7 +3,7 @@
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::note;
-use deuteron_runtime::{Device, Error, KernelReport, Program, Target};
+use deuteron_runtime::{Device, Error, KernelReport, Program, Report, Target};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -41,8 +41,20 @@ impl Options {
         let program = self.include_path.iter().fold(Program::from_file(&self.file)?, Program::include_path);
         let defines = self.define.iter().map(|definition| format!("-D{definition}"));
         let program = defines.chain(self.option.iter().cloned()).fold(program, Program::option);
-        let kernels = if self.kernel.is_empty() { program.defined_kernels()? } else { self.kernel.clone() };
-        Ok(kernels.into_iter().fold(program, Program::kernel))
+        Ok(self.kernel.iter().fold(program, Program::kernel))
+    }
+
+    fn report(&self, program: &Program, target: Target) -> Result<Report, Error> {
+        if !self.kernel.is_empty() {
+            return program.compile(target);
+        }
+        let report = program.with_every_kernel(|program| program.compile(target))?;
+        for name in program.defined_kernels()? {
+            if !report.kernels.iter().any(|kernel| kernel.name == name) {
+                note(format!("`{name}` is left out: it is overloaded, or not compiled for {target}"));
+            }
+        }
+        Ok(report)
     }
 }
 
@@ -60,7 +72,7 @@ pub fn run(
     let mut rows = vec![];
     let mut tables = vec![];
     for target in targets {
-        let report = program.compile(target).map_err(refusal)?;
+        let report = options.report(&program, target).map_err(refusal)?;
         if report.kernels.is_empty() {
             return Err(Failure::BadInput(format!(
                 "{} compiles, but shows no __global__ function: name an instance of a template with --kernel 'name<float>'",

@@ -7,7 +7,7 @@ fn workspace() -> Workspace {
     let workspace = Workspace::new();
     let source = "
         #include <cstdint>
-        __global__ void hoard(double* x, std::int32_t i) {
+        __global__ void __launch_bounds__(1024 / sizeof(double)) hoard(double* x, std::int32_t i) {
           __shared__ double row[WIDTH];
           volatile double own[500];
           for (int n = 0; n < 500; n++) own[n] = x[n];
@@ -15,7 +15,10 @@ fn workspace() -> Workspace {
           __syncthreads();
           x[0] = row[i];
         }
-        template <class T> __global__ void zero(T* x) { *x = 0; }";
+        template <class T> __global__ void zero(T* x) { *x = 0; }
+        #ifdef NEVER
+        __global__ void absent() {}
+        #endif";
     std::fs::write(workspace.path("mine.cu"), source).unwrap();
     workspace
 }

@@ -6,8 +6,9 @@ use crate::runtime::{Array, Context, Dtype, Kernel, Operand, Pack};
 use crate::tally::Tally;
 use bytemuck::{Pod, pod_collect_to_vec};
 use deuteron_runtime::internal::Outline;
-use deuteron_runtime::{self as runtime, Constants, KernelType, Program};
+use deuteron_runtime::{self as runtime, Constants, KernelReport, KernelType, Program};
 use pyo3::prelude::*;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 trait AnyTable: Send + Sync {
@@ -113,17 +114,26 @@ impl DeviceProgram {
         })
     }
 
-    /// The fields of its [`Outline`], in their order.
-    fn outline(&self) -> Result<(String, Vec<String>, bool, bool)> {
-        let Outline { source, kernels, has_variables, is_whole } = self.program.outline()?;
-        Ok((source, kernels, has_variables, is_whole))
+    /// The source of its [`Outline`], whether it has variables, and whether it is whole.
+    fn outline(&self) -> Result<(String, bool, bool)> {
+        let Outline { source, has_variables, is_whole, .. } = self.program.outline()?;
+        Ok((source, has_variables, is_whole))
     }
 
-    /// These kernels, of one new module.
-    fn load(&self, py: Python<'_>, names: Vec<String>) -> Result<Vec<Kernel>> {
+    /// The kernels of one new module: these, and if asked all others that the source defines.
+    fn load(
+        &self,
+        py: Python<'_>,
+        names: Vec<String>,
+        with_others: bool,
+    ) -> Result<BTreeMap<String, Kernel>> {
         let program = names.iter().fold(self.program.clone(), Program::kernel);
-        let module = py.detach(|| self.context.device().load(&program))?;
-        let kernel = |name: &String| Ok(Kernel::new(&self.context, module.kernel(name)?, &self.bound));
-        names.iter().map(kernel).collect()
+        let load = |program: &Program| self.context.device().load(program);
+        let module =
+            py.detach(|| if with_others { program.with_every_kernel(load) } else { load(&program) })?;
+        let kernel = |KernelReport { name, .. }: &KernelReport| {
+            Ok((name.clone(), Kernel::new(&self.context, module.kernel(name)?, &self.bound)))
+        };
+        module.report().kernels.iter().map(kernel).collect()
     }
 }

@@ -120,8 +120,14 @@ def test_the_kernels_of_one_source_share_its_variables():
     seven(1, 1)
     read(1, 1, out)
     assert out == 7
-    own.compile(COUNTER + "#if 0\n__global__ void gone() {}\n#endif", "io::read", {"STEP": 2})(1, 1, out)
-    assert out == 0
+
+
+def test_kernels_share_variables_beside_a_makers_header_and_a_kernel_that_is_left_out():
+    own, out = Device("emulated"), np.zeros(1, np.int32)
+    source = "#ifdef DEUTERON_CUDA\n#include <cub/cub.cuh>\n__global__ void gone() {}\n#endif\n" + COUNTER
+    own.compile(source, "bump", {"STEP": 2})(1, 3)
+    own.compile(source, "io::read", {"STEP": 2})(1, 1, out)
+    assert out == 6
 
 
 @pytest.mark.parametrize("include", ['#include "{}"', '#define FILE "{}"\n#include FILE'])

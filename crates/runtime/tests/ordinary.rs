@@ -118,10 +118,9 @@ fn a_sum_that_needs_lanes_in_lock_step_is_refused_on_the_host() -> Result<()> {
         );
         Program::new("sum.cu", source).kernel("sum")
     };
-    crate::assert_refused(
-        device.load(&program("v[tid] += v[tid + half];")),
-        &["v[tid]+=v[tid+half]", "__syncwarp"],
-    );
+    for step in ["v[tid] += v[tid + half];", "const int x = v[tid + half]; v[tid] += x;"] {
+        crate::assert_refused(device.load(&program(step)), &["`v[tid+half]`", "`v[tid]`", "__syncwarp"]);
+    }
     let stream = device.stream()?;
     for step in [
         "if (tid < half) v[tid] += v[tid + half]; __syncthreads();",
@@ -140,6 +139,20 @@ fn a_forced_include_may_change_behind_the_source() -> Result<()> {
     let program = Program::new("count.cu", "__device__ int count;");
     assert!(program.outline()?.is_whole && !program.option("--include=other.h").outline()?.is_whole);
     Ok(())
+}
+
+#[test]
+fn a_makers_header_does_not_change() -> Result<()> {
+    let is_whole =
+        |name| Ok::<_, Error>(Program::new("k.cu", format!("#include <{name}>")).outline()?.is_whole);
+    assert!(is_whole("cub/cub.cuh")? && !is_whole("other.h")?);
+    Ok(())
+}
+
+#[test]
+fn a_constant_variable_with_an_attribute_needs_values_too() {
+    let program = Program::new("k.cu", "__constant__ double rate __attribute__((aligned(16)));");
+    crate::assert_refused(crate::open("emulated").load(&program), &["rate", "without values"]);
 }
 
 #[test]

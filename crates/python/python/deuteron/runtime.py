@@ -187,15 +187,17 @@ class Device:
         text = source if isinstance(source, str) and ("\n" in source or not source.endswith(".cu")) else None
         origin = (source if text is None else "kernel.cu", text)
         program = _native.Program(self._native, origin, declared, checked, options)
-        if isinstance(kernel, str):
-            return self._load(program, [kernel], (frozenset(declared), checked, options))[0]
-        return self._load(program, list(kernel), (frozenset(declared), checked, options))
+        names = [kernel] if isinstance(kernel, str) else list(kernel)
+        module = self._load(program, names, (frozenset(declared), checked, options))
+        return module[kernel] if isinstance(kernel, str) else [module[name] for name in names]
 
-    def _load(self, program: _native.Program, names: list[str], options: tuple[Any, ...]) -> list[Kernel]:
+    def _load(
+        self, program: _native.Program, names: list[str], options: tuple[Any, ...]
+    ) -> dict[str, Kernel]:
         """Variables belong to a module, so a source that has any is loaded once, with all its kernels."""
-        source, defined, has_variables, is_whole = program.outline()
+        source, has_variables, is_whole = program.outline()
         if not has_variables:
-            return program.load(names)
+            return program.load(names, with_others=False)
         key = (source, *options)
         module = self._modules.get(key, {})
         is_loaded = all(name in module for name in names)
@@ -207,16 +209,8 @@ class Device:
             )
         # A file that only the compiler reads may have changed, so such a source is loaded anew each time.
         if not is_loaded or not is_whole:
-            wanted = list(dict.fromkeys(names + defined)) if is_whole else names
-            try:
-                module = dict(zip(wanted, program.load(wanted)))
-            except RuntimeError:
-                if wanted == names:
-                    raise
-                # Some of the others may be overloaded, or in a branch that is not taken.
-                module = dict(zip(names, program.load(names)))
-            self._modules[key] = module
-        return [module[name] for name in names]
+            module = self._modules[key] = program.load(names, with_others=is_whole)
+        return module
 
     def synchronize(self) -> None:
         """Waits for the work so far, and raises if any of it failed."""

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::standard;
-use super::tokens::{code_and_directives, marks, span, tokens};
+use super::tokens::{code_and_directives, is_name, span, tokens, with_macros};
 
 const FOR_DEVICE: [&str; 5] = ["__global__", "__device__", "__constant__", "__shared__", "__managed__"];
 /// Words that show a constant or an alias to be the host's.
@@ -17,7 +17,7 @@ pub(crate) fn remove(mut files: Vec<&mut String>, kernels: &[String], is_found: 
         return;
     }
     let directives = || parsed.iter().flat_map(|(_, directives)| directives);
-    let marks = marks(&FOR_DEVICE, directives());
+    let marks = with_macros(&FOR_DEVICE, directives());
     let is_marked = |words: &[&str]| words.iter().any(|word| marks.contains(word));
     let all = || parsed.iter().flat_map(|(code, _)| declarations(code));
 
@@ -75,11 +75,10 @@ fn names<'a>(words: &[&'a str]) -> Vec<&'a str> {
     let mut names = vec![];
     for (place, &word) in words.iter().enumerate() {
         let next = words.get(place + 1).copied().unwrap_or(";");
-        let is_name = word.starts_with(|c: char| c.is_alphabetic() || c == '_');
         let ends = matches!(next, "=" | "(" | "[" | "{" | ";" | "," | "<" | "}" | "final");
         let is_outer = depth == 0 && (ends || next == ":" && words.get(place + 2) != Some(&":"));
         let is_inner = is_enum && ends || next == ")" && words[place.saturating_sub(1)] == "*";
-        if is_name
+        if is_name(word)
             && (is_outer || is_inner || word == "operator" && depth == 0)
             && !matches!(word, "template" | "struct")
         {

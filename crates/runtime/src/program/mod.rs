@@ -1,13 +1,14 @@
 //! Kernel source, and everything that specialises it.
 
+mod build;
 mod complaint;
+mod constant_variables;
 pub(crate) mod constants;
 pub(crate) mod declarations;
 mod directives;
 mod extern_shared;
 mod host_code;
 pub(crate) mod includes;
-mod lock_step;
 pub(crate) mod outline;
 pub(crate) mod own_names;
 pub(crate) mod placement;
@@ -15,15 +16,14 @@ pub(crate) mod report;
 pub(crate) mod source;
 mod spelling;
 mod standard;
-mod symbols;
 mod tokens;
+mod warp_synchronous;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use crate::compiler::Compiler;
 use crate::compiler::cache::Cache;
-use crate::compiler::{Binary, Compiler};
-use crate::program::includes::Expanded;
 use crate::program::outline::Outline;
 use crate::{Constants, Error, KernelType, Report, Result, Target};
 
@@ -146,79 +146,22 @@ impl Program {
     /// What its source defines.
     #[doc(hidden)]
     pub fn outline(&self) -> Result<Outline> {
-        let mut outline = Outline::of(self.expanded(&|name| standard::header(name, Target::Gfx(0)))?.text);
-        outline.is_whole &= !self.has_include_option();
-        Ok(outline)
+        let expanded = self.expanded(&|name| standard::header(name, Target::Gfx(0)))?;
+        let is_whole = self.is_whole(&expanded, standard::is_vendors);
+        Ok(Outline::of(expanded.text, is_whole))
     }
 
-    /// Whether an option makes the compiler read a file that the source does not name.
-    fn has_include_option(&self) -> bool {
-        self.options.iter().any(|option| option.contains("include"))
-    }
-
-    /// The source with its includes, and without any host code.
-    fn expanded(&self, standard: &dyn Fn(&str) -> Option<String>) -> Result<Expanded> {
-        let mut text = self.text.clone();
-        let mut includes = self.includes.clone();
-        includes::Reader::new().complete(&self.file, &text, &self.folders, &mut includes)?;
-        let paths: Vec<String> = includes.keys().cloned().collect();
-        let is_found =
-            |name: &str| standard(name).is_some() || paths.iter().any(|path| Path::new(path).ends_with(name));
-        host_code::remove(includes.values_mut().chain([&mut text]).collect(), &self.kernels, is_found);
-        for file in includes.values_mut().chain([&mut text]) {
-            *file = spelling::respelt(file);
+    /// What `build` makes of it with all its [defined kernels](Self::defined_kernels) too, but for those that are
+    /// overloaded, or in a branch that the preprocessor does not take.
+    #[doc(hidden)]
+    pub fn with_every_kernel<T>(&self, build: impl Fn(&Self) -> Result<T>) -> Result<T> {
+        let build_with = |names: &[String]| build(&names.iter().fold(self.clone(), Self::kernel));
+        let mut names = self.defined_kernels()?;
+        match build_with(&names) {
+            Err(Error::Compile { .. }) if !names.is_empty() => drop(build(self)?),
+            outcome => return outcome,
         }
-        includes::expand(&self.file, &text, &self.folders, &includes, standard)
-    }
-
-    pub(crate) fn build(&self, compiler: &Compiler, is_to_run: bool) -> Result<(Binary, Report)> {
-        let target = compiler.target();
-        // CUB needs the toolkit's own libcu++.
-        let Expanded { mut text, foreign } = self.expanded(&|name| {
-            standard::header(name, target)
-                .filter(|_| !(name.starts_with("cuda/") && compiler.has_header(name)))
-        })?;
-        if let Some(name) = symbols::replace_unfilled(&mut text, &self.constants).filter(|_| is_to_run) {
-            let reason =
-                "it is `__constant__` without values: give the program a constant or a table of that name";
-            return Err(Error::declaration(&name, reason));
-        }
-        if let Some(statement) = target.is_host().then(|| lock_step::first_statement(&text)).flatten() {
-            let log = format!(
-                "`{statement}` needs the lanes of a warp to move together, and on the host they do not: put \
-                 `__syncwarp()` between its read and its write, and after it, or use `__shfl_down_sync`"
-            );
-            return Err(Error::Compile { file: self.file.clone(), target, log });
-        }
-        let unit = source::translation_unit(self, &text, target)?;
-        let options = compiler.options(&self.folders, &self.options);
-        // The key cannot cover a file that only the compiler finds, and that file may have changed. A toolkit's
-        // headers change with its compiler.
-        let is_toolkits = |line: &&str| {
-            self.folders.is_empty()
-                && foreign.iter().any(|it| line.contains(&it.name) && compiler.has_header(&it.name))
-        };
-        let is_whole =
-            outline::is_whole(&Vec::from_iter(text.lines().filter(|line| !is_toolkits(line))).join("\n"))
-                && !self.has_include_option();
-        let cache = if is_whole { &self.cache } else { &Cache::disabled() };
-        let key = Cache::key(&[&compiler.fingerprint(), &format!("{options:?}"), &unit]);
-        let stored = cache.read(&key).and_then(|bytes| Binary::from_bytes(&bytes));
-        let was_cached = stored.is_some();
-        let binary = match stored {
-            Some(binary) => binary,
-            None => {
-                let binary =
-                    compiler.compile(&unit, &options, &self.kernels)?.map_err(|log| Error::Compile {
-                        file: self.file.clone(),
-                        target,
-                        log: complaint::shortened(&log, target, &foreign),
-                    })?;
-                cache.write(&key, &binary.to_bytes());
-                binary
-            }
-        };
-        let report = Report::new(compiler.target(), self, &binary, was_cached)?;
-        Ok((binary, report))
+        names.retain(|name| !matches!(build(&self.clone().kernel(name)), Err(Error::Compile { .. })));
+        build_with(&names)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-/// Words, quoted literals and single marks, without comments.
+/// Words, quoted literals and punctuation, without comments.
 pub(crate) fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         loop {
@@ -45,8 +45,42 @@ pub(crate) fn span(text: &str, token: &str) -> Range<usize> {
     start..start + token.len()
 }
 
+pub(crate) fn is_name(token: &str) -> bool {
+    token.starts_with(|c: char| c.is_alphabetic() || c == '_')
+}
+
+/// What follows the bracket that closes the one at the start.
+pub(crate) fn after_group<'a, 'b>(words: &'b [&'a str]) -> &'b [&'a str] {
+    let mut depth = 0;
+    let closes = |word: &&str| {
+        depth += i32::from(matches!(*word, "(" | "[" | "{")) - i32::from(matches!(*word, ")" | "]" | "}"));
+        depth == 0
+    };
+    words.iter().position(closes).map_or(&[], |last| &words[last + 1..])
+}
+
+/// Words whose brackets hold neither parameters nor an initial value.
+const ATTRIBUTES: &str = "__attribute__ __align__ alignas __launch_bounds__ __maxnreg__ __cluster_dims__ \
+    __block_size__ decltype noexcept";
+
+/// The code without its attributes, which may hold any expression.
+pub(crate) fn without_attributes<'a>(mut code: &[&'a str]) -> Vec<&'a str> {
+    let mut kept = vec![];
+    loop {
+        code = match code {
+            [] => return kept,
+            ["[", "[", ..] => after_group(code),
+            [word, "(", ..] if ATTRIBUTES.split(' ').any(|known| known == *word) => after_group(&code[1..]),
+            [word, rest @ ..] => {
+                kept.push(*word);
+                rest
+            }
+        };
+    }
+}
+
 /// These keywords, and the macros that stand for them.
-pub(crate) fn marks<'a>(
+pub(crate) fn with_macros<'a>(
     keywords: &[&'a str],
     directives: impl Iterator<Item = &'a Vec<&'a str>>,
 ) -> BTreeSet<&'a str> {
@@ -56,13 +90,13 @@ pub(crate) fn marks<'a>(
             body.iter().for_each(|word| users.entry(word).or_default().push(name));
         }
     }
-    let mut marks = BTreeSet::new();
+    let mut found = BTreeSet::new();
     let mut pending = keywords.to_vec();
-    while let Some(mark) = pending.pop() {
-        marks.insert(mark);
-        pending.extend(users.remove(mark).unwrap_or_default());
+    while let Some(word) = pending.pop() {
+        found.insert(word);
+        pending.extend(users.remove(word).unwrap_or_default());
     }
-    marks
+    found
 }
 
 /// The tokens of the code, and those of each of the preprocessor's directives.

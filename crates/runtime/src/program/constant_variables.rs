@@ -1,6 +1,6 @@
 //! `__constant__` variables without values, which host code would fill with `cudaMemcpyToSymbol`.
 
-use super::tokens::{code_and_directives, span};
+use super::tokens::{code_and_directives, span, without_attributes};
 use crate::Constants;
 
 /// Blanks those that `constants` declares, which take their place. Returns the name of any other.
@@ -15,6 +15,7 @@ pub(crate) fn replace_unfilled(text: &mut String, constants: &Constants) -> Opti
     let mut unfilled = None;
     for statement in code.split_inclusive(|word| matches!(*word, ";" | "{" | "}")) {
         let [words @ .., ";"] = statement else { continue };
+        let words = without_attributes(words);
         if !words.contains(&"__constant__") || words.contains(&"=") {
             continue;
         }
