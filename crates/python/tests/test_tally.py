@@ -122,7 +122,7 @@ def test_batches_give_standard_errors():
 
 def test_nothing_is_lost_silently():
     axis = Axis.uniform(2, 0, 1)
-    assert Tally([axis]).fill([0.5, 3, np.nan]).report() == Report(1, 1, 2, 1, 1, 0, False)
+    assert Tally([axis]).fill([0.5, 3, np.nan]).report() == Report(1, 1, 2, 1, 1, 0, False, 0, False)
     with pytest.raises(OverflowError):
         _ = Tally([axis], bound=1).fill([0.5], weights=[9]).values
     with pytest.raises(ValueError, match="bound"):
@@ -150,7 +150,7 @@ def test_a_pickle_of_the_first_release_opens():
     stored.fill([0.1], [2], [-1], weights=[0.25])
     assert stored.axes == (Axis.periodic(2, 0, 1), Axis.logarithmic(2, 1, 100), Axis.from_edges([-1, 1]))
     assert stored.values.tolist() == [[[1.75], [0]], [[0], [-2]]]
-    assert stored.report() == Report(-0.25, 4, 3.75, 1, 1, 0, False)
+    assert stored.report() == Report(-0.25, 4, 3.75, 1, 1, 0, False, 0, False)
 
 
 def test_a_pickle_of_version_2_keeps_its_losses():

@@ -38,8 +38,8 @@ class Report:
     nan_entries: int
     oversized_entries: int
     has_overflowed: bool
-    coarse_entries: int = 0
-    is_too_coarse: bool = False
+    coarse_entries: int
+    is_too_coarse: bool
 
 
 class Tally:
