@@ -13,6 +13,8 @@ fill(Columns x0, Columns x1, Columns x2, Columns x3, Columns x4, Columns x5, Col
     __syncthreads();
   }
 
+  // Between the barriers `own` is reached only by `atomicAdd`. For 64 bits that is a plain load and a compare-and-swap,
+  // repeated until the swap succeeds, so a load that another thread's swap overtakes changes no sum.
   const double* const columns[] = {x0, x1, x2, x3, x4, x5};
   for (u64 entry = blockIdx.x * u64(THREADS) + threadIdx.x; entry < count; entry += gridDim.x * u64(THREADS)) {
     double x[Filled::AXES];
