@@ -219,7 +219,9 @@ contains
     integer(c_int64_t), intent(out) :: length(1)
     integer, intent(out), optional :: stat
     type(deuteron_array) :: array
-    array = deuteron_array(rank=1)
+    ! `c_f_pointer` must not be given a null address.
+    integer(c_int64_t), target, save :: nothing(1)
+    array = deuteron_array(data=c_loc(nothing), rank=1)
     call check(deuteron_columns_get(columns%handle, to_c(name), element, array), stat)
     address = array%data
     length = product(array%shape(:array%rank))

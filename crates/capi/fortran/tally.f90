@@ -2,6 +2,7 @@
 module deuteron_tally
   use deuteron_runtime
   use deuteron_scoring
+  use deuteron_arrays_of_float64, only: reals => plain_float64
   implicit none
 
   type :: dt_axis
@@ -101,13 +102,6 @@ contains
       call fill_described(tally, columns, reals(dense), stat)
     end subroutine
   end subroutine
-
-  function reals(x) result(array)
-    real(c_double), intent(in), target :: x(..)
-    type(deuteron_array) :: array
-    array = described(c_null_ptr, DEUTERON_FLOAT64, shape(x, c_int64_t))
-    if (size(x, kind=c_int64_t) > 0) array%data = c_loc(x)
-  end function
 
   ! The sums, as values(i, j, ...) for bin i of the first axis, and so on. It fails if any is wrong.
   subroutine dt_tally_values(tally, values, stat)

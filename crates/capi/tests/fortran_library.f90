@@ -191,7 +191,7 @@ contains
     type(dt_outcome) :: outcome
     type(dt_columns) :: table
     type(dt_run) :: run
-    real(dp), allocatable :: energies(:), occupations(:)
+    real(dp), allocatable :: energies(:), occupations(:), weights(:)
     integer(int64), allocatable :: two_j(:)
     character(:), allocatable, save :: operators(:)
 
@@ -211,6 +211,11 @@ contains
     call dt_transitions(table, oxygen, 'E2')
     call dt_column(table, 'op', operators)
     call check(size(operators) > 0 .and. all(operators == 'E2'), 'transitions')
+    call dt_excitation_weights(table, oxygen)
+    call dt_column(table, 'hw', weights)
+    call check(abs(sum(weights) - 3) < 1e-9_dp, 'weights of quanta')
+    call dt_radii(table, oxygen, stat)
+    call expect(DEUTERON_BAD_INPUT, 'core')
     call dt_orbit_follow(outcome, text='markers = 3', stat=stat)
     call expect(DEUTERON_BAD_INPUT, 'markers')
   end subroutine
