@@ -158,7 +158,7 @@ module deuteron_c
     type(c_ptr) :: progress_context = c_null_ptr
   end type
 
-  type, bind(C) :: deuteron_parcel
+  type, bind(C) :: deuteron_transport_message
     integer(c_int64_t) :: rank = 0
     type(c_ptr) :: data = c_null_ptr
     integer(c_int64_t) :: bytes = 0
@@ -279,6 +279,13 @@ module deuteron_c
       integer(c_int32_t), value :: element
       integer(c_int32_t), value :: rank
       integer(c_int32_t) :: deuteron_array_expect
+    end function
+
+    function deuteron_allocate(device, array) bind(C)
+      import
+      integer(c_int64_t), value :: device
+      type(deuteron_array), intent(inout), optional :: array
+      integer(c_int32_t) :: deuteron_allocate
     end function
 
     function deuteron_columns_count(columns, count) bind(C)
@@ -528,49 +535,6 @@ module deuteron_c
       integer(c_int32_t) :: deuteron_matrix_least_squares
     end function
 
-    function deuteron_allocate(device, array) bind(C)
-      import
-      integer(c_int64_t), value :: device
-      type(deuteron_array), intent(inout), optional :: array
-      integer(c_int32_t) :: deuteron_allocate
-    end function
-
-    function deuteron_pack_create(device, pack) bind(C)
-      import
-      integer(c_int64_t), value :: device
-      integer(c_int64_t), intent(inout), optional :: pack
-      integer(c_int32_t) :: deuteron_pack_create
-    end function
-
-    function deuteron_pack_add(pack, name, like) bind(C)
-      import
-      integer(c_int64_t), value :: pack
-      character(kind=c_char), intent(in), optional :: name(*)
-      type(deuteron_array), intent(in), optional :: like
-      integer(c_int32_t) :: deuteron_pack_add
-    end function
-
-    function deuteron_pack_array(pack, name, place, array) bind(C)
-      import
-      integer(c_int64_t), value :: pack
-      character(kind=c_char), intent(in), optional :: name(*)
-      integer(c_int32_t), value :: place
-      type(deuteron_array), intent(inout), optional :: array
-      integer(c_int32_t) :: deuteron_pack_array
-    end function
-
-    function deuteron_pack_upload(pack) bind(C)
-      import
-      integer(c_int64_t), value :: pack
-      integer(c_int32_t) :: deuteron_pack_upload
-    end function
-
-    function deuteron_pack_download(pack) bind(C)
-      import
-      integer(c_int64_t), value :: pack
-      integer(c_int32_t) :: deuteron_pack_download
-    end function
-
     function deuteron_orbit_follow(orbit_case, run, outcome) bind(C)
       import
       type(deuteron_orbit_case), intent(in), optional :: orbit_case
@@ -607,6 +571,42 @@ module deuteron_c
       character(kind=c_char), intent(in), optional :: name(*)
       integer(c_int64_t), intent(inout), optional :: columns
       integer(c_int32_t) :: deuteron_orbit_table
+    end function
+
+    function deuteron_pack_create(device, pack) bind(C)
+      import
+      integer(c_int64_t), value :: device
+      integer(c_int64_t), intent(inout), optional :: pack
+      integer(c_int32_t) :: deuteron_pack_create
+    end function
+
+    function deuteron_pack_add(pack, name, like) bind(C)
+      import
+      integer(c_int64_t), value :: pack
+      character(kind=c_char), intent(in), optional :: name(*)
+      type(deuteron_array), intent(in), optional :: like
+      integer(c_int32_t) :: deuteron_pack_add
+    end function
+
+    function deuteron_pack_array(pack, name, place, array) bind(C)
+      import
+      integer(c_int64_t), value :: pack
+      character(kind=c_char), intent(in), optional :: name(*)
+      integer(c_int32_t), value :: place
+      type(deuteron_array), intent(inout), optional :: array
+      integer(c_int32_t) :: deuteron_pack_array
+    end function
+
+    function deuteron_pack_upload(pack) bind(C)
+      import
+      integer(c_int64_t), value :: pack
+      integer(c_int32_t) :: deuteron_pack_upload
+    end function
+
+    function deuteron_pack_download(pack) bind(C)
+      import
+      integer(c_int64_t), value :: pack
+      integer(c_int32_t) :: deuteron_pack_download
     end function
 
     function deuteron_program_create(device, name, source, program) bind(C)
@@ -708,20 +708,6 @@ module deuteron_c
       character(kind=c_char), intent(in), optional :: name(*)
       integer(c_int64_t), intent(inout), optional :: kernel
       integer(c_int32_t) :: deuteron_program_kernel
-    end function
-
-    function deuteron_table_create(values, table) bind(C)
-      import
-      type(deuteron_array), intent(in), optional :: values
-      integer(c_int64_t), intent(inout), optional :: table
-      integer(c_int32_t) :: deuteron_table_create
-    end function
-
-    function deuteron_table_set(table, values) bind(C)
-      import
-      integer(c_int64_t), value :: table
-      type(deuteron_array), intent(in), optional :: values
-      integer(c_int32_t) :: deuteron_table_set
     end function
 
     function deuteron_ranks_create(transport, ranks) bind(C)
@@ -837,6 +823,20 @@ module deuteron_c
     function deuteron_version() bind(C)
       import
       type(c_ptr) :: deuteron_version
+    end function
+
+    function deuteron_table_create(values, table) bind(C)
+      import
+      type(deuteron_array), intent(in), optional :: values
+      integer(c_int64_t), intent(inout), optional :: table
+      integer(c_int32_t) :: deuteron_table_create
+    end function
+
+    function deuteron_table_set(table, values) bind(C)
+      import
+      integer(c_int64_t), value :: table
+      type(deuteron_array), intent(in), optional :: values
+      integer(c_int32_t) :: deuteron_table_set
     end function
 
     function deuteron_tally_create(device, axes, axis_count, sums, tally) bind(C)

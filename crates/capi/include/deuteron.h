@@ -175,14 +175,14 @@ typedef struct deuteron_array {
 // 0 for success. After any other, `deuteron_message` gives the cause.
 typedef int32_t deuteron_status;
 
+// A GPU or the CPU, with a stream.
+typedef deuteron_handle deuteron_device;
+
 // Named arrays in main memory, with the names that the command's JSON and Python have.
 typedef deuteron_handle deuteron_columns;
 
 // A text that ends in a zero.
 typedef const char *deuteron_text;
-
-// A GPU or the CPU, with a stream.
-typedef deuteron_handle deuteron_device;
 
 // What a device is. The texts live while its handle does.
 typedef struct deuteron_device_facts {
@@ -325,9 +325,6 @@ typedef struct deuteron_least_squares_options {
   int64_t max_iterations;
 } deuteron_least_squares_options;
 
-// Named arrays in one block of pinned memory and one on the device, which cross in one copy.
-typedef deuteron_handle deuteron_pack;
-
 // One column of markers, named as in a file of markers.
 typedef struct deuteron_marker_column {
   // Such as "R_m" or "energy_eV".
@@ -379,6 +376,9 @@ typedef struct deuteron_run {
 // What an orbit run gave.
 typedef deuteron_handle deuteron_outcome;
 
+// Named arrays in one block of pinned memory and one on the device, which cross in one copy.
+typedef deuteron_handle deuteron_pack;
+
 // CUDA source with its constants, for one device.
 typedef deuteron_handle deuteron_program;
 
@@ -389,14 +389,14 @@ typedef deuteron_handle deuteron_table;
 typedef deuteron_handle deuteron_tally;
 
 // Bytes for or from another rank.
-typedef struct deuteron_parcel {
+typedef struct deuteron_transport_message {
   // The other rank.
   int64_t rank;
   // Where they start.
   void *data;
   // How many they are.
   int64_t bytes;
-} deuteron_parcel;
+} deuteron_transport_message;
 
 // How one rank reaches the others. `deuteron_mpi.h` fills it in from a communicator.
 typedef struct deuteron_transport {
@@ -408,13 +408,13 @@ typedef struct deuteron_transport {
   int32_t machine;
   // This rank's number among those of its machine.
   int32_t local_rank;
-  // Whether parcels may lie in a GPU's memory.
+  // Whether messages may lie in a GPU's memory.
   bool is_gpu_aware;
   // Sends and receives all at once, and waits. It returns 0 for success, and runs on the thread that called Deuteron.
   int32_t (*transfer)(void *context,
-                      const struct deuteron_parcel *sends,
+                      const struct deuteron_transport_message *sends,
                       int64_t send_count,
-                      const struct deuteron_parcel *receives,
+                      const struct deuteron_transport_message *receives,
                       int64_t receive_count);
   // Called once, when nothing uses the ranks any more. It may be null.
   void (*release)(void *context);
@@ -558,6 +558,9 @@ struct deuteron_array deuteron_bytes(const void *data, int32_t bytes);
 
 // Checks that an array has this type and rank, as before it is read through a typed pointer.
 deuteron_status deuteron_array_expect(const struct deuteron_array *array, int32_t element, int32_t rank);
+
+// Allocates zeros on the device for the type and shape of `array`, and makes that describe them. Release its `owner`.
+deuteron_status deuteron_allocate(deuteron_device device, struct deuteron_array *array);
 
 // Says how many columns there are.
 deuteron_status deuteron_columns_count(deuteron_columns columns, int64_t *count);
@@ -710,8 +713,24 @@ deuteron_status deuteron_matrix_least_squares(deuteron_matrix matrix,
                                               const struct deuteron_least_squares_options *options,
                                               struct deuteron_solve_report *report);
 
-// Allocates zeros on the device for the type and shape of `array`, and makes that describe them. Release its `owner`.
-deuteron_status deuteron_allocate(deuteron_device device, struct deuteron_array *array);
+// Follows the markers of a case. The case and the run may be null. Once there is an outcome the handle is set, even if
+// it cannot be stored, which the status then says.
+deuteron_status deuteron_orbit_follow(const struct deuteron_orbit_case *orbit_case,
+                                      const struct deuteron_run *run,
+                                      deuteron_outcome *outcome);
+
+// Opens a stored result.
+deuteron_status deuteron_orbit_load(deuteron_text path, deuteron_outcome *outcome);
+
+// Stores a result that the command and Python open, from one rank. Without `force` it replaces no file.
+deuteron_status deuteron_orbit_save(deuteron_outcome outcome, deuteron_text path, bool force);
+
+// Gives what the command would have warned of, a line each. It lives while the outcome does.
+deuteron_status deuteron_orbit_warnings(deuteron_outcome outcome, deuteron_text *lines);
+
+// Makes one of its tables: "summary", of one row; "distribution", which has "values" and then each axis's edges;
+// "start_states", "end_states", "heating", "wall_loads", "moments" or "totals".
+deuteron_status deuteron_orbit_table(deuteron_outcome outcome, deuteron_text name, deuteron_columns *columns);
 
 // Makes a pack without arrays.
 deuteron_status deuteron_pack_create(deuteron_device device, deuteron_pack *pack);
@@ -733,25 +752,6 @@ deuteron_status deuteron_pack_upload(deuteron_pack pack);
 
 // Copies all its arrays to the host, and waits.
 deuteron_status deuteron_pack_download(deuteron_pack pack);
-
-// Follows the markers of a case. The case and the run may be null. Once there is an outcome the handle is set, even if
-// it cannot be stored, which the status then says.
-deuteron_status deuteron_orbit_follow(const struct deuteron_orbit_case *orbit_case,
-                                      const struct deuteron_run *run,
-                                      deuteron_outcome *outcome);
-
-// Opens a stored result.
-deuteron_status deuteron_orbit_load(deuteron_text path, deuteron_outcome *outcome);
-
-// Stores a result that the command and Python open, from one rank. Without `force` it replaces no file.
-deuteron_status deuteron_orbit_save(deuteron_outcome outcome, deuteron_text path, bool force);
-
-// Gives what the command would have warned of, a line each. It lives while the outcome does.
-deuteron_status deuteron_orbit_warnings(deuteron_outcome outcome, deuteron_text *lines);
-
-// Makes one of its tables: "summary", of one row; "distribution", which has "values" and then each axis's edges;
-// "start_states", "end_states", "heating", "wall_loads", "moments" or "totals".
-deuteron_status deuteron_orbit_table(deuteron_outcome outcome, deuteron_text name, deuteron_columns *columns);
 
 // Makes a program from source text. The compiler's messages call it `name`, which may be null.
 deuteron_status deuteron_program_create(deuteron_device device,
@@ -798,12 +798,6 @@ deuteron_status deuteron_program_placement(deuteron_program program, deuteron_te
 // Compiles a `__global__` function or an instance of a template, or takes it from the cache. Later changes to the
 // program do not reach it.
 deuteron_status deuteron_program_kernel(deuteron_program program, deuteron_text name, deuteron_kernel *kernel);
-
-// Makes a table from numbers in main memory, in the order of memory.
-deuteron_status deuteron_table_create(const struct deuteron_array *values, deuteron_table *table);
-
-// Replaces its values by as many of the same type. Every later launch sees them.
-deuteron_status deuteron_table_set(deuteron_table table, const struct deuteron_array *values);
 
 // Joins the ranks of a transport; all must call it. Unless the library's threads have started, ranks that share cores
 // divide them.
@@ -872,6 +866,12 @@ const char *deuteron_message(void);
 
 // The library's version, such as "0.1.0".
 const char *deuteron_version(void);
+
+// Makes a table from numbers in main memory, in the order of memory.
+deuteron_status deuteron_table_create(const struct deuteron_array *values, deuteron_table *table);
+
+// Replaces its values by as many of the same type. Every later launch sees them.
+deuteron_status deuteron_table_set(deuteron_table table, const struct deuteron_array *values);
 
 // Makes an empty tally of one to six axes.
 deuteron_status deuteron_tally_create(deuteron_device device,

@@ -11,6 +11,7 @@ extern "C" {
 #endif
 
 /* All ranks of the communicator must call it. Deuteron talks on a duplicate, and only from the threads that call it.
+ * It has threads of its own, so start MPI with MPI_THREAD_FUNNELED or more.
  * Release the ranks, and whatever was made with them, before MPI_Finalize. */
 deuteron_status deuteron_ranks_from_mpi(MPI_Comm communicator, deuteron_ranks* ranks);
 deuteron_status deuteron_ranks_from_fortran_mpi(MPI_Fint communicator, deuteron_ranks* ranks);

@@ -4,38 +4,55 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* MPI counts in int, so a longer parcel goes in pieces. Those with one tag arrive in order. */
+/* MPI counts in int, so a longer message goes in pieces. Those with one tag arrive in order. */
 enum { PIECE = 1 << 30, TAG = 0 };
 
-static int piece_at(const deuteron_parcel* parcel, int64_t offset) {
-  return parcel->bytes - offset < PIECE ? (int)(parcel->bytes - offset) : PIECE;
+static int piece_at(const deuteron_transport_message* message, int64_t offset) {
+  return message->bytes - offset < PIECE ? (int)(message->bytes - offset) : PIECE;
 }
 
-static int count_pieces(const deuteron_parcel* parcels, int64_t count) {
+static int count_pieces(const deuteron_transport_message* messages, int64_t count) {
   int pieces = 0;
-  for (int64_t i = 0; i < count; i++) pieces += (int)((parcels[i].bytes + PIECE - 1) / PIECE);
+  for (int64_t i = 0; i < count; i++) pieces += (int)((messages[i].bytes + PIECE - 1) / PIECE);
   return pieces;
 }
 
-static int32_t transfer(void* context, const deuteron_parcel* sends, int64_t send_count,
-                        const deuteron_parcel* receives, int64_t receive_count) {
+/* A failure may leave other requests pending. The first so many are receives, and must end before their memory is
+ * freed. A send cannot be taken back, and to wait for it could be to wait for ever. */
+static void abandon(MPI_Request* requests, int count, int receives) {
+  for (int i = 0; i < count; i++) {
+    if (requests[i] == MPI_REQUEST_NULL) continue;
+    if (i < receives) {
+      MPI_Cancel(&requests[i]);
+      MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+    } else {
+      MPI_Request_free(&requests[i]);
+    }
+  }
+}
+
+static int32_t transfer(void* context, const deuteron_transport_message* sends, int64_t send_count,
+                        const deuteron_transport_message* receives, int64_t receive_count) {
   const MPI_Comm communicator = *(MPI_Comm*)context;
-  const size_t most = (size_t)(count_pieces(sends, send_count) + count_pieces(receives, receive_count)) + 1;
+  const int receive_pieces = count_pieces(receives, receive_count);
+  const size_t most = (size_t)(count_pieces(sends, send_count) + receive_pieces) + 1;
   MPI_Request* requests = malloc(most * sizeof *requests);
   MPI_Status* statuses = malloc(most * sizeof *statuses);
   int code = requests && statuses ? MPI_SUCCESS : MPI_ERR_NO_MEM, begun = 0;
 
   for (int64_t i = 0; i < receive_count + send_count; i++) {
-    const deuteron_parcel* parcel = i < receive_count ? &receives[i] : &sends[i - receive_count];
-    for (int64_t offset = 0; offset < parcel->bytes && code == MPI_SUCCESS; offset += PIECE) {
-      char* data = (char*)parcel->data + offset;
-      const int bytes = piece_at(parcel, offset), rank = (int)parcel->rank;
+    const deuteron_transport_message* message = i < receive_count ? &receives[i] : &sends[i - receive_count];
+    for (int64_t offset = 0; offset < message->bytes && code == MPI_SUCCESS; offset += PIECE) {
+      char* data = (char*)message->data + offset;
+      const int bytes = piece_at(message, offset);
+      const int rank = (int)message->rank;
       code = i < receive_count ? MPI_Irecv(data, bytes, MPI_BYTE, rank, TAG, communicator, &requests[begun])
                                : MPI_Isend(data, bytes, MPI_BYTE, rank, TAG, communicator, &requests[begun]);
       begun += code == MPI_SUCCESS;
     }
   }
   if (code == MPI_SUCCESS) code = MPI_Waitall(begun, requests, statuses);
+  if (code != MPI_SUCCESS) abandon(requests, begun, receive_pieces);
 
   /* A short piece means that the ranks made different calls. */
   for (int64_t i = 0, piece = 0; i < receive_count; i++) {

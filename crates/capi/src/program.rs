@@ -4,10 +4,11 @@ use crate::array::deuteron_array;
 use crate::device::{Context, deuteron_device};
 use crate::handle::{Object, create, deuteron_handle, get};
 use crate::launch::{Kernel, deuteron_kernel};
-use crate::memory::{Pack, deuteron_pack};
 use crate::operand::Operand;
+use crate::pack::{Pack, deuteron_pack};
 use crate::pointers::{deuteron_text, given};
 use crate::status::{Result, bad, call, deuteron_status, unknown_name};
+use crate::table::{Table, deuteron_table};
 use crate::tally::{Tally, deuteron_tally};
 use deuteron_runtime::internal::untyped::{self, Shaped, Type};
 use deuteron_runtime::{self as runtime, Constants, Module, Placement};
@@ -16,8 +17,6 @@ use std::sync::Arc;
 
 /// CUDA source with its constants, for one device.
 pub type deuteron_program = deuteron_handle;
-/// Values that kernels read as an array, and that can change without compiling again.
-pub type deuteron_table = deuteron_handle;
 
 struct Program {
     context: Arc<Context>,
@@ -61,18 +60,17 @@ impl Program {
         if let Some(kernel) = state.modules.iter().find_map(|module| module.kernel(name).ok()) {
             return Ok(kernel);
         }
-        let mut program = state.source.clone().constants(&state.constants).kernel(name);
-        let outline = program.outline()?;
-        if outline.has_variables {
-            if !state.modules.is_empty() {
-                return Err(bad(format!(
-                    "`{name}` is not among the kernels that share this program's variables: \
-                     instantiate each template before asking for the first kernel"
-                )));
-            }
-            program = outline.kernels.into_iter().fold(program, runtime::Program::kernel);
+        let program = state.source.clone().constants(&state.constants).kernel(name);
+        let has_variables = program.outline()?.has_variables;
+        if has_variables && !state.modules.is_empty() {
+            return Err(bad(format!(
+                "`{name}` is not among the kernels that share this program's variables: \
+                 instantiate each template before asking for the first kernel"
+            )));
         }
-        let module = self.context.device.load(&program).map_err(|error| match error {
+        let load = |program: &runtime::Program| self.context.device.load(program);
+        let loaded = if has_variables { program.with_every_kernel(load) } else { load(&program) };
+        let module = loaded.map_err(|error| match error {
             // Here the source is the caller's input.
             runtime::Error::Compile { .. } => bad(error),
             _ => error.into(),
@@ -262,45 +260,5 @@ pub extern "C" fn deuteron_program_kernel(
     create(kernel, || {
         let program = get::<Program>(program)?;
         Ok(Kernel { kernel: program.kernel(name.get("the name")?)?, context: program.context.clone() })
-    })
-}
-
-struct Table {
-    of: Type,
-    bytes: runtime::Table<u8>,
-}
-
-impl Object for Table {
-    const KIND: &str = "table";
-}
-
-/// Makes a table from numbers in main memory, in the order of memory.
-#[unsafe(no_mangle)]
-pub extern "C" fn deuteron_table_create(
-    values: Option<&deuteron_array>,
-    table: Option<&mut deuteron_table>,
-) -> deuteron_status {
-    create(table, || {
-        let values = Operand::new(values, "the table")?.dense()?;
-        if values.bytes() > 1 << 30 {
-            return Err(values.refusal("exceeds 1 GiB; bind an array on the device instead"));
-        }
-        Ok(Table { of: values.array.declared_type()?, bytes: runtime::Table::new(&values.read(None)?) })
-    })
-}
-
-/// Replaces its values by as many of the same type. Every later launch sees them.
-#[unsafe(no_mangle)]
-pub extern "C" fn deuteron_table_set(
-    table: deuteron_table,
-    values: Option<&deuteron_array>,
-) -> deuteron_status {
-    call(|| {
-        let (table, values) = (get::<Table>(table)?, Operand::new(values, "the array")?.dense()?);
-        if values.array.declared_type()? != table.of {
-            return Err(values.refusal(format_args!("must hold {}, as the table does", table.of)));
-        }
-        let len = table.bytes.len() / values.element.bytes;
-        Ok(table.bytes.set(&values.with_len(len)?.read(None)?)?)
     })
 }

@@ -1,11 +1,11 @@
-//! What long runs of the shell model and of orbits share: ranks, files and progress.
+//! What long runs of the shell model and of orbits share: their place, files and progress.
 
-use crate::callbacks::{Lent, asks_to_stop, deuteron_progress, deuteron_transport};
+use crate::callbacks::{asks_to_stop, deuteron_progress};
 use crate::device::{Context, deuteron_device};
-use crate::handle::{Object, create, deuteron_handle, get, optional};
-use crate::pointers::{chosen, deuteron_text, given};
-use crate::status::{Result, bad, c_string, deuteron_status};
-use deuteron_runtime::internal::transport::ranks_over;
+use crate::handle::optional;
+use crate::pointers::{chosen, deuteron_text};
+use crate::ranks::{deuteron_ranks, or_alone};
+use crate::status::{Result, bad, c_string};
 use deuteron_runtime::{Device, Ranks};
 use deuteron_support::files::{Request, RunFiles, Stores};
 use parking_lot::Mutex;
@@ -14,42 +14,6 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-
-/// Processes that share a problem. All make the same calls with it, in the same order.
-pub type deuteron_ranks = deuteron_handle;
-
-pub(crate) struct Team {
-    pub ranks: Ranks,
-}
-
-impl Object for Team {
-    const KIND: &str = "ranks";
-}
-
-/// Joins the ranks of a transport; all must call it. Unless the library's threads have started, ranks that share cores
-/// divide them.
-#[unsafe(no_mangle)]
-pub extern "C" fn deuteron_ranks_create(
-    transport: Option<&deuteron_transport>,
-    ranks: Option<&mut deuteron_ranks>,
-) -> deuteron_status {
-    create(ranks, || {
-        let ranks = ranks_over(Arc::new(Lent::new(*given(transport, "the transport")?)?));
-        if let Some(count) = deuteron_support::threads::count(None, &ranks, drop)? {
-            _ = rayon::ThreadPoolBuilder::new().num_threads(count).build_global();
-        }
-        Ok(Team { ranks })
-    })
-}
-
-/// Opens the best device for this rank, so that the ranks of a machine spread over its GPUs. All must call it.
-#[unsafe(no_mangle)]
-pub extern "C" fn deuteron_ranks_device(
-    ranks: deuteron_ranks,
-    device: Option<&mut deuteron_device>,
-) -> deuteron_status {
-    create(device, || Ok(Context::new(get::<Team>(ranks)?.ranks.best_device()?)))
-}
 
 /// Where a long run works, and its files. Whatever is 0 or null has the command's default.
 #[repr(C)]
@@ -105,7 +69,7 @@ pub(crate) struct Session {
 impl Session {
     pub fn new(run: &deuteron_run, stores: Stores, inputs: &[&Path]) -> Result<Self> {
         let device = optional::<Context>(run.device)?.map(|context| context.device.clone());
-        let ranks = optional::<Team>(run.ranks)?.map_or_else(Ranks::alone, |team| team.ranks.clone());
+        let ranks = or_alone(run.ranks)?;
         let interval = Duration::try_from_secs_f64(chosen(run.checkpoint_interval).unwrap_or(600.0));
         let interval = interval.map_err(|_| bad("checkpoint_interval is not a number of seconds"))?;
         let request = Request {

@@ -7,11 +7,12 @@ use crate::device::{Context, deuteron_device};
 use crate::handle::{Object, create, deuteron_handle, get};
 use crate::operand::{Operand, Staged};
 use crate::pointers::{given, list, size};
-use crate::run::{Team, deuteron_ranks};
+use crate::ranks::deuteron_ranks;
 use crate::status::{Result, bad, call, deuteron_status};
 use ::deuteron_tally::{self as tally, Accumulator, Axis, DeviceTally, Layout, Scorer};
-use deuteron_runtime::DeviceName;
-use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+use deuteron_runtime::{DeviceName, Ranks};
+use deuteron_support::get_or_make;
+use parking_lot::{Mutex, MutexGuard};
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -98,7 +99,7 @@ pub(crate) struct Tally {
     context: Arc<Context>,
     layout: Layout,
     /// Never replaced once it is made, since a scorer points into it.
-    host: Mutex<Option<tally::Tally>>,
+    host: OnceLock<Mutex<tally::Tally>>,
     device: OnceLock<DeviceTally>,
 }
 
@@ -108,17 +109,11 @@ impl Object for Tally {
 
 impl Tally {
     pub fn on_device(&self) -> Result<&DeviceTally> {
-        if let Some(tally) = self.device.get() {
-            return Ok(tally);
-        }
-        let made = DeviceTally::new(&self.context.stream(), &self.layout)?;
-        Ok(self.device.get_or_init(|| made))
+        Ok(get_or_make(&self.device, || DeviceTally::new(&self.context.stream(), &self.layout))?)
     }
 
-    fn on_host(&self) -> Result<MappedMutexGuard<'_, tally::Tally>> {
-        let mut host = self.host.lock();
-        let made = host.take().map_or_else(|| tally::Tally::new(&self.layout), Ok)?;
-        Ok(MutexGuard::map(host, |host| host.insert(made)))
+    fn on_host(&self) -> Result<MutexGuard<'_, tally::Tally>> {
+        Ok(get_or_make(&self.host, || tally::Tally::new(&self.layout).map(Mutex::new))?.lock())
     }
 
     /// A copy of both parts together. It waits for the whole device, since a caller's kernel may score on any stream.
@@ -130,12 +125,16 @@ impl Tally {
             }
             None => tally::Tally::new(&self.layout)?,
         };
-        self.host.lock().iter().try_for_each(|part| sum.merge(part))?;
+        if let Some(part) = self.host.get() {
+            sum.merge(&part.lock())?;
+        }
         Ok(sum)
     }
 
     fn clear(&self) -> Result<()> {
-        self.host.lock().iter_mut().for_each(tally::Tally::clear);
+        if let Some(part) = self.host.get() {
+            part.lock().clear();
+        }
         if let Some(part) = self.device.get() {
             self.context.device.synchronize()?;
             part.clear(&self.context.stream())?;
@@ -180,7 +179,7 @@ pub extern "C" fn deuteron_tally_create(
             .map(deuteron_axis::checked)
             .collect::<Result<Vec<_>>>()?;
         let layout = Layout::new(axes, given(sums, "the kind of sums")?.checked()?)?;
-        Ok(Tally { context: get(device)?, layout, host: Mutex::default(), device: OnceLock::new() })
+        Ok(Tally { context: get(device)?, layout, host: OnceLock::new(), device: OnceLock::new() })
     })
 }
 
@@ -284,7 +283,7 @@ pub extern "C" fn deuteron_tally_merge_ranks(
     call(|| {
         let tally = get::<Tally>(tally)?;
         let mut sum = tally.sum()?;
-        sum.merge_over(&get::<Team>(ranks)?.ranks)?;
+        sum.merge_over(&*get::<Ranks>(ranks)?)?;
         drop(tally.on_host()?);
         tally.clear()?;
         Ok(tally.on_host()?.merge(&sum)?)

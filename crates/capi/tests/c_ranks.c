@@ -19,9 +19,9 @@ static void results(deuteron_ranks ranks, deuteron_device device, double* energy
 int main(int argc, char** argv) {
   deuteron_ranks ranks;
   FAILS(DEUTERON_BAD_INPUT, "MPI must be running", deuteron_ranks_from_mpi(MPI_COMM_WORLD, &ranks));
-  int rank;
+  int rank, provided;
   MPI_Comm part;
-  MPI_Init(&argc, &argv);
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_split(MPI_COMM_WORLD, rank == 0 ? MPI_UNDEFINED : 0, rank, &part);
   if (rank == 0) {

@@ -17,6 +17,7 @@ static const char* const SOURCE =
     "  for (long i = a.lower(0); i <= a.upper(0); i++)\n"
     "    for (long j = a.lower(1); j <= a.upper(1); j++) a(i, j) = line.slope * i + j + line.offset + !missing + pair.y;\n"
     "}\n"
+    "#ifdef NEVER\n__global__ void absent() {}\n#endif\n"
     "template <int N> __global__ void count(int* out) { *out = N * calls + STEP + grid[1][2]; }\n";
 
 static deuteron_kernel kernel_of(deuteron_program program, const char* name) {

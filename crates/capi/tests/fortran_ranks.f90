@@ -9,9 +9,9 @@ program fortran_ranks
   type(dt_device) :: device
   type(dt_tally) :: tally
   real(real64) :: sums(3) = 0
-  integer :: rank
+  integer :: rank, provided
 
-  call MPI_Init()
+  call MPI_Init_thread(MPI_THREAD_FUNNELED, provided)
   call MPI_Comm_rank(MPI_COMM_WORLD, rank)
   call dt_ranks_from_mpi(ranks, MPI_COMM_WORLD%mpi_val)
   call dt_open(device, ranks=ranks)

@@ -6,7 +6,7 @@ mod solve;
 use crate::device::{Context, deuteron_device};
 use crate::handle::{Object, create, deuteron_handle, get, optional};
 use crate::pointers::{deuteron_text, given};
-use crate::run::{Team, deuteron_ranks};
+use crate::ranks::{deuteron_ranks, or_alone};
 use crate::status::{c_string, call, deuteron_status};
 use deuteron_runtime::Ranks;
 use deuteron_shell::Analyzer;
@@ -38,7 +38,7 @@ pub extern "C" fn deuteron_shell_load(
     solution: Option<&mut deuteron_solution>,
 ) -> deuteron_status {
     create(solution, || {
-        let ranks = optional::<Team>(ranks)?.map_or_else(Ranks::alone, |team| team.ranks.clone());
+        let ranks = or_alone(ranks)?;
         let context = optional::<Context>(device)?;
         let analyzer = with(
             Analyzer::new().ranks(ranks.clone()),

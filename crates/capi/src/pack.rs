@@ -1,54 +1,17 @@
-//! Memory that the library owns: buffers and packs.
+//! Packs, which take their memory at their first use.
 
-use crate::array::{DEUTERON_ON_DEVICE, DEUTERON_ON_HOST, deuteron_array};
+use crate::array::{DEUTERON_MAX_RANK, DEUTERON_ON_DEVICE, DEUTERON_ON_HOST, deuteron_array};
 use crate::device::{Context, deuteron_device};
-use crate::handle::{Object, add, create, deuteron_handle, get};
+use crate::handle::{Object, create, deuteron_handle, get};
 use crate::pointers::{deuteron_text, given};
 use crate::status::{Result, bad, call, deuteron_status, unknown_name};
 use deuteron_runtime::internal::untyped::{add_to_pack, addresses_in_pack};
-use deuteron_runtime::{self as runtime, Buffer, DeviceName, Order, PackLayout};
+use deuteron_runtime::{self as runtime, DeviceName, Order, PackLayout};
+use deuteron_support::get_or_make;
 use parking_lot::Mutex;
 use std::ffi::c_void;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
-
-pub(crate) struct Memory(Buffer<u8>);
-
-impl Object for Memory {
-    const KIND: &str = "buffer";
-}
-
-impl Memory {
-    pub fn span(&self) -> Range<u64> {
-        let address = self.0.view().address();
-        address..address + self.0.len() as u64
-    }
-
-    pub fn device(&self) -> DeviceName {
-        self.0.device().name()
-    }
-}
-
-/// Allocates zeros on the device for the type and shape of `array`, and makes that describe them. Release its `owner`.
-#[unsafe(no_mangle)]
-pub extern "C" fn deuteron_allocate(
-    device: deuteron_device,
-    array: Option<&mut deuteron_array>,
-) -> deuteron_status {
-    call(|| {
-        let array = given(array, "the array")?;
-        let memory = Memory(get::<Context>(device)?.stream().zeros(array.axes()?.1)?);
-        let data = memory.span().start as *mut c_void;
-        *array = deuteron_array {
-            data,
-            place: DEUTERON_ON_DEVICE,
-            is_read_only: false,
-            owner: add(memory),
-            ..*array
-        };
-        Ok(())
-    })
-}
 
 /// Named arrays in one block of pinned memory and one on the device, which cross in one copy.
 pub type deuteron_pack = deuteron_handle;
@@ -67,7 +30,7 @@ struct Member {
     element: i32,
     is_column_major: bool,
     shape: Vec<i64>,
-    lower: [i64; crate::array::DEUTERON_MAX_RANK],
+    lower: [i64; DEUTERON_MAX_RANK],
     bytes: u64,
 }
 
@@ -84,13 +47,12 @@ impl Object for Pack {
 impl Pack {
     pub fn made(&self) -> Result<&Made> {
         let plan = self.plan.lock();
-        if let Some(made) = self.made.get() {
-            return Ok(made);
-        }
-        let mut pack = self.context.device.pack(&plan.0)?;
-        let locate = |member: &Member| Ok((member.clone(), addresses_in_pack(&mut pack, &member.name)?));
-        let members = plan.1.iter().map(locate).collect::<Result<_>>()?;
-        Ok(self.made.get_or_init(|| Made { pack: Mutex::new(pack), members }))
+        get_or_make(&self.made, || {
+            let mut pack = self.context.device.pack(&plan.0)?;
+            let locate = |member: &Member| Ok((member.clone(), addresses_in_pack(&mut pack, &member.name)?));
+            let members = plan.1.iter().map(locate).collect::<Result<_>>()?;
+            Ok(Made { pack: Mutex::new(pack), members })
+        })
     }
 
     pub fn spans(&self, is_on_device: bool) -> impl Iterator<Item = Range<u64>> {
