@@ -24,8 +24,8 @@ pub struct PersistenceOptions {
     /// The time between checkpoints
     #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = interval)]
     pub checkpoint_interval: Duration,
-    /// Continue from the checkpoint, or from this one. A shell-model result will do too, and either supplies
-    /// the interaction, basis, parameters, states, tolerance and precision where they are not given
+    /// Continue from the checkpoint, or from this file. In `shell solve` that may be a result, and supplies the
+    /// options that are not given
     #[arg(long, value_name = "PATH", num_args = 0..=1)]
     resume: Option<Option<PathBuf>>,
 }

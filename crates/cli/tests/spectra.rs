@@ -81,6 +81,15 @@ fn statistics_follow_from_the_listed_transitions() {
 }
 
 #[test]
+fn the_density_is_complete_to_the_last_level_of_the_first_j_that_was_cut_off() {
+    // O18 has three levels of 0+, five of 2+ and two of 4+.
+    let work = Workspace::solved(&["O18 --levels 0+:9,2+:2,4+:9 --out cut"]);
+    let states = work.shell("solve O18 --levels 0+:1,2+:2")["states"].clone();
+    let last = real(&states[2]["energy"]) - real(&states[0]["energy"]);
+    assert!((real(&work.shell("statistics cut --op E2")["complete_to"]) - last).abs() < 1e-6);
+}
+
+#[test]
 fn the_logs_hold_each_decay_once_and_their_densities_give_its_m1() {
     let work = workspace();
     work.shell("export low high --format logs --out logs");

@@ -213,6 +213,7 @@ def test_whole_spectra_combine_and_give_the_commands_statistics():
     whole.save("whole")
     theirs = json.loads(command("shell statistics whole --op E2 --bin 1 --ex 2:8").stdout)
     ours = shell.statistics(combined, op="E2", bin=1, ex=(2, 8))
+    assert ours.complete_to == pytest.approx(theirs["complete_to"])
     assert_allclose(ours["gamma_strength"][:8], np.array(theirs["gamma_strength"], float), rtol=1e-4)
     assert list(ours["level_density"]) == theirs["level_density"]
     for quantity in ("gamma_strength", "level_density", "porter_thomas"):

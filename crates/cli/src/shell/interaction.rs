@@ -8,25 +8,27 @@ use deuteron_support::with;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
+const FILES: &str = "More on the interaction";
+
 #[derive(Args)]
 pub struct InteractionOptions {
     /// An .snt, .int, ANTOINE, h2, MFD or .snt.bin file, perhaps gzipped, a name in DEUTERON_INTERACTIONS, or a built-in schematic one: msdi, pairing, qq [default: msdi]
     #[arg(short, long, value_name = "FILE|NAME")]
     interaction: Option<PathBuf>,
     /// The .sp or .sps file of an .int interaction [default: the one of the same name, or the orbits in its comments]
-    #[arg(long, value_name = "FILE|NAME")]
+    #[arg(long, value_name = "FILE|NAME", help_heading = FILES)]
     space: Option<PathBuf>,
     /// The core of an .int interaction, like O16 or 8,8 [default: from the files]
-    #[arg(long, value_name = "NUCLEUS|Z,N", value_parser = core)]
+    #[arg(long, value_name = "NUCLEUS|Z,N", value_parser = core, help_heading = FILES)]
     core: Option<[u32; 2]>,
     /// The form of an .int file that neither has a tag nor shows it
-    #[arg(long, value_name = "iso|pn|xpn|upn")]
+    #[arg(long, value_name = "iso|pn|xpn|upn", help_heading = FILES)]
     int_format: Option<IntFormat>,
     /// Multiply the two-body elements by (A/A0)^P, like 18,-0.3, or by nothing [default: as the file says]
-    #[arg(long, value_name = "A0,P|none", value_parser = mass_scaling)]
+    #[arg(long, value_name = "A0,P|none", value_parser = mass_scaling, help_heading = FILES)]
     mass_scaling: Option<MassScaling>,
     /// Add another interaction in the same space, times a factor [default: 1]; may repeat
-    #[arg(long, value_name = "FILE[:FACTOR]", value_parser = addition)]
+    #[arg(long, value_name = "FILE[:FACTOR]", value_parser = addition, help_heading = FILES)]
     add: Vec<(PathBuf, f64)>,
 }
 

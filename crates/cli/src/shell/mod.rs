@@ -46,7 +46,7 @@ const LEAST_LONG_WORK: u128 = 1_000_000;
 pub enum Command {
     /// Find the lowest levels of a nucleus
     #[command(
-        after_help = "Examples:\n  deuteron shell solve Mg24\n  deuteron shell solve Ne20 -i usdb.snt --states 6 --out ne20\n  deuteron shell solve Li6 -i nn.bin --hbar-omega 15 --nmax 0..8 --plot li6.svg"
+        after_help = "Examples:\n  deuteron shell solve Mg24\n  deuteron shell solve Ne20 -i usdb.snt --states 6 --out ne20\n  deuteron shell solve Mg24 -i usdb.snt --levels 0..7+:200 --out mg24\n  deuteron shell solve Li6 -i nn.bin --hbar-omega 15 --nmax 0..8 --plot li6.svg"
     )]
     Solve(Box<solve::Options>),
     /// Count the basis states without building them

@@ -22,6 +22,9 @@ use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+const SOLVER: &str = "The solver";
+const MOST_OCCUPATION_ROWS: usize = 100;
+
 #[derive(Args)]
 pub struct Options {
     /// Like Si28, 28Si or si-28
@@ -35,26 +38,26 @@ pub struct Options {
     #[arg(long, value_name = "LIST", conflicts_with_all = ["states", "two_j"])]
     levels: Option<Levels>,
     /// Count and keep the states in which the centre of mass moves, marked as spurious
-    #[arg(long)]
+    #[arg(long, help_heading = SOLVER)]
     keep_spurious: bool,
     /// The bound on each residual ‖Hv − Ev‖. An energy's error is about its square over the gap to the
     /// next state [default: 1e-4, or 1e-3 with f32]
-    #[arg(long, value_name = "MEV", allow_negative_numbers = true)]
+    #[arg(long, value_name = "MEV", allow_negative_numbers = true, help_heading = SOLVER)]
     tolerance: Option<f64>,
     /// How vectors are stored: f64, or f32 in half the memory [default: f64]
-    #[arg(long)]
+    #[arg(long, help_heading = SOLVER)]
     precision: Option<Precision>,
     /// On a GPU, use the kernels of the cards that have no fast f64 matrix unit [default: on those cards]
-    #[arg(long)]
+    #[arg(long, help_heading = SOLVER)]
     portable: bool,
     /// Give up after this many steps of one search
-    #[arg(long, value_name = "N", default_value_t = 5000)]
+    #[arg(long, value_name = "N", default_value_t = 5000, help_heading = SOLVER)]
     max_iterations: usize,
     /// A budget on the device, for each rank, like 8GB. Further vectors go to main memory, then to disk [default: what is free]
-    #[arg(long, value_name = "SIZE")]
+    #[arg(long, value_name = "SIZE", help_heading = SOLVER)]
     memory: Option<ByteSize>,
     /// The folder for vectors on disk [default: the temporary one]
-    #[arg(long, value_name = "FOLDER")]
+    #[arg(long, value_name = "FOLDER", help_heading = SOLVER)]
     scratch: Option<PathBuf>,
     #[command(flatten)]
     operators: OperatorOptions,
@@ -225,7 +228,11 @@ fn report(document: &mut Value, plan: &Plan, solution: &Solution, seconds: f64) 
     if zero_body != 0.0 {
         lines.push(format!("Zero-body term {zero_body} MeV (file)"));
     }
-    lines.push(format!("\n{}\n", levels::occupation_table(problem, solution.levels())));
+    lines.push(if solution.levels().len() <= MOST_OCCUPATION_ROWS {
+        format!("\n{}\n", levels::occupation_table(problem, solution.levels()))
+    } else {
+        "\nThe occupations of so many levels are in --json, and in an export of the result\n".to_owned()
+    });
     lines.push(levels::table(solution, plan.tolerance()));
     lines.join("\n")
 }

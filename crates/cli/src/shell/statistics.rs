@@ -76,6 +76,7 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
         "op": options.op.to_string(),
         "bin_width": statistics.bin_width,
         "level_density": statistics.level_density,
+        "complete_to": statistics.complete_to,
         "gamma_strength": statistics.gamma_strength,
         "transitions": statistics.transitions,
         "porter_thomas": Table::of_porter_thomas(&statistics.porter_thomas),
@@ -92,7 +93,11 @@ pub fn run(options: &Options, Context { device, ranks, output }: Context) -> Res
     let rows = table.rows().map(|row| row.into_iter().enumerate().map(text).collect());
     let text = Aligned(format!("From (MeV)|Levels per MeV|f({}) ({unit})|Decays", options.op), rows);
     let parameters = describe(&parameters, &[options.op]).unwrap_or_default();
-    let printed = output.result(&document, format_args!("{text}\n\n{parameters}"));
+    let complete = format!(
+        "Above {:.3} MeV the density may lack levels of the J that were solved",
+        statistics.complete_to
+    );
+    let printed = output.result(&document, format_args!("{text}\n\n{complete}\n{parameters}"));
     file.map_or(Ok(()), |file| write_table(&file, &table))?;
     if let Some((picture, format)) = picture.zip(format) {
         let bytes = format.encode(&draw(&isotope(nucleus), &statistics))?;

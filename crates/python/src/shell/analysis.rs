@@ -189,7 +189,7 @@ impl Analyzer {
         .map(StrengthReport)
     }
 
-    /// The bins of energy, and those of B/⟨B⟩.
+    /// The bins of energy, and those of B/⟨B⟩, and how far the density is complete.
     fn statistics<'py>(
         &self,
         py: Python<'py>,
@@ -198,7 +198,7 @@ impl Analyzer {
         width: Option<f64>,
         initial: Option<[f64; 2]>,
         progress: Progress<'_, '_>,
-    ) -> Result<(Bound<'py, PyDict>, Bound<'py, PyDict>)> {
+    ) -> Result<(Bound<'py, PyDict>, Bound<'py, PyDict>, f64)> {
         let (operator, mut binning) = (op.parse()?, shell::Binning::default());
         binning.width = width.unwrap_or(binning.width);
         binning.initial = initial.map_or(binning.initial, |[low, high]| low..high);
@@ -208,6 +208,7 @@ impl Analyzer {
         Ok((
             arrays(py, &Table::of_statistics(&found))?,
             arrays(py, &Table::of_porter_thomas(&found.porter_thomas))?,
+            found.complete_to,
         ))
     }
 

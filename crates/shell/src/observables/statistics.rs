@@ -42,6 +42,8 @@ pub struct Statistics {
     pub bin_width: f64,
     /// Levels per MeV of excitation, with no factor 2J + 1.
     pub level_density: Vec<f64>,
+    /// The excitation up to which that has every level of the J that were solved, in MeV.
+    pub complete_to: f64,
     /// By the photon's energy, in MeV^−(2λ + 1). `None` where there is no decay.
     pub gamma_strength: Vec<Option<f64>>,
     /// The decays in each of those bins.
@@ -173,6 +175,7 @@ impl Analyzer {
             operator,
             bin_width: width,
             level_density,
+            complete_to: highest.min(solution.complete_to() - zero),
             gamma_strength: sums.into_iter().map(|(sum, count)| (count > 0.0).then(|| sum / count)).collect(),
             transitions,
             porter_thomas: PorterThomas::of(groups.values()),

@@ -12,6 +12,8 @@ pub(crate) struct Parts {
     pub have_one_scale: bool,
     /// Of positive and of negative parity.
     have_every_spin: [bool; 2],
+    /// The least of theirs.
+    complete_to: f64,
 }
 
 /// The result and the state of each level, by energy. A level that several results hold counts once.
@@ -66,11 +68,12 @@ impl Solution {
             .unzip();
         let have_every_spin = [Parity::Positive, Parity::Negative]
             .map(|parity| solutions.iter().any(|solution| solution.has_every_spin(parity)));
+        let complete_to = solutions.iter().map(Self::complete_to).fold(f64::INFINITY, f64::min);
         let run = RunRecord {
             states: order.len(),
             device: first.run.device.clone(),
             converged: solutions.iter().all(Self::converged),
-            parts: Some(Parts { have_one_scale, have_every_spin }),
+            parts: Some(Parts { have_one_scale, have_every_spin, complete_to }),
             ..RunRecord::default()
         };
         Ok(Self { problem: first.problem.clone(), levels, waves, run })
@@ -85,6 +88,25 @@ impl Solution {
             && self.problem.two_j().is_none()
             && self.problem.two_m().abs() <= 1
             && self.problem.settings.parity.is_none_or(|own| own == parity)
+    }
+
+    /// The energy above which a J that was solved may lack levels, since no more were asked for.
+    pub(crate) fn complete_to(&self) -> f64 {
+        let last = |asked: usize, is_own: &dyn Fn(&&Level) -> bool| {
+            let energies = self.levels.iter().filter(is_own).map(|level| level.energy);
+            if energies.clone().count() < asked { f64::INFINITY } else { energies.fold(f64::MIN, f64::max) }
+        };
+        match (&self.run.parts, &self.run.levels) {
+            (Some(parts), _) => parts.complete_to,
+            (None, None) => last(self.run.states, &|_| true),
+            (None, Some(levels)) => {
+                let parities = Vec::from_iter(self.problem.dimensions().map(|(parity, _)| parity));
+                let of_spin = |(two_j, parity, asked)| {
+                    last(asked, &|level| (level.two_j, level.parity) == (two_j, parity))
+                };
+                levels.each(&parities).into_iter().map(of_spin).fold(f64::INFINITY, f64::min)
+            }
+        }
     }
 
     /// Refuses what needs the one problem of which all its states are eigenstates.

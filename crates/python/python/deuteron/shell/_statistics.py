@@ -29,6 +29,8 @@ class Statistics(Table):
 
     porter_thomas: Table
     """A row for each bin of B/⟨B⟩, from its `ratio` on: the `density`, and the one `expected` of χ²."""
+    complete_to: float
+    """The excitation up to which the density has every level of the J that were solved."""
 
     def plot(self, quantity: Quantity = "gamma_strength", ax: Axes | None = None) -> Axes:
         """Draws one of the three on a logarithmic scale."""
@@ -56,7 +58,8 @@ def statistics(
     Bins are `bin` wide, by default 0.2 MeV. Only levels with an excitation within `ex` decay.
     """
     with reporter(progress) as report:
-        bins, ratios = _analyzer(options).statistics(solution._native, op, bin, ex, report)
+        bins, ratios, complete_to = _analyzer(options).statistics(solution._native, op, bin, ex, report)
     found = Statistics(bins)
     found.porter_thomas = Table(ratios)
+    found.complete_to = complete_to
     return found
