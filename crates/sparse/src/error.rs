@@ -3,6 +3,7 @@
 
 use crate::BlockShape;
 use bytesize::ByteSize;
+use deuteron_krylov::Scalar;
 use deuteron_runtime::ErrorKind;
 use std::path::PathBuf;
 
@@ -194,7 +195,7 @@ pub(crate) fn check_length(what: &'static str, rows: usize, columns: usize, foun
 }
 
 /// Refuses to mix real and complex numbers.
-pub(crate) fn check_field<T: crate::Scalar, Other: crate::Scalar>() -> Result<()> {
+pub(crate) fn check_field<T: Scalar, Other: Scalar>() -> Result<()> {
     if T::IS_COMPLEX == Other::IS_COMPLEX { Ok(()) } else { Err(Error::MixedFields) }
 }
 

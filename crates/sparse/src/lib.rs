@@ -46,6 +46,7 @@ mod matrix;
 mod memory;
 mod operators;
 mod pattern;
+mod scattered;
 mod shape;
 mod system;
 mod tasks;

@@ -227,6 +227,36 @@ fn the_tolerance_bounds_the_error_of_an_ill_conditioned_system() {
 }
 
 #[test]
+fn a_slow_mode_cannot_hide_in_the_residual() {
+    // A Laplacian with free edges, plus a tiny multiple of the identity. x is whole, so b is exact.
+    let grid = plane(30, [-1.0, 0.0, -1.0]);
+    for (power, seed) in [30, 38, 44].into_iter().flat_map(|power| (0..4).map(move |seed| (power, seed))) {
+        let diagonal = grid
+            .iter()
+            .map(|&(i, _, value)| (i, i, -value))
+            .chain((0..900).map(|i| (i, i, 0.5f64.powi(power))));
+        let a = Case::<f64>::from_entries(900, grid.iter().copied().chain(diagonal).collect()).a;
+        let random = &mut Random(seed);
+        let exact: Vec<_> = (0..900).map(|_| random.below(9) as f64 - 4.0).collect();
+        let b = a.multiply(&exact).unwrap();
+        let mut x = vec![0f64; 900];
+        let report =
+            LinearSystem::new(&a, SolveSettings::new()).unwrap().solve(&b, &mut x, &mut |_| {}).unwrap();
+        let error = x.iter().zip(&exact).map(|(x, exact)| (x - exact).abs() / 4.0).fold(0.0, f64::max);
+        assert!(if report.converged() { error < 1e-8 } else { power > 38 }, "{power}: {error:e} {report:?}");
+    }
+}
+
+#[test]
+fn a_consistent_singular_system_converges_on_a_solution() {
+    let grid = plane(30, [-1.0, 0.0, -1.0]);
+    let diagonal = grid.iter().map(|&(i, _, value)| (i, i, -value));
+    let case = Case::<f64>::from_entries(900, grid.iter().copied().chain(diagonal).collect());
+    let report = case.solve(None, SolveSettings::new()).0;
+    assert!(report.converged() && report.residual < 1e-8, "{report:?}");
+}
+
+#[test]
 fn a_solution_that_decays_to_nothing_takes_few_steps() {
     let a = Case::<f64>::from_entries(2000, band(2000, &[-2.0, 5.0, -2.0])).a;
     let b: Vec<_> = (0..2000).map(|i| if i == 1000 { 3.0 } else { 0.0 }).collect();

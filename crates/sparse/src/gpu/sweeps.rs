@@ -6,6 +6,7 @@
 
 use super::{DeviceMatrix, Recipe, THREADS};
 use crate::error::{check_field, check_length};
+use crate::scattered::scattered;
 use crate::{Apply, Error, Result, Scalar, memory};
 use deuteron_runtime::{Buffer, Grid, Stream, View};
 use parking_lot::Mutex;
@@ -68,10 +69,7 @@ fn largest_eigenvalue<T: Scalar>(
     matrix: &DeviceMatrix<T>,
     inverse: &DeviceMatrix<T>,
 ) -> Result<f64> {
-    // The top bits of a multiplicative hash, repeated so that no period is left.
-    let hash = |bits: u64| (bits ^ bits >> 31).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    let start = |row: usize| real::<T>(hash(hash(row as u64 + 1)) as i64 as f64 / i64::MAX as f64);
-    let mut values = memory::tabulated(matrix.shape()[0], start);
+    let mut values = memory::tabulated(matrix.shape()[0], |row| real::<T>(scattered(row)));
     let vector = stream.buffer_from(&values)?;
     let image = stream.zeros::<T>(values.len())?;
     let mut norm = || -> Result<f64> {

@@ -12,6 +12,7 @@ mod least_squares;
 mod matching;
 mod measure;
 mod passes;
+mod probe;
 mod refine;
 mod report;
 mod scaled;
@@ -66,6 +67,8 @@ pub struct LinearSystem<'a> {
     start: Cell<Preconditioning>,
     /// The steps after which a run gives way to a stronger preconditioner.
     patience: Cell<usize>,
+    /// That of the equilibrated matrix, once a solve has needed it.
+    inverse_norm: Cell<Option<f64>>,
 }
 
 /// Makes the steps for a scaling.
@@ -161,7 +164,18 @@ impl<'a> LinearSystem<'a> {
         let expected_steps = if has_own { f64::INFINITY } else { chooser.start(&equilibrated)? };
         let start = equilibrated.preconditioning().into();
         let patience = ((200.0 + 4.0 * expected_steps) as usize).into();
-        Ok(Self { matrix, stop: None, settings, tolerance, chooser, build, equilibrated, start, patience })
+        Ok(Self {
+            matrix,
+            stop: None,
+            settings,
+            tolerance,
+            chooser,
+            build,
+            equilibrated,
+            start,
+            patience,
+            inverse_norm: None.into(),
+        })
     }
 
     /// Makes a solve fail within a step of the flag being set.

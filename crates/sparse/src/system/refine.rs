@@ -2,9 +2,10 @@
 //!
 //! A small residual does not make x right, since the error A⁻¹ r can exceed it by the condition number. But a
 //! correction d that removes nearly all of the residual is that error. So x has converged when such a
-//! correction is within the tolerance.
+//! correction is within the tolerance, and so is the error that could hide in what it leaves (`probe`).
 
 use super::measure::{Weights, norm, relative, residual, residual_of_rounding, sum};
+use super::probe::inverse_norm;
 use super::scaled::Scaled;
 use super::steps::Run;
 use super::together::FinishedRun;
@@ -32,6 +33,10 @@ const DETERMINED: f64 = 1e-3;
 /// In double precision that is tested only if a correction has exceeded its backward error by this factor.
 const ILL_CONDITIONED: f64 = 1e7;
 
+/// Once x is as good as a direct solver's, a solve may take so many times its steps so far, and so many more. A
+/// singular matrix would otherwise go through every method and preconditioner.
+const PERSEVERANCE: [usize; 2] = [8, 500];
+
 /// One solve.
 pub(super) struct Refinement<'a, 'm> {
     system: &'a LinearSystem<'m>,
@@ -45,6 +50,8 @@ pub(super) struct Refinement<'a, 'm> {
     finished: VecDeque<FinishedRun>,
     method: Method,
     steps: usize,
+    /// The steps after which the solve is given up.
+    most_steps: usize,
     /// The steps after which the present method is given up.
     step_limit: usize,
     /// The most steps of one run.
@@ -88,6 +95,7 @@ impl<'a, 'm> Refinement<'a, 'm> {
             finished,
             method: system.method(),
             steps: 0,
+            most_steps: system.settings.max_iterations,
             step_limit: system.settings.max_iterations,
             run_limit: usize::MAX,
             preconditioner: system.preconditioner(),
@@ -194,11 +202,11 @@ impl<'a, 'm> Refinement<'a, 'm> {
     /// Allows so many steps in a run, and starts no run after so many more in all.
     fn limit(&mut self, run: usize, all: usize) {
         self.run_limit = run;
-        self.step_limit = self.system.settings.max_iterations.min(self.steps.saturating_add(all));
+        self.step_limit = self.most_steps.min(self.steps.saturating_add(all));
     }
 
     fn goes_on(&self, accuracy: Option<Accuracy>) -> bool {
-        accuracy.is_none() && self.steps < self.system.settings.max_iterations
+        accuracy.is_none() && self.steps < self.most_steps
     }
 
     /// Corrects x until it has converged, or the method stalls.
@@ -207,12 +215,19 @@ impl<'a, 'm> Refinement<'a, 'm> {
         let mut least_size = f64::INFINITY;
         let mut least_norm = scaled.norm(&self.residual);
         let mut idle = 0;
+        // The scaled norm that a correction may leave, once one has left too much.
+        let mut most_left = f64::INFINITY;
         while idle < IDLE_CORRECTIONS {
             if is_zero(&self.residual) {
                 return self.accuracy(scaled, 0.0).map(Some);
             }
             let backward_error = self.weights.backward_error(&self.residual);
+            if backward_error <= ROUNDING {
+                self.most_steps = self.most_steps.min(PERSEVERANCE[0] * self.steps + PERSEVERANCE[1]);
+                self.step_limit = self.step_limit.min(self.most_steps);
+            }
             let check = (f64::EPSILON / backward_error).clamp(CHECK, CHECK_OF_ROUNDING);
+            let check = check.min(STALL * most_left / self.system.equilibrated.norm(&self.residual));
             let goal = Goal { check, aim: MARGIN * tolerance / backward_error, largest: tolerance };
             let right = std::mem::take(&mut self.residual);
             let correction = self.correct(scaled, &right, goal)?;
@@ -226,7 +241,18 @@ impl<'a, 'm> Refinement<'a, 'm> {
             match correction.ending {
                 Ending::Stalled => return Ok(None),
                 Ending::Checked if self.is_residual_small() => {
-                    return self.accuracy(scaled, correction.size).map(Some);
+                    let hidden = self.sensitivity(scaled)? * correction.left;
+                    if hidden <= tolerance {
+                        return self.accuracy(scaled, correction.size).map(Some);
+                    }
+                    if most_left.is_infinite() {
+                        // The corrections so far have missed the slowest modes, so the next may well be larger.
+                        (least_size, idle) = (f64::INFINITY, 0);
+                        self.amplification = self.amplification.max(ILL_CONDITIONED);
+                        most_left = correction.left * tolerance / hidden;
+                        continue;
+                    }
+                    most_left *= tolerance / hidden;
                 }
                 Ending::Checked | Ending::TooLarge => {}
             }
@@ -238,11 +264,25 @@ impl<'a, 'm> Refinement<'a, 'm> {
         Ok(None)
     }
 
+    /// The relative error of x that a residual of scaled norm 1 can stand for.
+    fn sensitivity(&self, scaled: &Scaled<'_>) -> Result<f64> {
+        let system = self.system;
+        let gain = match system.inverse_norm.get() {
+            Some(gain) => gain,
+            None => inverse_norm(system, scaled, self.method, 2 * self.steps + 50)?,
+        };
+        system.inverse_norm.set(Some(gain));
+        let columns = &system.equilibrated.scaling.columns;
+        let x = &self.x;
+        Ok(relative(gain, norm(x.len(), |row| x[row] / columns[row])))
+    }
+
     /// Solves A d = r by as many runs as it takes to pass the check, unless d outgrows its bound first.
     fn correct(&mut self, scaled: &Scaled<'_>, right: &[Complex64], goal: Goal) -> Result<Correction> {
         let matrix = self.system.matrix;
         let change = tabulated(right.len(), |_| Complex64::ZERO);
-        let mut correction = Correction { change, size: 0.0, weights: None, ending: Ending::Stalled };
+        let mut correction =
+            Correction { change, size: 0.0, left: f64::INFINITY, weights: None, ending: Ending::Stalled };
         let mut left = tabulated(right.len(), |row| right[row]);
         let mut reduction = goal.aim.min(STALL * goal.check);
         loop {
@@ -266,7 +306,8 @@ impl<'a, 'm> Refinement<'a, 'm> {
             } else {
                 (size > goal.largest).then_some(Ending::TooLarge)
             };
-            correction = Correction { change, size, weights: Some(weights), ending: Ending::Stalled };
+            let left = self.system.equilibrated.norm(&left);
+            correction = Correction { change, size, left, weights: Some(weights), ending: Ending::Stalled };
             if let Some(ending) = ending {
                 return Ok(Correction { ending, ..correction });
             }
@@ -283,7 +324,7 @@ impl<'a, 'm> Refinement<'a, 'm> {
     ) -> Result<Vec<Complex64>> {
         self.preconditioner = scaled.preconditioning();
         let settings = &self.system.settings;
-        let steps_left = settings.max_iterations - self.steps;
+        let steps_left = self.most_steps - self.steps;
         if let Some(run) = self.finished.pop_front().filter(|run| run.fits(scaled.norm(right), steps_left)) {
             self.steps += run.steps;
             return Ok(run.change);
@@ -329,7 +370,8 @@ impl<'a, 'm> Refinement<'a, 'm> {
             return Ok(Accuracy { error, is_determined: true });
         }
         // A test that is cut short would count as failed.
-        self.step_limit = system.settings.max_iterations;
+        self.most_steps = system.settings.max_iterations;
+        self.step_limit = self.most_steps;
         let right = residual_of_rounding(system.matrix, self.b, &self.x);
         let goal = Goal { check: CHECK, aim: 1.0, largest: DETERMINED.max(system.tolerance()) };
         let is_determined = is_zero(&right) || self.correct(scaled, &right, goal)?.ending == Ending::Checked;
@@ -360,6 +402,8 @@ struct Goal {
 struct Correction {
     change: Vec<Complex64>,
     size: f64,
+    /// The scaled norm of the residual that it leaves.
+    left: f64,
     /// Those at the corrected x, unless nothing was gained.
     weights: Option<Weights>,
     ending: Ending,
