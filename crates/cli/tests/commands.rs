@@ -8,7 +8,7 @@ fn the_default_job_prints_its_plan_and_then_its_levels() {
     let places = ["schematic", "Dimension    640", "Memory", "Energy (MeV)", " 0+ ", " 2+ "]
         .map(|part| text.find(part).expect(part));
     assert!(places.is_sorted(), "{text}");
-    assert!(String::from_utf8(output.stderr).unwrap().contains("step 0"));
+    assert!(String::from_utf8(output.stderr).unwrap().contains("converged"));
 }
 
 #[test]

@@ -473,7 +473,11 @@ class BlockMatrix:
         """
         if self._is_too_complex(b):
             result = self.least_squares(
-                _split(b), damping=damping, tolerance=tolerance, max_iterations=max_iterations, progress=progress
+                _split(b),
+                damping=damping,
+                tolerance=tolerance,
+                max_iterations=max_iterations,
+                progress=progress,
             )
             return _joined(result, b)
         dtype = self._dtype_with(b)

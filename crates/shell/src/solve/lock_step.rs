@@ -145,16 +145,14 @@ impl Run<'_> {
     }
 
     fn progress(&self, members: &[Member], iteration: usize, ceiling: f64) -> Progress {
-        // Until every J has an estimate, the least of them could pass for the ground state.
-        let lowest: Option<Vec<f64>> = members
-            .iter()
-            .map(|member| member.estimates.first().copied().filter(|value| value.is_finite()))
-            .collect();
         let mut progress = Progress {
             parity: members[0].states.basis.parity(),
             spins: vec![],
             iteration,
-            energy: lowest.map_or(f64::INFINITY, |each| each.into_iter().fold(f64::INFINITY, f64::min)),
+            energy: members
+                .iter()
+                .filter_map(|member| member.estimates.first().copied())
+                .fold(f64::INFINITY, f64::min),
             residual: 0.0,
             converged: 0,
             wanted: 0,

@@ -263,7 +263,7 @@ pub struct Progress {
     pub spins: Vec<SpinProgress>,
     /// Steps taken in this search.
     pub iteration: usize,
-    /// The lowest eigenvalue so far, in MeV; infinite before each J has one.
+    /// The lowest eigenvalue so far, in MeV; infinite before there is one.
     pub energy: f64,
     /// The largest residual among the wanted states, in MeV.
     pub residual: f64,
@@ -295,8 +295,6 @@ impl fmt::Display for Progress {
                 write!(f, "residual {residual:.1e}, ")?;
             }
             write!(f, "{converged} of {wanted} converged")?;
-        } else if *converged > 0 {
-            write!(f, ": {converged} of {wanted} converged")?;
         }
         let mut open = spins.iter().filter(|spin| spins.len() > 1 && spin.converged < spin.wanted);
         open.try_for_each(|spin| {
